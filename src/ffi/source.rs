@@ -124,7 +124,7 @@ pub unsafe extern "C" fn orcmeta_source_from_buffer(
             let bytes = bytes.get("bytes")?;
             let bytes = match release {
                 Some(_) => Bytes::from_owner(Lent { bytes, _context: context }),
-                None => crate::source::copied(bytes)?,
+                None => crate::memory::copied(bytes)?,
             };
             give(out_source, "out_source", orcmeta_source(Source::from_bytes(bytes)))
         })

@@ -5,8 +5,8 @@ use libdeflater::{DecompressionError, Decompressor};
 use zstd_safe::DCtx;
 use zstd_safe::zstd_sys::ZSTD_ErrorCode;
 
+use crate::memory::reserve;
 use crate::pool::Pool;
-use crate::source::reserve;
 use crate::{Result, error};
 
 /// How a file is compressed. The numbers are ORC's own.

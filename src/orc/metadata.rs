@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::scan::{DELIMITED, Malformed, Scanner, tag};
-use crate::source::reserve;
+use crate::memory::reserve;
 use crate::{Result, ensure};
 
 const ENTRY: u32 = tag(1, DELIMITED);

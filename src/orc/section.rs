@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use bytes::{Buf, Bytes};
 
 use super::codec::{Codec, Output};
-use crate::source::{Reader, Source, reserve};
+use crate::memory::reserve;
+use crate::source::{Reader, Source};
 use crate::{Result, ensure, error, threads};
 
 const HEADER: usize = 3;

@@ -4,8 +4,8 @@ use bytes::Bytes;
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint, uint64};
 
+use crate::memory::{copied, reserve};
 use crate::orc::{Scanner, messages};
-use crate::source::{copied, reserve};
 use crate::tail::{Options, Tail};
 use crate::{Error, Result, ensure, error};
 

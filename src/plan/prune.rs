@@ -9,7 +9,7 @@ mod reason;
 use std::ops::Range;
 
 use super::Predicate;
-use crate::source::reserve;
+use crate::memory::reserve;
 use crate::tail::{ColumnStatistics, SharedColumn, Tail};
 use crate::{Result, Status};
 use program::{Program, Step};

@@ -11,7 +11,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
 
-use super::reserve;
+use crate::memory::reserve;
 use crate::{Error, Result, Status, ensure, error};
 
 const SECOND: i128 = 1_000_000_000;

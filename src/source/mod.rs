@@ -11,7 +11,7 @@ use bytes::Bytes;
 pub use file::FileIdentity;
 use file::{OpenFile, PinnedFile};
 
-pub(crate) use crate::memory::{copied, reserve, zeroed};
+use crate::memory::zeroed;
 use crate::{Result, ensure};
 
 /// Positional reads of one fixed content, such as an object pinned to its ETag.

@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 use std::ops::Range;
 
 use super::{Column, Schema, TypeKind};
-use crate::source::reserve;
+use crate::memory::reserve;
 use crate::{Quoted, Result, ensure, error};
 
 /// Arrow's type ids of a union are signed bytes.

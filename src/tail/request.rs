@@ -8,8 +8,9 @@ use bytes::Bytes;
 
 use super::Options;
 use super::handle::{Origin, Parts, Tail};
+use crate::memory::{copied, zeroed};
 use crate::orc::{MAGIC, PostScript};
-use crate::source::{Reader, Source, copied, zeroed};
+use crate::source::{Reader, Source};
 use crate::{Result, ensure, error};
 
 /// A postscript and its length byte never take more.

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::memory::reserve;
 use crate::orc::Scanner;
-use crate::source::reserve;
 use crate::{Result, ensure};
 
 /// A place in the bytes of a view.

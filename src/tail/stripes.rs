@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Tail, page};
+use crate::memory::reserve;
 use crate::orc::{Footer, Malformed, Message, Scan, Scanner, StripeInformation};
-use crate::source::reserve;
 use crate::{Error, Result, ensure, error};
 
 /// One stripe. Its index, data and footer follow each other from `offset`; it ends before the tail

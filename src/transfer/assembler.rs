@@ -191,11 +191,11 @@ impl Assembler {
     }
 
     /// About how much heap memory this holds.
-    pub fn memory_usage(&self) -> usize {
+    pub fn memory_bytes(&self) -> usize {
         let ticket = 2 * size_of::<(Ticket, Unacknowledged)>() + size_of::<Position>();
-        self.pending.memory_usage()
-            + self.remembered.memory_usage()
-            + self.ledger.memory_usage()
+        self.pending.memory_bytes()
+            + self.remembered.memory_bytes()
+            + self.ledger.memory_bytes()
             + self.unacknowledged.len() * ticket
     }
 

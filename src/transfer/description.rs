@@ -74,7 +74,7 @@ impl Transfer {
     }
 
     /// The heap memory that this holds.
-    pub fn memory_usage(&self) -> usize {
+    pub fn memory_bytes(&self) -> usize {
         self.layout_length() + self.0.attributes.capacity() * size_of::<proto::TransferAttribute>()
     }
 

@@ -136,7 +136,7 @@ impl Ledger {
         self.0.keys().copied()
     }
 
-    pub(super) fn memory_usage(&self) -> usize {
+    pub(super) fn memory_bytes(&self) -> usize {
         let usage = |it: &Partition| {
             2 * (size_of::<Partition>() + 12 * it.holds.len()) + 8 * it.replay.open.capacity()
         };

@@ -44,7 +44,7 @@ const FREE_DESCRIPTION: usize = 4096;
 impl Pending {
     /// What it counts towards `max_pending_bytes`.
     pub(super) fn bytes(&self) -> u64 {
-        let described = self.receiver.transfer().map_or(0, Transfer::memory_usage);
+        let described = self.receiver.transfer().map_or(0, Transfer::memory_bytes);
         self.receiver.held_bytes() + described.saturating_sub(FREE_DESCRIPTION) as u64
     }
 
@@ -107,9 +107,9 @@ impl PendingTable {
         self.transfers.range(all).map(|(key, pending)| (*key, &**pending))
     }
 
-    pub(super) fn memory_usage(&self) -> usize {
+    pub(super) fn memory_bytes(&self) -> usize {
         let fixed = size_of::<Pending>() + 6 * size_of::<(Key, Moment)>();
-        self.transfers.values().map(|pending| fixed + pending.receiver.memory_usage()).sum()
+        self.transfers.values().map(|pending| fixed + pending.receiver.memory_bytes()).sum()
     }
 }
 
@@ -149,7 +149,7 @@ impl Remembered {
         self.serials.remove(key);
     }
 
-    pub(super) fn memory_usage(&self) -> usize {
+    pub(super) fn memory_bytes(&self) -> usize {
         (self.serials.capacity() + self.order.capacity()) * size_of::<(Key, u64)>()
     }
 }

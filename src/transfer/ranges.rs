@@ -48,7 +48,7 @@ impl Arrived {
         starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
     }
 
-    pub(super) fn memory_usage(&self) -> usize {
+    pub(super) fn memory_bytes(&self) -> usize {
         self.runs.len() * 2 * size_of::<(u32, u32)>()
     }
 }

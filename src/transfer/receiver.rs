@@ -40,8 +40,8 @@ impl Payload {
     }
 
     /// The heap memory that this holds, or shares with its clones.
-    pub fn memory_usage(&self) -> usize {
-        self.transfer.memory_usage() + self.bytes.as_ref().map_or(0, Bytes::len)
+    pub fn memory_bytes(&self) -> usize {
+        self.transfer.memory_bytes() + self.bytes.as_ref().map_or(0, Bytes::len)
     }
 }
 
@@ -250,9 +250,9 @@ impl Receiver {
     }
 
     /// The heap memory that this holds.
-    pub fn memory_usage(&self) -> usize {
-        self.transfer().map_or(0, Transfer::memory_usage)
-            + self.arrived.memory_usage()
+    pub fn memory_bytes(&self) -> usize {
+        self.transfer().map_or(0, Transfer::memory_bytes)
+            + self.arrived.memory_bytes()
             + self.front.capacity()
             + self.early_bytes
             + self.early.len() * 2 * size_of::<(u32, Vec<u8>)>()

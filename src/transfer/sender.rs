@@ -7,7 +7,8 @@ use bytes::Bytes;
 use super::chunk::{Header, overhead};
 use super::description::{Attributes, MAX_CHUNK_SIZE, MIN_CHUNK_SIZE, Transfer, piece_hash};
 use super::{ChunkCursor, codec, random_bytes};
-use crate::source::{Source, reserve, zeroed};
+use crate::memory::{reserve, zeroed};
+use crate::source::Source;
 use crate::{Quoted, Result, ensure, error, proto, threads};
 
 /// Passes the default limits of gRPC and Kafka, with room for their own framing.
@@ -307,8 +308,8 @@ impl Sender {
     }
 
     /// The heap memory that this holds, without its source.
-    pub fn memory_usage(&self) -> usize {
-        self.transfer.memory_usage()
+    pub fn memory_bytes(&self) -> usize {
+        self.transfer.memory_bytes()
             + self.hashes.capacity() * size_of::<u128>()
             + self.wanted.capacity() * size_of::<Range<u32>>()
     }

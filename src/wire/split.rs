@@ -7,10 +7,10 @@ use prost::Message;
 use prost::encoding::message;
 use twox_hash::XxHash3_64;
 
+use crate::memory::{copied, reserve};
 use crate::plan::split::{Planned, Received, Run, Shared};
 use crate::plan::{MAX_TOKEN_BYTES, Split, SplitOptions, SplitRange, SplitSetting, Splits};
 use crate::proto::cursor::Position;
-use crate::source::{copied, reserve};
 use crate::tail::ContentVersion;
 use crate::transfer::sealed::{open_cursor, seal_cursor, trailer};
 use crate::version::{SCHEMA_VERSION, check_version};

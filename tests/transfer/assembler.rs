@@ -85,7 +85,7 @@ fn after_ten_thousand_expired_transfers_the_accounting_is_back_at_zero() {
     let expected = Counters { chunks: 10_000, expired: 10_000, ..Counters::default() };
     assert_eq!(assembler.counters(), expected);
     assert_eq!(assembler.commit(0).unwrap().offset, 10_000);
-    assert!(assembler.memory_usage() < 1024);
+    assert!(assembler.memory_bytes() < 1024);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn declared_sizes_reserve_nothing() {
         let chunk = declaring(&transfer(&id.to_string(), 5, 2).1[0], 1 << 20);
         assert!(push_all(&mut assembler, &[chunk], 0).is_empty());
     }
-    assert!(assembler.memory_usage() < 100 * 4096);
+    assert!(assembler.memory_bytes() < 100 * 4096);
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn a_declared_size_reserves_nothing_and_is_checked_at_once() {
     let first = &transfer("a", 4, 2).1[0];
     let mut receiver = Receiver::new();
     receiver.push(&declaring(first, 1 << 20)).unwrap();
-    assert!(receiver.memory_usage() < 4096);
+    assert!(receiver.memory_bytes() < 4096);
     assert!(receiver.cursor().unwrap().encode().len() < 100);
     let too_large = declaring(first, (1 << 20) + 1);
     refused(Receiver::new().push(&too_large), Status::LimitExceeded, "max_memory_bytes");

@@ -156,7 +156,7 @@ natives! {
         Ok(Packer::with(|out| {
             pack_transfer(out, sender.transfer());
             pack_runs(out, sender.wanted());
-            out.count(sender.max_chunk_bytes()).count(sender.memory_usage());
+            out.count(sender.max_chunk_bytes()).count(sender.memory_bytes());
         }))
     }
 
@@ -213,7 +213,7 @@ natives! {
     }
 
     fn receiverMemory(_, receiver: &Exclusive<Receiver>) -> usize {
-        Ok(receiver.get()?.memory_usage())
+        Ok(receiver.get()?.memory_bytes())
     }
 
     fn payloadBytes(env, payload: &Payload) -> Array {
@@ -222,7 +222,7 @@ natives! {
     }
 
     fn payloadMemory(_, payload: &Payload) -> usize {
-        Ok(payload.memory_usage())
+        Ok(payload.memory_bytes())
     }
 
     fn assemblerNew(_, options: Vec<u8>) -> Handle {
@@ -296,6 +296,6 @@ natives! {
     }
 
     fn assemblerMemory(_, assembler: &Exclusive<Assembler>) -> usize {
-        Ok(assembler.get()?.memory_usage())
+        Ok(assembler.get()?.memory_bytes())
     }
 }

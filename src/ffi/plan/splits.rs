@@ -8,8 +8,8 @@ use crate::ffi::boundary::{array, borrow, borrow_mut, fill, give, guard, into_ha
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::tail::orcmeta_tail;
+use crate::memory::copied;
 use crate::plan::{SplitOptions, SplitRange, Splits};
-use crate::source::copied;
 use crate::tail::page;
 use crate::wire::SplitPages;
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::schema::orcmeta_schema;
 use crate::ffi::boundary::{borrow, guard, output};
 use crate::ffi::error::orcmeta_error;
-use crate::source::reserve;
+use crate::memory::reserve;
 use crate::tail::{Column, Schema};
 use crate::{Result, Status, error};
 

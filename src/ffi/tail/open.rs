@@ -8,7 +8,7 @@ use crate::ffi::boundary::{borrow, c_path, give, guard, release};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::source::orcmeta_source;
-use crate::source::copied;
+use crate::memory::copied;
 use crate::tail::Tail;
 
 /// An open ORC tail. Immutable: threads may share it. Opening reads the postscript and the footer;

@@ -488,7 +488,7 @@ pub unsafe extern "C" fn orcmeta_assembler_memory_bytes(
 ) -> usize {
     // SAFETY: the header's conventions.
     unsafe { assembler.as_ref() }
-        .map_or(0, |assembler| size_of_val(assembler) + assembler.0.memory_usage())
+        .map_or(0, |assembler| size_of_val(assembler) + assembler.0.memory_bytes())
 }
 
 /// Pending transfers end without an event, and their files and sinks are discarded.

@@ -227,7 +227,7 @@ pub unsafe extern "C" fn orcmeta_receiver_finish(
 pub unsafe extern "C" fn orcmeta_receiver_memory_bytes(receiver: *const orcmeta_receiver) -> usize {
     // SAFETY: the header's conventions.
     unsafe { receiver.as_ref() }
-        .map_or(0, |receiver| size_of_val(receiver) + receiver.0.memory_usage())
+        .map_or(0, |receiver| size_of_val(receiver) + receiver.0.memory_bytes())
 }
 
 #[unsafe(no_mangle)]
@@ -279,7 +279,7 @@ pub unsafe extern "C" fn orcmeta_payload_share(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_memory_bytes(payload: *const orcmeta_payload) -> usize {
     // SAFETY: the header's conventions.
-    unsafe { payload.as_ref() }.map_or(0, |payload| size_of_val(payload) + payload.0.memory_usage())
+    unsafe { payload.as_ref() }.map_or(0, |payload| size_of_val(payload) + payload.0.memory_bytes())
 }
 
 #[unsafe(no_mangle)]

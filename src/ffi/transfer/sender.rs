@@ -11,7 +11,7 @@ use crate::ffi::boundary::{
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::source::orcmeta_source;
-use crate::source::copied;
+use crate::memory::copied;
 use crate::transfer::{ChunkCursor, Compression, Sender, SenderOptions};
 use crate::{Quoted, Status, error};
 
@@ -346,7 +346,7 @@ pub unsafe extern "C" fn orcmeta_sender_cursor(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_memory_bytes(sender: *const orcmeta_sender) -> usize {
     // SAFETY: the header's conventions.
-    unsafe { sender.as_ref() }.map_or(0, |sender| size_of_val(sender) + sender.0.memory_usage())
+    unsafe { sender.as_ref() }.map_or(0, |sender| size_of_val(sender) + sender.0.memory_bytes())
 }
 
 #[unsafe(no_mangle)]

@@ -12,7 +12,7 @@ use crate::ffi::tail::statistics::orcmeta_statistics;
 use crate::ffi::tail::stored::orcmeta_stored_statistics;
 use crate::ffi::tail::summary::{orcmeta_content_version, orcmeta_summary};
 use crate::ffi::tail::user_metadata::orcmeta_user_metadata;
-use crate::source::copied;
+use crate::memory::copied;
 use crate::tail::Stripe;
 use crate::wire::Joiner;
 use crate::{Status, error};

@@ -5,10 +5,10 @@ use prost::Message;
 use prost::encoding::uint64;
 
 use super::{Planned, Run, Shared, SplitOptions, SplitRange, Splits};
+use crate::memory::{copied, reserve};
 use crate::orc::messages::StripeInformation;
 use crate::orc::{Footer, Malformed, Scanner};
 use crate::plan::file_tail::{FileTail, put_field};
-use crate::source::{copied, reserve};
 use crate::tail::{Stripe, Tail};
 use crate::{Result, ensure, error};
 

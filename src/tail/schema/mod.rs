@@ -15,8 +15,8 @@ use lookup::Indexes;
 pub(crate) use text::push_step;
 
 use super::{Options, Span};
+use crate::memory::reserve;
 use crate::orc::{Footer, Message, Pair, TypeFields, messages};
-use crate::source::reserve;
 use crate::{Result, ensure, error};
 
 /// The parent of the root.

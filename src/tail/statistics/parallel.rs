@@ -4,8 +4,8 @@ use std::mem;
 use std::ops::{ControlFlow, Range};
 
 use super::decode::Decoder;
+use crate::memory::reserve;
 use crate::orc::Scanner;
-use crate::source::reserve;
 use crate::tail::Tail;
 use crate::tail::stripes::Cursor;
 use crate::{Result, error, threads};

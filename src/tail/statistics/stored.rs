@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::decode::chosen;
+use crate::memory::zeroed;
 use crate::orc::statistics::Stored;
 use crate::orc::{Footer, Message, Scanner};
-use crate::source::zeroed;
 use crate::tail::{Span, Tail, page};
 use crate::{Error, Result, ensure};
 

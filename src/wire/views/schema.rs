@@ -6,9 +6,9 @@ use bytes::Bytes;
 
 use super::check::lengths;
 use super::{Body, Filled, Place, VARINT_BYTES, field_bytes, too_large};
+use crate::memory::reserve;
 use crate::orc::messages::{Pair, Type};
 use crate::proto::{Page, SchemaView};
-use crate::source::reserve;
 use crate::tail::{Column, Options, Schema, Tail, TypeKind};
 use crate::{Result, ensure, error};
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::check::{LARGEST, bounded, lengths};
 use super::{Body, Filled, Place};
 use crate::Result;
+use crate::memory::reserve;
 use crate::proto::{Page, StripeIndexView};
-use crate::source::reserve;
 use crate::tail::{Stripe, Tail};
 
 const STRIPE_BYTES: usize = 6 * size_of::<u64>();

@@ -4,9 +4,9 @@ use bytes::Bytes;
 
 use super::check::{bounded, lengths, limited};
 use super::{Body, Filled, Place, VARINT_BYTES, field_bytes, too_large};
+use crate::memory::reserve;
 use crate::orc::messages::Pair;
 use crate::proto::{Page, UserMetadataView};
-use crate::source::reserve;
 use crate::tail::{Options, Tail, UserMetadata};
 use crate::{Quoted, Result, ensure};
 
