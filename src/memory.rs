@@ -8,14 +8,23 @@ use crate::{Result, error};
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
     usize::try_from(count)
         .ok()
-        .and_then(|count| bytemuck::allocation::try_zeroed_vec(count).ok())
+        .and_then(|count| bytemuck::allocation::try_zeroed_vec::<T>(count).ok())
+        .inspect(|values| prefer_huge_pages(values.as_ptr().cast(), size_of_val(&values[..])))
         .ok_or_else(|| out_of_memory(count.saturating_mul(size_of::<T>() as u64)))
 }
 
 /// Makes room for `more` values.
-#[inline]
+#[inline(always)]
 pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
-    values.try_reserve(more).map_err(|_| out_of_memory(more.saturating_mul(size_of::<T>()) as u64))
+    if values.capacity() - values.len() >= more { Ok(()) } else { grow(values, more) }
+}
+
+#[inline(never)]
+fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    let bytes = more.saturating_mul(size_of::<T>()) as u64;
+    values.try_reserve(more).map_err(|_| out_of_memory(bytes))?;
+    prefer_huge_pages(values.as_ptr().cast(), values.capacity() * size_of::<T>());
+    Ok(())
 }
 
 #[cold]
@@ -31,23 +40,19 @@ pub(crate) fn copied(bytes: &[u8]) -> Result<Bytes> {
     Ok(copy.into())
 }
 
-/// Asks for huge pages behind a table that is about to be filled: faulting it in 4 KiB at a time
-/// costs a third as much as decoding it. From this size `malloc` gives a block a mapping of its own,
-/// so the advice ends with the table.
+/// Faulting a large block in 4 KiB at a time costs more than copying into it. From this size on
+/// `malloc` gives a block a mapping of its own, so the advice ends with the block.
 #[allow(unsafe_code)]
-pub(crate) fn expect_to_fill(words: &mut [u64]) {
-    const HUGE_PAGE: usize = 2 << 20;
+fn prefer_huge_pages(block: *const u8, length: usize) {
+    const OWN_MAPPING: usize = 32 << 20;
     #[cfg(target_os = "linux")]
-    if size_of_val(words) >= 16 * HUGE_PAGE {
-        let skip = words.as_ptr().align_offset(HUGE_PAGE);
-        let inner = &mut words[skip..];
-        // SAFETY: the range lies within `words`, and this advice changes no contents.
+    if length >= OWN_MAPPING {
+        // SAFETY: `sysconf` takes any name, and this advice changes no contents. It covers the pages
+        // at both ends too, because `realloc` cannot move a mapping that advice has split.
         unsafe {
-            libc::madvise(
-                inner.as_mut_ptr().cast(),
-                size_of_val(inner) / HUGE_PAGE * HUGE_PAGE,
-                libc::MADV_HUGEPAGE,
-            )
-        };
+            let before = block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let start = block.wrapping_sub(before).cast_mut().cast();
+            libc::madvise(start, before + length, libc::MADV_HUGEPAGE);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::ops::Range;
 
+use super::schema::EDGE_ALGORITHMS;
 use super::{Column, Schema, TypeKind};
 use crate::memory::reserve;
 use crate::{Quoted, Result, ensure, error};
@@ -14,7 +15,6 @@ const MAX_UNION_CHILDREN: usize = 128;
 const MAX_PRECISION: u32 = 38;
 /// The scale at which ORC C++ reads the decimals of Hive 0.11, which stored none.
 const HIVE_11_SCALE: u32 = 6;
-const EDGE_ALGORITHMS: [&str; 5] = ["spherical", "vincenty", "thomas", "andoyer", "karney"];
 
 /// One node of an Arrow schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,8 +156,9 @@ fn geoarrow(kind: TypeKind, crs: &[u8], algorithm: u32) -> Result<String> {
     if kind == TypeKind::Geography {
         let edges = EDGE_ALGORITHMS.get(algorithm as usize);
         json += r#"","edges":""#;
-        json +=
-            edges.ok_or_else(|| error!(Unsupported, "edge algorithm {algorithm} is unknown"))?;
+        json += &edges
+            .ok_or_else(|| error!(Unsupported, "edge algorithm {algorithm} is unknown"))?
+            .to_ascii_lowercase();
     }
     Ok(json + r#""}"#)
 }

@@ -18,7 +18,7 @@ pub use handle::{ContentVersion, Tail};
 pub use options::{Options, Setting};
 pub use request::Request;
 pub(crate) use schema::push_step;
-pub use schema::{Column, Schema, TypeKind};
+pub use schema::{Column, NO_COLUMN, Schema, TypeKind};
 pub use span::Span;
 pub use statistics::*;
 pub use stripes::Stripe;

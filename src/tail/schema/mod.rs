@@ -12,6 +12,7 @@ use prost::Message as _;
 
 pub use kind::TypeKind;
 use lookup::Indexes;
+pub(super) use text::EDGE_ALGORITHMS;
 pub(crate) use text::push_step;
 
 use super::{Options, Span};
@@ -19,8 +20,8 @@ use crate::memory::reserve;
 use crate::orc::{Footer, Message, Pair, TypeFields, messages};
 use crate::{Result, ensure, error};
 
-/// The parent of the root.
-const NO_COLUMN: u32 = u32::MAX;
+/// In place of a column id where there is none, as for the parent of the root.
+pub const NO_COLUMN: u32 = u32::MAX;
 
 /// A file's columns. Column 0 is the root, and a child's id is above its parent's. Cheap to clone.
 #[derive(Clone)]

@@ -4,7 +4,9 @@ use std::io::Write;
 
 use super::{Column, Schema, TypeKind};
 
-const EDGE_ALGORITHMS: [&str; 5] = ["SPHERICAL", "VINCENTY", "THOMAS", "ANDOYER", "KARNEY"];
+/// By ORC's number.
+pub(in crate::tail) const EDGE_ALGORITHMS: [&str; 5] =
+    ["SPHERICAL", "VINCENTY", "THOMAS", "ANDOYER", "KARNEY"];
 
 /// Appends a field name, in backticks unless it is only letters, digits and underscores.
 fn push_name(text: &mut Vec<u8>, name: &[u8]) {

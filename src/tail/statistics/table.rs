@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 
 use super::{Cell, Int128, Mark, Marks, Timestamp, Value, ValueKind};
-use crate::memory::{expect_to_fill, zeroed};
+use crate::memory::zeroed;
 use crate::tail::{Column, Span};
 use crate::{Result, ensure, error};
 
@@ -110,8 +110,7 @@ impl Statistics {
             "{} columns of {len} stripes take {bytes} bytes, more than max_result_bytes, {limit}; ask for fewer",
             columns.len()
         );
-        let (mut words, marks) = (zeroed(words)?, zeroed(cells)?);
-        expect_to_fill(&mut words);
+        let (words, marks) = (zeroed(words)?, zeroed(cells)?);
         Ok(Self {
             columns,
             stripes,
