@@ -35,10 +35,14 @@ def command_of(name: str) -> list[str]:
 class Driver:
     """One long-lived process that runs jobs on request."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, environment: Mapping[str, str] | None = None) -> None:
         self.name = name
         self.process = subprocess.Popen(
-            command_of(name), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            command_of(name),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={**os.environ, **(environment or {})},
         )
 
     def run(self, file: Path, job: str, budget_ms: float) -> tuple[int, float]:

@@ -1,4 +1,4 @@
-// Serves the jobs of jobs.c.
+// Serves the jobs of the C file that it is linked with.
 #include "protocol.hpp"
 
 extern "C" uint64_t run_job(const char* path, const char* job);
