@@ -35,11 +35,12 @@ impl Repeated {
             self.start = start;
         }
         fields.message()?;
-        let (mut count, mut last, mut end) = (self.count + 1, start, fields.position());
-        while fields.short(tag).is_some() {
-            (count, last, end) = (count + 1, end, fields.position());
-        }
-        *self = Self { count, last, end, ..*self };
+        let (more, last) = match tag >> 3 {
+            Footer::STRIPES => fields.pass_short(tag, u32::MAX, true),
+            _ => fields.pass_short(tag, u32::MAX, false),
+        };
+        let (count, end) = (self.count + 1 + more as usize, fields.position());
+        *self = Self { count, last: if more > 0 { last } else { start }, end, ..*self };
         Ok(())
     }
 }
@@ -141,56 +142,49 @@ message! {
     }
 }
 
-/// The scalars of a `Type` message.
+message! {
+    /// The numbers of a `Type` message. Most types have nothing else.
+    TypeNumbers {
+        1 kind: u32 = uint32 usually,
+        4 max_length: u32 = uint32 sometimes,
+        5 precision: u32 = uint32 sometimes,
+        6 scale: u32 = uint32 sometimes,
+    }
+}
+
+/// A `Type` message but for its lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TypeFields<'a> {
-    pub kind: u32,
-    pub max_length: Option<u32>,
-    pub precision: Option<u32>,
-    pub scale: Option<u32>,
+    pub numbers: TypeNumbers,
     pub attribute_count: u32,
     pub crs: Option<&'a [u8]>,
     pub algorithm: Option<u32>,
 }
 
 impl<'a> TypeFields<'a> {
-    pub const FIELD_NAMES: u32 = 3;
     pub const ATTRIBUTES: u32 = 7;
 
-    /// Most types are a kind alone, or with the three numbers that C++ always writes.
-    #[inline(always)]
-    fn leaf(fields: Scanner<'a>) -> Option<Self> {
-        let (mut run, after) = fields.run()?;
-        let mut this = Self { kind: run.small(tag(1, VARINT))?.into(), ..Self::default() };
-        if run.0.len() != after {
-            this.max_length = Some(run.small(tag(4, VARINT))?.into());
-            this.precision = Some(run.small(tag(5, VARINT))?.into());
-            this.scale = Some(run.small(tag(6, VARINT))?.into());
-        }
-        (run.0.len() == after).then_some(this)
-    }
-
-    /// Reads a type, handing over each child's id in order.
+    /// Reads a type, handing over each child's id and each field name, both in order.
     #[inline(always)]
     pub fn scan<E: From<super::Malformed>>(
         mut fields: Scanner<'a>,
         mut child: impl FnMut(u64) -> Result<(), E>,
+        mut name: impl FnMut(Scanner<'a>),
     ) -> Result<Self, E> {
-        if let Some(leaf) = Self::leaf(fields) {
-            return Ok(leaf);
-        }
         let mut this = Self::default();
         while let Some(found) = fields.tag()? {
             match (found >> 3, found & 7) {
-                (1, VARINT) => this.kind = fields.uint32()?,
+                (1, VARINT) => this.numbers.kind = Some(fields.uint32()?),
                 (2, _) => fields.numbers(found, &mut child)?,
-                (Self::FIELD_NAMES, DELIMITED) => {
-                    fields.message()?;
-                    while fields.short(found).is_some() {}
+                (3, DELIMITED) => {
+                    name(fields.message()?);
+                    while let Some(next) = fields.short(tag(3, DELIMITED)) {
+                        name(next);
+                    }
                 }
-                (4, VARINT) => this.max_length = Some(fields.uint32()?),
-                (5, VARINT) => this.precision = Some(fields.uint32()?),
-                (6, VARINT) => this.scale = Some(fields.uint32()?),
+                (4, VARINT) => this.numbers.max_length = Some(fields.uint32()?),
+                (5, VARINT) => this.numbers.precision = Some(fields.uint32()?),
+                (6, VARINT) => this.numbers.scale = Some(fields.uint32()?),
                 (Self::ATTRIBUTES, DELIMITED) => {
                     Pair::parse(fields.message()?)?;
                     this.attribute_count += 1;

@@ -1,7 +1,7 @@
 //! Messages declared once and read two ways: in one straight run when they have the shape that
 //! writers usually give them, and field by field otherwise.
 
-use super::scan::{Scan, Scanner, varint};
+use super::scan::{Scan, Scanner};
 
 /// A message whose fields borrow from the input.
 pub trait Message<'a>: Default {
@@ -11,21 +11,12 @@ pub trait Message<'a>: Default {
     /// Reads the usual fields in their usual order, or gives up.
     fn read_run(run: &mut Run<'a>) -> Option<Self>;
 
-    /// The message, if it has its usual shape. Code that follows is then compiled knowing which
-    /// fields are present.
-    #[inline(always)]
-    fn usual(fields: Scanner<'a>) -> Option<Self> {
-        let (mut run, after) = fields.run()?;
-        let message = Self::read_run(&mut run)?;
-        (run.0.len() == after).then_some(message)
-    }
-
     #[inline(always)]
     fn parse(fields: Scanner<'a>) -> Scan<Self> {
-        match Self::usual(fields) {
-            Some(message) => Ok(message),
-            None => in_any_shape(fields),
-        }
+        let usual = fields
+            .run()
+            .and_then(|(mut run, end)| Self::read_run(&mut run).filter(|_| run.position() == end));
+        usual.map_or_else(|| in_any_shape(fields), Ok)
     }
 }
 
@@ -35,88 +26,120 @@ fn in_any_shape<'a, M: Message<'a>>(fields: Scanner<'a>) -> Scan<M> {
     message.merge(fields).map(|()| message)
 }
 
-/// The rest of a buffer, read without regard to where the message ends: that is checked once,
-/// afterwards. Each method reads one field with a one-byte tag, and returns `None` to give up.
-pub struct Run<'a>(pub(super) &'a [u8]);
+/// A buffer, read without regard to where the message ends: that is checked once, afterwards.
+/// Each method reads one field with a one-byte tag, and returns `None` to give up.
+pub struct Run<'a> {
+    buffer: &'a [u8],
+    /// The bytes from `start`. Its fixed size lets the compiler drop the bounds check of each field.
+    window: &'a [u8; 64],
+    start: usize,
+    read: usize,
+}
 
 impl<'a> Run<'a> {
     #[inline(always)]
+    pub(super) fn new(buffer: &'a [u8], start: usize) -> Option<Self> {
+        Some(Self { buffer, window: buffer.get(start..)?.first_chunk()?, start, read: 0 })
+    }
+
+    /// The offset of the next byte in the buffer.
+    #[inline(always)]
+    pub(super) fn position(&self) -> usize {
+        self.start + self.read
+    }
+
+    #[inline(always)]
     pub(super) fn has(&self, tag: u32) -> bool {
-        self.0.first() == Some(&(tag as u8))
+        self.window.get(self.read) == Some(&(tag as u8))
+    }
+
+    /// The `N` bytes after `tag`, which is passed.
+    #[inline(always)]
+    fn after<const N: usize>(&mut self, tag: u32) -> Option<&'a [u8; N]> {
+        let bytes = self.window.get(self.read + 1..self.read + 1 + N).filter(|_| self.has(tag))?;
+        self.read += 1;
+        bytes.first_chunk()
     }
 
     /// A number whose length seldom changes, such as a count or an offset. Branching on each byte
     /// lets the processor run ahead.
     #[inline(always)]
     pub(super) fn steady(&mut self, tag: u32) -> Option<u64> {
-        let head = self.0.first_chunk::<7>().filter(|head| head[0] == tag as u8)?;
-        let byte = |index: usize| u64::from(head[index]);
-        let (mut value, mut length) = (byte(1), 2);
-        // Each further byte also cancels the continuation bit of the one before it.
-        while length < 7 && head[length - 1] >= 0x80 {
-            value = value.wrapping_add(byte(length).wrapping_sub(1) << (7 * (length - 1)));
-            length += 1;
+        self.after::<0>(tag)?;
+        self.number()
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> Option<u64> {
+        let mut value = 0;
+        for (index, &byte) in self.window.get(self.read..self.read + 6)?.iter().enumerate() {
+            value |= u64::from(byte & 0x7f) << (7 * index);
+            if byte < 0x80 {
+                self.read += index + 1;
+                return Some(value);
+            }
         }
-        self.0 = &self.0[length..];
-        (head[length - 1] < 0x80).then_some(value)
+        None
     }
 
     /// A length, flag or kind that takes one byte.
     #[inline(always)]
     pub(super) fn small(&mut self, tag: u32) -> Option<u8> {
-        let (&[found, value @ ..0x80], rest) = self.0.split_first_chunk()? else { return None };
-        self.0 = rest;
-        (found == tag as u8).then_some(value)
+        let &[value @ ..0x80] = self.after(tag)? else { return None };
+        self.read += 1;
+        Some(value)
     }
 
     /// A number of any length, such as a bound or a sum, read with no branch on that length.
     #[inline(always)]
     pub(super) fn varying(&mut self, tag: u32) -> Option<u64> {
-        let head = self.0.first_chunk::<11>().filter(|head| head[0] == tag as u8)?;
-        let word = u64::from_le_bytes(*head[1..].first_chunk()?);
-        let stops = !word & 0x8080_8080_8080_8080;
-        if stops == 0 {
-            let (value, length) = varint(&head[1..]).ok()?;
-            self.0 = self.0.get(length + 1..)?;
-            return Some(value);
-        }
-        self.0 = &self.0[stops.trailing_zeros() as usize / 8 + 2..];
-        let bits = word & (stops ^ (stops - 1));
-        let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
-        let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
-        Some(bits & 0x0fff_ffff | (bits & 0x0fff_ffff_0000_0000) >> 4)
+        const DIGITS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+        let &[ref word @ .., ninth, tenth] = self.after::<10>(tag)?;
+        let word = u64::from_le_bytes(*word);
+        // Adding one carries through every byte that continues, up to the first that does not.
+        let (ones, carried) = (word | DIGITS, (word | DIGITS).wrapping_add(1));
+        let (length, top) = match (carried, ninth, tenth) {
+            (1.., ..) => (carried.trailing_zeros() as usize / 8 + 1, 0),
+            (_, ..0x80, _) => (9, u64::from(ninth) << 56),
+            (_, _, ..2) => (10, u64::from(ninth & 0x7f) << 56 | u64::from(tenth) << 63),
+            _ => return None,
+        };
+        self.read += length;
+        // Each step closes a gap by moving the lower of two groups of bits up.
+        let bits = word & DIGITS & (ones ^ carried);
+        let bits = bits + (bits & 0x00ff_00ff_00ff_00ff);
+        let bits = bits + (bits & 0x0000_ffff_0000_ffff) * 3;
+        Some(top | bits >> 32 << 25 | u64::from(bits as u32 >> 3))
     }
 
     #[inline(always)]
     pub(super) fn double(&mut self, tag: u32) -> Option<f64> {
-        let (&[found, bytes @ ..], rest) = self.0.split_first_chunk::<9>()?;
-        self.0 = rest;
-        (found == tag as u8).then_some(f64::from_le_bytes(bytes))
+        let bytes = self.after(tag)?;
+        self.read += 8;
+        Some(f64::from_le_bytes(*bytes))
     }
 
     #[inline(always)]
     pub(super) fn bytes(&mut self, tag: u32) -> Option<&'a [u8]> {
-        let length = self.small(tag)?;
-        self.0.split_off(..usize::from(length))
+        let length = usize::from(self.small(tag)?);
+        let (bytes, rest) = self.buffer.get(self.position()..)?.split_at_checked(length)?;
+        (self.window, self.start, self.read) = (rest.first_chunk()?, self.position() + length, 0);
+        Some(bytes)
     }
 
     /// A packed list of one number.
     #[inline(always)]
     pub(super) fn single(&mut self, tag: u32) -> Option<u64> {
-        match self.bytes(tag)? {
-            &[value @ ..0x80] => Some(value.into()),
-            packed => {
-                varint(packed).ok().filter(|number| number.1 == packed.len()).map(|number| number.0)
-            }
-        }
+        let length = self.small(tag)?;
+        let end = self.read + usize::from(length);
+        self.number().filter(|_| self.read == end)
     }
 
     #[inline(always)]
     pub(super) fn nested<M: Message<'a>>(&mut self, tag: u32) -> Option<M> {
         let length = self.small(tag)?;
-        let after = self.0.len().wrapping_sub(length.into());
-        let message = M::read_run(self)?;
-        (self.0.len() == after).then_some(message)
+        let end = self.position() + usize::from(length);
+        M::read_run(self).filter(|_| self.position() == end)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Cuts the stripe statistics, arriving in pieces of any size, into one message per stripe.
 
+use std::mem;
 use std::ops::{ControlFlow, Range};
 
 use super::scan::{DELIMITED, Malformed, Scanner, tag};
@@ -9,6 +10,12 @@ use crate::{Result, ensure};
 const ENTRY: u32 = tag(1, DELIMITED);
 /// A tag and a length, or a tag and a number, never take more.
 const LONGEST_HEAD: usize = 20;
+
+/// The most entries that are visited together.
+pub(crate) const BATCH: usize = 32;
+
+/// Takes the position of an entry, and that entry with those that follow it.
+pub(crate) type Visit<'a> = dyn FnMut(u64, &mut [Scanner<'_>]) -> Result<()> + 'a;
 
 /// A place where a later scan can start.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,69 +72,102 @@ impl Entries {
         }
     }
 
-    /// Takes the piece stored at `offset` and visits each wanted entry that it completes.
+    /// Takes the piece stored at `offset` and visits the wanted entries that it completes.
     /// Breaks once `stop_at` entries are complete.
-    #[inline]
     pub(crate) fn feed(
         &mut self,
         offset: u64,
         piece: &[u8],
         stop_at: u64,
-        visit: &mut dyn FnMut(u64, Scanner<'_>) -> Result<()>,
+        visit: &mut Visit<'_>,
     ) -> Result<ControlFlow<()>> {
-        let (mut position, mut noted) = (0, false);
-        loop {
-            if self.missing > 0 || self.keep {
-                let available =
-                    (piece.len() - position).min(self.missing.try_into().unwrap_or(usize::MAX));
-                let (start, end) = (position, position + available);
-                (position, self.missing) = (end, self.missing - available as u64);
-                if self.keep && (self.missing > 0 || !self.carry.is_empty()) {
-                    reserve(&mut self.carry, available)?;
-                    self.carry.extend_from_slice(&piece[start..end]);
+        let Some(mut position) = self.finish_field(piece)? else {
+            return Ok(ControlFlow::Continue(()));
+        };
+        let carried = mem::take(&mut self.carry);
+        let (mut batch, mut held) = ([Scanner::default(); BATCH], 0);
+        let mut first = self.count;
+        if mem::take(&mut self.keep) {
+            (batch[0], held, first) = (Scanner::new(&carried), 1, first - 1);
+        }
+        if position < piece.len() {
+            self.note(Resume { piece: offset, skip: position as u64, entry: self.count });
+        }
+        while self.count < stop_at
+            && position < piece.len()
+            && let Some((length, body, is_entry)) = head(piece, position)?
+        {
+            position += length;
+            let keep = self.begin(body, is_entry)?;
+            if body > (piece.len() - position) as u64 {
+                (self.missing, self.keep) = (body - (piece.len() - position) as u64, keep);
+                break;
+            }
+            let start = position;
+            position += body as usize;
+            if keep {
+                if held == BATCH {
+                    visit(first, &mut batch)?;
+                    held = 0;
                 }
-                if self.missing > 0 {
-                    return Ok(ControlFlow::Continue(()));
+                if held == 0 {
+                    first = self.count - 1;
                 }
-                if std::mem::take(&mut self.keep) {
-                    let whole = self.carry.is_empty();
-                    visit(
-                        self.count - 1,
-                        if whole {
-                            Scanner::within(piece, start, end)
-                        } else {
-                            Scanner::new(&self.carry)
-                        },
-                    )?;
-                    self.carry.clear();
-                }
-            }
-            if self.count >= stop_at {
-                return Ok(ControlFlow::Break(()));
-            }
-            if position == piece.len() {
-                return Ok(ControlFlow::Continue(()));
-            }
-            if !noted && self.carry.is_empty() {
-                self.note(Resume { piece: offset, skip: position as u64, entry: self.count });
-                noted = true;
-            }
-            let Some((length, body, is_entry)) = self.next_head(piece, position)? else {
-                return Ok(ControlFlow::Continue(()));
-            };
-            (position, self.missing) = (position + length, body);
-            if is_entry {
-                let limit = self.max_entry_bytes;
-                ensure!(
-                    body <= limit,
-                    LimitExceeded,
-                    "stripe {} declares {body} bytes, more than max_stripe_statistics_bytes, {limit}",
-                    self.count
-                );
-                self.keep = self.wanted.contains(&self.count);
-                self.count += 1;
+                batch[held] = Scanner::within(piece, start, position);
+                held += 1;
             }
         }
+        if held > 0 {
+            visit(first, &mut batch[..held])?;
+        }
+        self.carry = carried;
+        self.carry.clear();
+        if self.count >= stop_at && self.missing == 0 {
+            return Ok(ControlFlow::Break(()));
+        }
+        if self.missing == 0 || self.keep {
+            self.hold(&piece[position..])?;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Counts a field whose head has been read, and returns whether it is wanted.
+    #[inline(always)]
+    fn begin(&mut self, body: u64, is_entry: bool) -> Result<bool> {
+        let (index, limit) = (self.count, self.max_entry_bytes);
+        ensure!(
+            !is_entry || body <= limit,
+            LimitExceeded,
+            "stripe {index} declares {body} bytes, more than max_stripe_statistics_bytes, {limit}"
+        );
+        self.count += u64::from(is_entry);
+        Ok(is_entry && self.wanted.contains(&index))
+    }
+
+    /// Goes on with a field that an earlier piece began. Returns where in `piece` it ends, if it does.
+    fn finish_field(&mut self, piece: &[u8]) -> Result<Option<usize>> {
+        let mut start = 0;
+        if self.missing == 0 && !self.carry.is_empty() {
+            let carried = self.carry.len();
+            self.carry.extend(piece.iter().take(LONGEST_HEAD));
+            let Some((length, body, is_entry)) = head(&self.carry, 0)? else { return Ok(None) };
+            self.carry.clear();
+            (start, self.missing, self.keep) =
+                (length - carried, body, self.begin(body, is_entry)?);
+        }
+        let length = self.missing.min((piece.len() - start) as u64);
+        let end = start + length as usize;
+        self.missing -= length;
+        if self.keep {
+            self.hold(&piece[start..end])?;
+        }
+        Ok((self.missing == 0).then_some(end))
+    }
+
+    fn hold(&mut self, bytes: &[u8]) -> Result<()> {
+        reserve(&mut self.carry, bytes.len())?;
+        self.carry.extend_from_slice(bytes);
+        Ok(())
     }
 
     /// Tiny blocks or huge entries must not make the list outgrow the stripes it indexes.
@@ -139,21 +179,6 @@ impl Entries {
         {
             self.resumes.push(resume);
         }
-    }
-
-    /// As [`head`], joining the carried start of a head to the piece; the length counts in the piece.
-    #[inline(always)]
-    fn next_head(&mut self, piece: &[u8], position: usize) -> Result<Option<(usize, u64, bool)>> {
-        let carried = self.carry.len();
-        if carried == 0
-            && let Some(found) = head(piece, position)?
-        {
-            return Ok(Some(found));
-        }
-        self.carry.extend(piece[position..].iter().take(LONGEST_HEAD));
-        let Some((length, body, is_entry)) = head(&self.carry, 0)? else { return Ok(None) };
-        self.carry.clear();
-        Ok(Some((length - carried, body, is_entry)))
     }
 
     /// Checks that the last piece ended between fields.

@@ -11,9 +11,9 @@ mod section;
 pub mod statistics;
 
 pub use codec::Codec;
-pub use footer::{Footer, Pair, Repeated, StripeInformation, TypeFields};
+pub use footer::{Footer, Pair, Repeated, StripeInformation, TypeFields, TypeNumbers};
 pub use message::{Message, Run};
-pub(crate) use metadata::{Entries, Resume};
+pub(crate) use metadata::{BATCH, Entries, Resume, Visit};
 pub use postscript::{MAGIC, PostScript};
 pub use scan::{Malformed, Scan, Scanner};
 pub use section::Compression;

@@ -1,6 +1,6 @@
 //! A protobuf scan that borrows its input and allocates nothing.
 
-use super::message::Run;
+use super::message::{Message, Run};
 use crate::{Error, error};
 
 /// Why bytes are not a protobuf message.
@@ -60,6 +60,20 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn position(&self) -> usize {
         self.position
+    }
+
+    /// `N` bytes from the start of `part`, if the enclosing buffer holds it and goes on so far.
+    /// Working on a fixed size needs no branch on a length that is hard to predict.
+    #[inline(always)]
+    pub fn padded<const N: usize>(&self, part: &[u8]) -> Option<&'a [u8; N]> {
+        let start = part.as_ptr().addr().wrapping_sub(self.buffer.as_ptr().addr());
+        self.buffer.get(start..)?.first_chunk().filter(|_| part.len() <= N)
+    }
+
+    /// The length of a message that has not been read yet.
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.end - self.position
     }
 
     /// What is left of the message.
@@ -159,6 +173,39 @@ impl<'a> Scanner<'a> {
         Ok(Some(Self::within(self.buffer, start, end)))
     }
 
+    /// Passes over `count` occurrences of the length-delimited `field`, or as many as there are.
+    #[inline(always)]
+    pub fn pass(&mut self, field: u32, mut count: u32) -> Scan<()> {
+        loop {
+            count -= self.pass_short(tag(field, DELIMITED), count, false).0;
+            if count == 0 || self.find(field)?.is_none() {
+                return Ok(());
+            }
+            count -= 1;
+        }
+    }
+
+    /// Passes over at most `most` fields that [`Scanner::short`] would take. Returns their number and
+    /// where the last starts. If they are mostly `alike` in length, guessing so lets the processor
+    /// run ahead of the lengths that it loads.
+    #[inline(always)]
+    pub(super) fn pass_short(&mut self, tag: u32, most: u32, alike: bool) -> (u32, usize) {
+        let message = self.rest();
+        let (mut rest, mut left, mut length) = (message, most, 0);
+        while left > 0
+            && let Some(&head @ [found, body @ ..0x80]) = rest.first_chunk()
+            && (u32::from(found), tag < 0x80) == (tag, true)
+            && let Some(after) = rest.get(2 + usize::from(body)..)
+        {
+            (rest, left, length) = (after, left - 1, 2 + usize::from(body));
+            while alike && left > 0 && rest.len() >= length && rest.first_chunk() == Some(&head) {
+                (rest, left) = (&rest[length..], left - 1);
+            }
+        }
+        self.position += message.len() - rest.len();
+        (most - left, self.position - length)
+    }
+
     /// The next field, if it is length-delimited with this one-byte `tag` and under 128 bytes.
     #[inline(always)]
     pub(super) fn short(&mut self, tag: u32) -> Option<Self> {
@@ -183,10 +230,20 @@ impl<'a> Scanner<'a> {
         Ok(None)
     }
 
-    /// The buffer from here on, and how much of it lies after the message.
+    /// The buffer from here on, and where the message ends.
     #[inline(always)]
     pub(super) fn run(&self) -> Option<(Run<'a>, usize)> {
-        Some((Run(self.buffer.get(self.position..)?), self.buffer.len().wrapping_sub(self.end)))
+        Some((Run::new(self.buffer, self.position)?, self.end))
+    }
+
+    /// The next field, if it is `field` and has its usual shape; otherwise nothing is passed. Code
+    /// that follows is compiled knowing which of its fields are present.
+    #[inline(always)]
+    pub fn usual<M: Message<'a>>(&mut self, field: u32) -> Option<M> {
+        let (mut run, end) = self.run()?;
+        let message = run.nested(tag(field, DELIMITED)).filter(|_| run.position() <= end)?;
+        self.position = run.position();
+        Some(message)
     }
 
     /// Passes over the value that `tag` announces.
@@ -222,7 +279,7 @@ impl<'a> Scanner<'a> {
 /// The number at the start of `bytes`, and its length.
 #[cold]
 #[inline(never)]
-pub(super) fn varint(bytes: &[u8]) -> Scan<(u64, usize)> {
+fn varint(bytes: &[u8]) -> Scan<(u64, usize)> {
     let mut value = 0;
     for (index, &byte) in bytes.iter().enumerate() {
         if index == 9 && byte > 1 {

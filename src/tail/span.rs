@@ -18,7 +18,7 @@ impl Span {
     /// Where `field` lies in the buffer it scans. Limits keep such buffers under 4 GiB.
     #[inline]
     pub(super) fn of(field: Scanner<'_>) -> Self {
-        Self { offset: field.position() as u32, length: field.rest().len() as u32 }
+        Self { offset: field.position() as u32, length: field.len() as u32 }
     }
 
     #[inline]
@@ -30,18 +30,77 @@ impl Span {
         let start = self.offset as usize;
         Scanner::within(bytes, start, start + self.length as usize)
     }
+}
 
-    /// Copies `bytes` to the end of `heap`.
-    #[inline]
-    pub(super) fn push(heap: &mut Vec<u8>, bytes: &[u8], limit: u64) -> Result<Self> {
-        let (offset, end) = (heap.len(), (heap.len() + bytes.len()) as u64);
+/// The bytes that a table's spans point into.
+#[derive(Debug)]
+pub(super) struct Heap {
+    bytes: Vec<u8>,
+    limit: usize,
+}
+
+impl Heap {
+    const SHORT: usize = 48;
+
+    pub(super) fn new(limit: u64) -> Self {
+        Self { bytes: Vec::new(), limit: limit.min(u32::MAX.into()) as usize }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        self.bytes.capacity()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.bytes.clear();
+    }
+
+    #[inline(never)]
+    pub(super) fn push(&mut self, bytes: &[u8]) -> Result<Span> {
+        let offset = self.bytes.len();
         ensure!(
-            end <= limit.min(u32::MAX.into()),
+            bytes.len() <= self.limit - offset,
             LimitExceeded,
             "the values exceed max_result_bytes; ask for fewer columns or stripes"
         );
-        reserve(heap, bytes.len())?;
-        heap.extend_from_slice(bytes);
-        Ok(Self { offset: offset as u32, length: bytes.len() as u32 })
+        if self.bytes.capacity() - offset < bytes.len() {
+            reserve(&mut self.bytes, bytes.len() + 4 * Self::SHORT)?;
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(Span { offset: offset as u32, length: bytes.len() as u32 })
+    }
+
+    /// As [`Heap::push`], and faster where `bytes` is a short part of what `origin` scans.
+    #[inline(always)]
+    pub(super) fn push_from(&mut self, bytes: &[u8], origin: &Scanner<'_>) -> Result<Span> {
+        let offset = self.bytes.len();
+        match origin.padded::<{ Self::SHORT }>(bytes) {
+            Some(padded)
+                if self.bytes.capacity() - offset >= Self::SHORT
+                    && offset + Self::SHORT <= self.limit =>
+            {
+                self.bytes.extend_from_slice(padded);
+                self.bytes.truncate(offset + bytes.len());
+                Ok(Span { offset: offset as u32, length: bytes.len() as u32 })
+            }
+            _ => self.push(bytes),
+        }
+    }
+
+    /// With `done` of `total` rows filled, makes room for the rest at the same rate. Doubling instead
+    /// would copy everything again, and leave up to half unused.
+    pub(super) fn expect_more(&mut self, done: usize, total: usize) -> Result<()> {
+        let (length, room) = (self.bytes.len(), self.bytes.capacity() - self.bytes.len());
+        // The first rows may be unlike the rest, so they are believed only so far.
+        let ahead = (total - done).min(done.saturating_mul(64));
+        let expected = length.div_ceil(done).saturating_mul(ahead).min(self.limit - length);
+        if room < expected.min(length) {
+            reserve(&mut self.bytes, expected + expected / 8)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -142,12 +142,10 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(super) fn next(&mut self) -> Result<Stripe> {
-        let found = self.fields.find(Footer::STRIPES);
-        if let Ok(Some(fields)) = found
-            && let Some(stored) = StripeInformation::usual(fields)
-        {
+        if let Some(stored) = self.fields.usual(Footer::STRIPES) {
             return self.accept(stored);
         }
+        let found = self.fields.find(Footer::STRIPES);
         self.accept(unusual(found, self.index)?)
     }
 

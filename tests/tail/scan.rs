@@ -103,17 +103,57 @@ fn entry(random: &mut Rng) -> Vec<u8> {
     })
 }
 
+/// An entry as writers lay it out, which is read in one run.
+fn usual_entry(random: &mut Rng) -> Vec<u8> {
+    let text = |random: &mut Rng, tag| field(tag, &vec![b'x'; random.usize(..70)]);
+    let numbers = |random: &mut Rng, last| -> Vec<u8> {
+        (1..=last).flat_map(|tag| number(tag, any_size(random))).collect()
+    };
+    let double = |tag| [&[tag], &1.5f64.to_le_bytes()[..]].concat();
+    let typed = match random.u8(..6) {
+        0 | 1 => field(2, &numbers(random, 3)),
+        2 => field(3, &[0x09, 0x11, 0x19].map(double).concat()),
+        3 => field(4, &[text(random, 1), text(random, 2), number(3, any_size(random))].concat()),
+        4 => field(5, &field(1, &number(1, any_size(random))[1..])),
+        _ => field(7, &numbers(random, 2)),
+    };
+    let count = number(1, any_size(random) >> 20);
+    [count, typed, number(10, random.u64(..2))].concat()
+}
+
+#[test]
+fn a_damaged_entry_reads_the_same_in_one_run_as_field_by_field() {
+    let (mut random, mut in_one_run) = (Rng::with_seed(3), 0);
+    for round in 0..40_000 {
+        let entry = field(1, &usual_entry(&mut random));
+        let mut bytes = [entry.clone(), vec![random.u8(..); 80]].concat();
+        bytes[random.usize(..entry.len())] ^= 1 << random.u8(..8);
+        let mut fields = Scanner::within(&bytes, 0, entry.len());
+        let mut slowly = fields;
+        let Some(usual) = fields.usual::<Stored<'_>>(1) else {
+            assert_eq!(fields.position(), 0);
+            continue;
+        };
+        let mut expected = Stored::default();
+        expected.merge(slowly.find(1).unwrap().unwrap()).unwrap();
+        assert_eq!(format!("{usual:?}"), format!("{expected:?}"), "round {round}");
+        assert_eq!(fields.position(), slowly.position());
+        in_one_run += 1;
+    }
+    assert!(in_one_run > 10_000, "{in_one_run}");
+}
+
 #[test]
 fn statistics_decode_as_prost_decodes_them() {
     let (mut random, mut compared) = (Rng::with_seed(1), 0);
-    for round in 0..20_000 {
-        let mut bytes = entry(&mut random);
+    for round in 0..40_000 {
+        let mut bytes = if round < 20_000 { entry(&mut random) } else { usual_entry(&mut random) };
         let cut = round % 2 == 1;
         if cut {
             bytes.truncate(random.usize(..=bytes.len()));
         }
-        // Bytes after the message must not leak into it.
-        let padded = [&bytes[..], &[0x01; 16]].concat();
+        // Bytes after the message must not leak into it. Only with enough of them is it read in one run.
+        let padded = [bytes.clone(), vec![0x01; if round % 8 < 6 { 80 } else { 3 }]].concat();
         let fields = Scanner::within(&padded, 0, bytes.len());
         let (ours, theirs) = (Stored::parse(fields), ProstEntry::decode(&bytes[..]));
         assert_eq!(ours.is_ok(), theirs.is_ok(), "round {round}");

@@ -2,7 +2,7 @@
 
 /// The kind of a column. The numbers are ORC's own.
 #[repr(u8)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Zeroable)]
 pub enum TypeKind {
     Boolean = 0,
     Byte = 1,

@@ -2,11 +2,13 @@
 
 mod kind;
 mod lookup;
+mod parse;
 mod text;
 
 use std::fmt;
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use bytes::Bytes;
 use prost::Message as _;
 
@@ -16,9 +18,8 @@ pub(super) use text::EDGE_ALGORITHMS;
 pub(crate) use text::push_step;
 
 use super::{Options, Span};
-use crate::memory::reserve;
 use crate::orc::{Footer, Message, Pair, TypeFields, messages};
-use crate::{Result, ensure, error};
+use crate::{Result, ensure};
 
 /// In place of a column id where there is none, as for the parent of the root.
 pub const NO_COLUMN: u32 = u32::MAX;
@@ -30,119 +31,35 @@ pub struct Schema(Arc<Tree>);
 struct Tree {
     bytes: Bytes,
     nodes: Vec<Node>,
+    /// Slot 0 is for the columns that are no one's child.
     children: Vec<u32>,
+    names: Vec<Span>,
     indexes: Indexes,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 struct Node {
-    name: Span,
+    /// Its `Type` message.
     message: Span,
-    parent: u32,
-    /// Where its children start in `Tree::children`.
-    first_child: u32,
-    child_count: u32,
-    attribute_count: u32,
     /// Or the maximum length.
     precision: u32,
     scale: u32,
+    /// Zero if it has no parent.
     depth: u32,
+    parent: u32,
+    /// Where it is in `Tree::children` and `Tree::names`.
+    slot: u32,
+    /// The slot of its first child.
+    first_child: u32,
+    child_count: u32,
+    attribute_count: u32,
     kind: TypeKind,
     encrypted: bool,
 }
 
 impl Schema {
     pub(super) fn parse(bytes: &Bytes, footer: &Footer, options: &Options) -> Result<Self> {
-        let (count, empty) = (footer.types.count, Span::default());
-        let blank = Node {
-            name: empty,
-            message: empty,
-            parent: NO_COLUMN,
-            first_child: 0,
-            child_count: 0,
-            attribute_count: 0,
-            precision: 0,
-            scale: 0,
-            depth: 0,
-            kind: TypeKind::Unknown,
-            encrypted: false,
-        };
-        let (mut nodes, mut children) = (Vec::new(), Vec::new());
-        reserve(&mut nodes, count)?;
-        reserve(&mut children, count)?;
-        nodes.resize(count, blank);
-        for root in footer.encrypted_roots(bytes)? {
-            let node = nodes.get_mut(root as usize);
-            node.ok_or_else(|| error!(Corrupt, "the encrypted column {root} does not exist"))?
-                .encrypted = true;
-        }
-        let (mut fields, mut id) = (footer.types.fields(bytes), 0);
-        while let Some(message) = fields.find(Footer::TYPES)? {
-            let (first_child, Node { depth, encrypted, .. }) = (children.len(), nodes[id]);
-            let adopt = |child: u64| {
-                let node = nodes
-                    .get_mut(child as usize)
-                    .filter(|node| child > id as u64 && node.parent == NO_COLUMN);
-                let node = node.ok_or_else(|| {
-                    error!(Corrupt, "column {id} cannot have column {child} as a child")
-                })?;
-                (node.parent, node.depth, node.encrypted) =
-                    (id as u32, depth + 1, node.encrypted | encrypted);
-                children.push(child as u32);
-                Result::Ok(())
-            };
-            let stored = TypeFields::scan(message, adopt)?;
-            let (kind, own) = (TypeKind::from_number(stored.kind), &children[first_child..]);
-            ensure!(
-                u64::from(depth) <= options.max_depth,
-                LimitExceeded,
-                "types nest deeper than max_depth, {}",
-                options.max_depth
-            );
-            ensure!(
-                kind.allows_children(own.len()),
-                Corrupt,
-                "column {id} is a {} with {} children",
-                kind.name(),
-                own.len()
-            );
-            if kind == TypeKind::Struct {
-                let (mut names, fields) = (message, own.len());
-                for (named, &child) in own.iter().enumerate() {
-                    let Some(name) = names.find(TypeFields::FIELD_NAMES)? else {
-                        return Err(error!(
-                            Corrupt,
-                            "column {id} has {fields} fields but {named} names"
-                        ));
-                    };
-                    nodes[child as usize].name = Span::of(name);
-                }
-            }
-            let (precision, scale) = match kind {
-                TypeKind::Decimal => (stored.precision.unwrap_or(0), stored.scale.unwrap_or(0)),
-                TypeKind::Char | TypeKind::Varchar => (stored.max_length.unwrap_or(0), 0),
-                _ => (0, 0),
-            };
-            let (first_child, child_count, attribute_count) =
-                (first_child as u32, own.len() as u32, stored.attribute_count);
-            nodes[id] = Node {
-                message: Span::of(message),
-                first_child,
-                child_count,
-                attribute_count,
-                precision,
-                scale,
-                kind,
-                ..nodes[id]
-            };
-            id += 1;
-        }
-        Ok(Self(Arc::new(Tree {
-            bytes: bytes.clone(),
-            nodes,
-            children,
-            indexes: Indexes::default(),
-        })))
+        Tree::parse(bytes, footer, options.max_depth).map(|tree| Self(Arc::new(tree)))
     }
 
     /// The schema of types that came from somewhere other than a file, validated as a file's are.
@@ -208,7 +125,7 @@ impl Schema {
     /// Includes the lookup indexes, which are built on first use.
     pub(super) fn own_bytes(&self) -> usize {
         size_of::<Tree>()
-            + self.len() * (size_of::<Node>() + size_of::<u32>() + Indexes::BYTES_PER_COLUMN)
+            + self.len() * (size_of::<(Node, u32, Span)>() + Indexes::BYTES_PER_COLUMN)
     }
 
     /// The heap memory that this view keeps alive, which may be shared with its tail.
@@ -245,13 +162,13 @@ impl<'a> Column<'a> {
     /// The stored field name, which need not be UTF-8; empty unless the parent is a struct.
     #[inline]
     pub fn name(self) -> &'a [u8] {
-        self.node.name.get(&self.schema.0.bytes)
+        self.schema.0.names[self.node.slot as usize].get(&self.schema.0.bytes)
     }
 
     /// `None` for the root, and for a type that nothing refers to.
     #[inline]
     pub fn parent(self) -> Option<Self> {
-        (self.node.parent != NO_COLUMN).then(|| self.schema.at(self.node.parent))
+        (self.node.depth > 0).then(|| self.schema.at(self.node.parent))
     }
 
     #[inline]
@@ -307,7 +224,7 @@ impl<'a> Column<'a> {
 
     #[cold]
     fn stored_spatial(self) -> Option<(&'a [u8], u32)> {
-        let stored = TypeFields::scan(self.fields(), |_| crate::orc::Scan::Ok(())).ok()?;
+        let stored = TypeFields::scan(self.fields(), |_| crate::orc::Scan::Ok(()), |_| ()).ok()?;
         Some((stored.crs.unwrap_or(b"OGC:CRS84"), stored.algorithm.unwrap_or(0)))
     }
 

@@ -1,5 +1,7 @@
 //! Decimal text, as statistics store it, to an unscaled integer.
 
+use crate::orc::Scanner;
+
 /// 10^0 to 10^38; every ORC decimal is below the last.
 pub(super) const POWERS: [i128; 39] = {
     let (mut powers, mut index) = ([1; 39], 1);
@@ -10,26 +12,60 @@ pub(super) const POWERS: [i128; 39] = {
     powers
 };
 
+/// [`unscaled`] of a text that is part of what `origin` scans.
+#[inline(always)]
+pub(super) fn unscaled_in(
+    origin: &Scanner<'_>,
+    text: Option<&[u8]>,
+    scale: u32,
+) -> Option<(i128, bool)> {
+    let text = text?;
+    match origin.padded(text).and_then(|padded| short_unscaled(padded, text.len(), scale)) {
+        Some(value) => Some((value.into(), true)),
+        None => unscaled(text, scale),
+    }
+}
+
+/// As [`unscaled`], for the text that most decimals have: at most 16 digits, sign and point, that fit
+/// 64 bits once scaled. It reads them all at once, from `padded`, which starts with those `length` bytes.
+#[inline(never)]
+fn short_unscaled(padded: &[u8; 16], length: usize, scale: u32) -> Option<i64> {
+    const BYTES: u128 = u128::MAX / 0xff;
+    let negative = padded[0] == b'-';
+    let text = (u128::from_le_bytes(*padded) ^ (BYTES * 0x30)) & !(u128::from(negative) * 0xff);
+    // Right-aligned, so that what is shifted in counts as leading zeros.
+    let mut digits = text.checked_shl(8 * (16 - length as u32))?;
+    let others = (digits.wrapping_add(BYTES * 0x76) | digits) & (BYTES * 0x80);
+    let mut fraction = 0;
+    if others != 0 {
+        fraction = others.leading_zeros() as usize / 8;
+        let before = (others >> 7) - 1;
+        if others & (others - 1) != 0 || padded[(length - 1 - fraction) % 16] != b'.' {
+            return None;
+        }
+        digits = (digits & before) << 8 | digits & !(before << 8 | 0xff);
+    }
+    let eight = |digits: u64| {
+        let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+        let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64
+    };
+    let value = eight(digits as u64) * 100_000_000 + eight((digits >> 64) as u64);
+    let power = *POWERS[..19].get((scale as usize).wrapping_sub(fraction))? as i64;
+    let has_digits = length > usize::from(negative) + usize::from(others != 0);
+    value.checked_mul(if negative { -power } else { power }).filter(|_| has_digits)
+}
+
 /// `text` times 10^`scale`, rounded down, and whether nothing was rounded away.
 /// `None` unless it is a number that fits 38 digits.
-#[inline]
+#[inline(never)]
 pub(crate) fn unscaled(text: &[u8], scale: u32) -> Option<(i128, bool)> {
     let (negative, text) = match text {
         [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
         _ => (false, text),
     };
-    // Most numbers are plain digits that fit 64 bits, which this loop reads at a third of the cost.
-    let (mut small, mut point, mut read) = (0u64, None, 0);
-    for &byte in text.iter().take(19) {
-        match byte {
-            b'0'..=b'9' => small = small * 10 + u64::from(byte - b'0'),
-            b'.' if point.is_none() => point = Some(read),
-            _ => break,
-        }
-        read += 1;
-    }
-    let (mut digits, mut end, mut exponent) = (i128::from(small), text.len(), 0i32);
-    for (index, &byte) in (read..).zip(&text[read..]) {
+    let (mut digits, mut point, mut end, mut exponent) = (0i128, None, text.len(), 0i32);
+    for (index, &byte) in text.iter().enumerate() {
         match byte {
             b'0'..=b'9' if digits < POWERS[37] => digits = digits * 10 + i128::from(byte - b'0'),
             b'.' if point.is_none() => point = Some(index),
@@ -62,6 +98,29 @@ pub(crate) fn unscaled(text: &[u8], scale: u32) -> Option<(i128, bool)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_text_is_read_as_any_text_is() {
+        let (mut random, mut read) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..200_000 {
+            let mut padded = [0; 16].map(|_| random.digit(10) as u8);
+            for _ in 0..random.u8(..3) {
+                let odd = [b'.', b'.', b'.', b'-', b'+', b'e', b'/', b':', random.u8(..)];
+                padded[random.usize(..16) * random.usize(..2)] = odd[random.usize(..odd.len())];
+            }
+            let (length, scale) = (random.usize(..=16), random.u32(..21));
+            if let Some(value) = short_unscaled(&padded, length, scale) {
+                assert_eq!(
+                    Some((value.into(), true)),
+                    unscaled(&padded[..length], scale),
+                    "{padded:?}"
+                );
+                read += 1;
+            }
+        }
+        assert!(read > 50_000, "{read}");
+        assert_eq!(short_unscaled(b"-1234567890123.4", 16, 2), Some(-123_456_789_012_340));
+    }
 
     #[test]
     fn decimal_text_is_scaled_and_rounded_down() {

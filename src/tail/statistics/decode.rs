@@ -2,12 +2,12 @@
 
 use std::convert::identity;
 
-use super::trust::{Place, Rule, Writer};
-use super::{Cell, ColumnShape, Nulls, Statistics, Value, ValueKind};
-use crate::orc::statistics::{
-    Binaries, Buckets, Collections, Dates, Decimals, Doubles, Entry, Integers, Strings, Timestamps,
-};
-use crate::orc::{Footer, Message, Scanner};
+use super::counts::{Judge, Level};
+use super::slots::{Slot, Slots};
+use super::trust::{Rule, Writer};
+use super::{ColumnShape, Marks, Nulls, Statistics, ValueKind};
+use crate::orc::statistics::{Entry, Typed};
+use crate::orc::{BATCH, Footer, Message, Scanner};
 use crate::tail::stripes::Cursor;
 use crate::tail::{Schema, Tail, TypeKind, page};
 use crate::{Result, ensure};
@@ -17,19 +17,24 @@ use crate::{Result, ensure};
 struct Step {
     /// Columns between the step before and this one.
     skip: u32,
-    /// The step of its parent; past the last for the root.
+    /// Its own place in `Decoder::nulls`, and its parent's.
+    own: u32,
     parent: u32,
     /// Its position in the table; `None` for an ancestor that was not asked for.
     position: Option<u32>,
     rule: Rule,
-    per_row: bool,
-    /// What its children may assume, in the entry being decoded.
-    nulls: Nulls,
+    level: Level,
 }
+
+/// The places in `Decoder::nulls` of what is above the root, and of every column without children.
+const ABOVE_ROOT: u32 = 0;
+const LEAF: u32 = 1;
 
 pub(super) struct Decoder {
     writer: Writer,
     steps: Vec<Step>,
+    /// What a column's children may assume, in each stripe of the batch being decoded.
+    nulls: Vec<[Nulls; BATCH]>,
     pub(super) table: Statistics,
 }
 
@@ -60,10 +65,8 @@ impl Decoder {
         let table = Statistics::unknown(shapes, stripes, tail.options().max_result_bytes)?;
         // By column id: first its position in the table, then, once it has one, its step.
         let mut slots = vec![UNUSED; ids.iter().max().map_or(0, |&last| last as usize + 1)];
-        for (position, &id) in ids
-            .iter()
-            .enumerate()
-            .filter(|(_, id)| writer.known && writer.rule(schema.at(**id)) != Rule::Nothing)
+        for (position, &id) in
+            ids.iter().enumerate().filter(|(_, id)| writer.vouches_for(schema.at(**id)))
         {
             let mut above = schema.at(id).parent().filter(|_| slots[id as usize] == UNUSED);
             slots[id as usize] = position as u32;
@@ -75,118 +78,187 @@ impl Decoder {
             }
         }
         let (mut steps, mut next_id) = (Vec::<Step>::with_capacity(ids.len() + 1), 0);
+        let mut parents = LEAF;
         for id in 0..slots.len() as u32 {
             let slot = slots[id as usize];
             if slot == UNUSED {
                 continue;
             }
             let column = schema.at(id);
-            let parent = column.parent().map(|parent| (slots[parent.id() as usize], parent.kind()));
-            let per_row = parent.is_none_or(|(step, kind)| {
-                kind == TypeKind::Struct && steps[step as usize].per_row
-            });
+            let parent = column
+                .parent()
+                .map(|parent| (steps[slots[parent.id() as usize] as usize], parent.kind()));
+            let level = match parent {
+                None => Level::Root,
+                Some((step, TypeKind::Struct)) if step.level != Level::Nested => Level::Row,
+                _ => Level::Nested,
+            };
             // Nothing vouches for a subtree that hangs from no root.
-            let orphan =
-                parent.map_or(id != 0, |(step, _)| steps[step as usize].rule == Rule::Nothing);
-            let rule = if orphan { Rule::Nothing } else { writer.rule(column) };
+            let orphan = parent.map_or(id != 0, |(step, _)| step.rule == Rule::Nothing);
+            let has_children = !column.child_ids().is_empty();
+            parents += u32::from(has_children);
             slots[id as usize] = steps.len() as u32;
-            let (parent, position) =
-                (parent.map_or(u32::MAX, |parent| parent.0), (slot != ANCESTOR).then_some(slot));
             steps.push(Step {
                 skip: id - std::mem::replace(&mut next_id, id + 1),
-                parent,
-                position,
-                rule,
-                per_row,
-                nulls: Nulls::Unknown,
+                own: if has_children { parents } else { LEAF },
+                parent: parent.map_or(ABOVE_ROOT, |(step, _)| step.own),
+                position: (slot != ANCESTOR).then_some(slot),
+                rule: if orphan { Rule::Nothing } else { writer.rule(column) },
+                level,
             });
         }
-        Ok(Self { writer, steps, table })
+        Ok(Self { writer, steps, nulls: vec![[Nulls::None; BATCH]; parents as usize + 1], table })
     }
 
     /// A decoder of the same columns with a table of its own, for `len` stripes.
     pub(super) fn scratch(&self, len: usize) -> Result<Self> {
-        Ok(Self { writer: self.writer, steps: self.steps.clone(), table: self.table.scratch(len)? })
+        let (steps, nulls) = (self.steps.clone(), self.nulls.clone());
+        Ok(Self { writer: self.writer, steps, nulls, table: self.table.scratch(len)? })
     }
 
-    /// Decodes one stripe's entries, the occurrences of `field` in `entries`, into cell `row`.
+    /// Decodes at most [`BATCH`] stripes into the cells from `first`. Their entries are the
+    /// occurrences of `FIELD`, and `rows` has their row counts.
+    ///
+    /// It goes a column at a time, so that each type has a short loop, and one stripe's numbers are
+    /// read while another's are awaited.
     #[inline(never)]
     pub(super) fn decode(
         &mut self,
-        mut entries: Scanner<'_>,
+        stripes: &mut [Scanner<'_>],
         field: u32,
-        row: usize,
-        rows: u64,
+        rows: &[u64; BATCH],
+        first: usize,
     ) -> Result<()> {
-        let Self { writer, steps, table } = self;
-        for index in 0..steps.len() {
-            let step = &steps[index];
-            for _ in 0..step.skip {
-                if entries.find(field)?.is_none() {
-                    return Ok(());
-                }
+        let Self { writer, steps, nulls, table } = self;
+        for &step in &*steps {
+            if step.skip > 0 {
+                stripes.iter_mut().try_for_each(|entries| entries.pass(field, step.skip))?;
             }
-            let Some(entry) = entries.find(field)? else { break };
-            let parent = steps.get(step.parent as usize).map_or(Nulls::None, |parent| parent.nulls);
-            let place = Place { rows, is_root: index == 0, per_row: step.per_row, parent };
-            // Each kind gets straight code for entries of the usual shape, and a call for the rest.
+            let judge = Judge::of(step.level, !writer.original);
+            let pass = Pass { judge, step, stripes, field, rows, first, nulls, table };
+            // Each kind gets straight code, with its rule inlined.
             macro_rules! fill {
-                ($kind:ident, |$stored:ident: $type:ty, $cell:ident| $apply:expr) => {{
-                    let accept = identity(
+                ($kind:ident, |$stored:pat_param, $origin:pat_param, $cell:pat_param| $apply:expr) => {
+                    pass.fill(
+                        || ValueKind::$kind,
                         #[inline(always)]
-                        |table: &mut Statistics, place: Place, entry: Entry<$type>| {
-                            let Some(mut cell) = writer.counts(&entry, place) else {
-                                return Ok(None);
-                            };
-                            if entry.values != Some(0) {
-                                let ($stored, $cell) = (entry.typed, &mut cell);
-                                let () = $apply;
-                            }
-                            step.store(ValueKind::$kind, table, row, &cell).map(Some)
+                        move |$stored, $origin, $cell| {
+                            $apply;
+                            Ok(())
                         },
-                    );
-                    match Entry::<$type>::usual(entry) {
-                        Some(usual) => accept(table, place, usual)?,
-                        None => {
-                            apart(move |table| accept(table, place, Entry::parse(entry)?), table)?
-                        }
-                    }
-                }};
+                    )?
+                };
             }
-            let nulls = match step.rule {
-                Rule::Nothing => None,
-                Rule::Counts => fill!(None, |_stored: (), _cell| ()),
-                Rule::Boolean => {
-                    fill!(Boolean, |stored: Buckets, cell| writer.boolean(stored, cell))
+            let by = &*writer;
+            match step.rule {
+                Rule::Nothing => {
+                    stripes.iter_mut().try_for_each(|entries| entries.pass(field, 1))?;
+                    nulls[step.own as usize] = [Nulls::Unknown; BATCH];
                 }
+                Rule::Counts => fill!(None, |(), _, _| ()),
+                Rule::Boolean => fill!(Boolean, |stored, _, cell| by.boolean(stored, cell)),
                 Rule::Integer { bits } => {
-                    fill!(Integer, |stored: Integers, cell| writer.integer(stored, bits, cell))
+                    let most = i64::MAX >> (64 - bits);
+                    fill!(Integer, |stored, _, cell| by.integer(stored, most, cell))
                 }
                 Rule::Double { narrow } => {
-                    fill!(Double, |stored: Doubles, cell| writer.double(stored, narrow, cell))
+                    fill!(Double, |stored, _, cell| by.double(stored, narrow, cell))
                 }
-                Rule::Decimal { scale, short } => {
-                    fill!(Decimal, |stored: Decimals<'_>, cell| writer
-                        .decimal(stored, scale, short, cell))
-                }
+                Rule::Decimal { scale, short } => fill!(Decimal, |stored, origin, cell| by
+                    .decimal(stored, origin, (scale, short), cell)),
                 Rule::String { bounds } => {
-                    fill!(String, |stored: Strings<'_>, cell| writer.string(stored, bounds, cell))
+                    fill!(String, |stored, origin, cell| by.string(stored, origin, bounds, cell)?)
                 }
-                Rule::Binary => fill!(Binary, |stored: Binaries, cell| writer.binary(stored, cell)),
-                Rule::Date => fill!(Date, |stored: Dates, cell| writer.date(stored, cell)),
+                Rule::Binary => fill!(Binary, |stored, _, cell| by.binary(stored, cell)),
+                Rule::Date => fill!(Date, |stored, _, cell| by.date(stored, cell)),
                 Rule::Timestamp { wall_clock } => {
-                    fill!(Timestamp, |stored: Timestamps, cell| writer
-                        .timestamp(stored, wall_clock, cell))
+                    fill!(Timestamp, |stored, _, cell| by.timestamp(stored, wall_clock, cell))
                 }
                 Rule::Collection => {
-                    fill!(Collection, |stored: Collections, cell| writer.collection(stored, cell))
+                    fill!(Collection, |stored, _, cell| by.collection(stored, cell))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The table, less the string bounds that do not compare truly. All are checked in one search.
+    fn finish(mut self) -> Statistics {
+        self.table.retain_strings(|text| self.writer.compares_truly(text));
+        self.table
+    }
+}
+
+/// One column of a batch of stripes.
+struct Pass<'a, 'bytes> {
+    judge: &'static Judge,
+    step: Step,
+    stripes: &'a mut [Scanner<'bytes>],
+    field: u32,
+    rows: &'a [u64; BATCH],
+    first: usize,
+    nulls: &'a mut [[Nulls; BATCH]],
+    table: &'a mut Statistics,
+}
+
+impl<'bytes> Pass<'_, 'bytes> {
+    /// `kind` is a function so that it is a constant in each copy of this code.
+    #[inline(always)]
+    fn fill<T: Typed<'bytes> + Copy>(
+        self,
+        kind: impl Fn() -> ValueKind + Copy,
+        apply: impl Fn(T, &Scanner<'_>, &mut Slot<'_>) -> Result<()> + Copy,
+    ) -> Result<()> {
+        let Self { judge, step, stripes, field, rows, first, nulls, table } = self;
+        let (parents, mut own) = (nulls[step.parent as usize], [Nulls::Unknown; BATCH]);
+        let count = stripes.len().min(BATCH);
+        let mut unasked;
+        let mut slots = match step.position {
+            Some(position) => table.slots(kind(), position as usize, first, count),
+            None => {
+                // Only counts and collections have children, and those take at most four words.
+                unasked = ([0; 4 * BATCH], [Marks::default(); BATCH]);
+                Slots::new(
+                    kind(),
+                    (&mut unasked.0, &mut unasked.1, &mut table.heap),
+                    BATCH,
+                    0,
+                    count,
+                )
+            }
+        };
+        for (lane, entries) in (0..count).zip(stripes) {
+            let (rows, parent) = (rows[lane], parents[lane]);
+            // Returns what the column's children may assume.
+            let accept = identity(
+                #[inline(always)]
+                move |entries: &mut Scanner<'_>, stored: Entry<T>, mut cell: Slot<'_>| {
+                    let Some((count, mark, nulls)) = judge.counts(&stored, rows, parent) else {
+                        if step.level == Level::Root {
+                            *entries = Scanner::default();
+                        }
+                        return Ok(Nulls::Unknown);
+                    };
+                    (*cell.count, cell.marks.count, cell.marks.nulls) = (count, mark, nulls);
+                    if stored.values != Some(0) {
+                        apply(stored.typed, entries, &mut cell)?;
+                    }
+                    let childless = kind() == ValueKind::Collection && cell.has_no_total();
+                    Result::Ok(if childless { Nulls::All } else { nulls })
+                },
+            );
+            own[lane] = match entries.usual(field) {
+                Some(stored) => accept(entries, stored, slots.at(kind(), lane))?,
+                None => {
+                    let cell = slots.at(kind(), lane);
+                    apart(move || match entries.find(field)? {
+                        Some(entry) => accept(entries, Entry::parse(entry)?, cell),
+                        None => Ok(Nulls::Unknown),
+                    })?
                 }
             };
-            if index == 0 && nulls.is_none() {
-                break;
-            }
-            steps[index].nulls = nulls.unwrap_or_default();
         }
+        nulls[step.own as usize] = own;
         Ok(())
     }
 }
@@ -194,26 +266,8 @@ impl Decoder {
 /// Keeps `work` out of its caller's loop.
 #[cold]
 #[inline(never)]
-fn apart<T>(work: impl FnOnce(&mut Statistics) -> T, table: &mut Statistics) -> T {
-    work(table)
-}
-
-impl Step {
-    /// Stores `cell` if the column was asked for, and returns what its children may assume.
-    #[inline(always)]
-    fn store(
-        &self,
-        kind: ValueKind,
-        table: &mut Statistics,
-        row: usize,
-        cell: &Cell<'_>,
-    ) -> Result<Nulls> {
-        if let Some(position) = self.position {
-            table.set_as(kind, position as usize, row, cell)?;
-        }
-        let childless = kind == ValueKind::Collection && matches!(cell.sum, Value::Integer(0));
-        Ok(if childless { Nulls::All } else { cell.marks.nulls })
-    }
+fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 impl Tail {
@@ -221,8 +275,9 @@ impl Tail {
     pub fn file_statistics(&self, columns: Option<&[u32]>) -> Result<Statistics> {
         let mut decoder = Decoder::new(self, columns, None)?;
         let entries = self.footer().statistics.fields(self.footer_bytes());
-        let decoded = decoder.decode(entries, Footer::STATISTICS, 0, self.summary().rows);
-        decoded.map(|()| decoder.table).map_err(|error| error.within("file statistics"))
+        let decoded =
+            decoder.decode(&mut [entries], Footer::STATISTICS, &[self.summary().rows; BATCH], 0);
+        decoded.map(|()| decoder.finish()).map_err(|error| error.within("file statistics"))
     }
 
     /// The trusted statistics of at most `max` stripes from `start`, for `columns` or (`None`) all.
@@ -245,13 +300,19 @@ impl Tail {
         let count = if threads > 1 && self.decoding_dominates(decoder.steps.len(), &stripes) {
             self.decode_on_threads(&mut decoder, stripes, cursor)?
         } else {
-            self.scan_entries(stripes, threads, &mut |stripe, entries| {
-                decoder.decode(entries, 1, (stripe - start) as usize, cursor.next()?.rows)
+            self.scan_entries(stripes, threads, &mut |stripe, batch| {
+                let (first, mut rows) = ((stripe - start) as usize, [0; BATCH]);
+                for rows in &mut rows[..batch.len()] {
+                    *rows = cursor.next()?.rows;
+                }
+                decoder.decode(batch, 1, &rows, first)?;
+                let table = &mut decoder.table;
+                table.heap.expect_more(first + batch.len(), table.len())
             })?
         };
         if count != self.summary().stripe_count && count > start {
             decoder.table.forget();
         }
-        Ok(decoder.table)
+        Ok(decoder.finish())
     }
 }

@@ -1,10 +1,12 @@
 //! Statistics in two forms: trusted, with the writers' faults taken out, and stored, for dumps.
 
+mod counts;
 mod decimal;
 mod decode;
 mod kept;
 mod parallel;
 mod section;
+mod slots;
 mod stored;
 mod table;
 mod trust;

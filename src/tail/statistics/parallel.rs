@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::decode::Decoder;
 use crate::memory::reserve;
-use crate::orc::Scanner;
+use crate::orc::{BATCH, Scanner};
 use crate::tail::Tail;
 use crate::tail::stripes::Cursor;
 use crate::{Result, error, threads};
@@ -52,7 +52,7 @@ impl Tail {
             (BATCH_CELLS.div_ceil(whole.table.column_count()), whole.scratch(0)?);
         let produce = |submit: &mut dyn FnMut(Batch) -> ControlFlow<()>| {
             let mut batch = Batch::default();
-            count = self.scan_entries(stripes, 1, &mut |stripe, entries| {
+            let mut add = |stripe: u64, entries: &Scanner<'_>| {
                 if batch.stripes.len() == most || batch.bytes.len() >= BATCH_BYTES {
                     let bytes = Vec::with_capacity(BATCH_BYTES.min(batch.bytes.len() * 9 / 8));
                     let next = Batch {
@@ -69,6 +69,9 @@ impl Tail {
                 batch.bytes.extend_from_slice(entries.rest());
                 batch.stripes.push((batch.bytes.len(), cursor.next()?.rows));
                 Ok(())
+            };
+            count = self.scan_entries(stripes, 1, &mut |first, found| {
+                (first..).zip(&*found).try_for_each(|(stripe, entries)| add(stripe, entries))
             })?;
             let _ = submit(batch);
             Ok(())
@@ -77,10 +80,15 @@ impl Tail {
             let mut decoder = out.decoder.take().map_or_else(|| template.scratch(most), Ok)?;
             decoder.table.forget();
             let mut from = 0;
-            for (row, &(end, rows)) in batch.stripes.iter().enumerate() {
-                let entries = Scanner::within(&batch.bytes, mem::replace(&mut from, end), end);
+            for (first, stripes) in (0..).step_by(BATCH).zip(batch.stripes.chunks(BATCH)) {
+                let (mut entries, mut rows) = ([Scanner::default(); BATCH], [0; BATCH]);
+                for (lane, &(end, count)) in stripes.iter().enumerate() {
+                    entries[lane] =
+                        Scanner::within(&batch.bytes, mem::replace(&mut from, end), end);
+                    rows[lane] = count;
+                }
                 decoder
-                    .decode(entries, 1, row, rows)
+                    .decode(&mut entries[..stripes.len()], 1, &rows, first)
                     .map_err(|error| error.within("stripe statistics"))?;
             }
             *out = Decoded {

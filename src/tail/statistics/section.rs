@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::orc::{Entries, Resume, Scanner};
+use crate::orc::{Entries, Resume, Visit};
 use crate::tail::Tail;
 use crate::{Result, ensure};
 
@@ -18,7 +18,7 @@ impl Tail {
         &self,
         wanted: Range<u64>,
         threads: usize,
-        visit: &mut dyn FnMut(u64, Scanner<'_>) -> Result<()>,
+        visit: &mut Visit<'_>,
     ) -> Result<u64> {
         let (summary, options, index) =
             (self.summary(), self.options(), self.0.section_index.get());

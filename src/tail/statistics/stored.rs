@@ -6,6 +6,7 @@ use super::decode::chosen;
 use crate::memory::zeroed;
 use crate::orc::statistics::Stored;
 use crate::orc::{Footer, Message, Scanner};
+use crate::tail::span::Heap;
 use crate::tail::{Span, Tail, page};
 use crate::{Error, Result, ensure};
 
@@ -33,8 +34,7 @@ pub struct StoredStatistics {
     len: usize,
     /// Column-major. `heap` starts with a spare byte, so offset 0 means that there is no entry.
     cells: Vec<Span>,
-    heap: Vec<u8>,
-    heap_limit: u64,
+    heap: Heap,
 }
 
 impl StoredStatistics {
@@ -48,14 +48,9 @@ impl StoredStatistics {
             LimitExceeded,
             "{cells} entries take more than max_result_bytes, {limit}; ask for fewer"
         );
-        Ok(Self {
-            ids,
-            stripes,
-            len: len as usize,
-            cells: zeroed(cells)?,
-            heap: vec![0],
-            heap_limit: limit - bytes,
-        })
+        let mut heap = Heap::new((limit - bytes).max(1));
+        heap.push(&[0])?;
+        Ok(Self { ids, stripes, len: len as usize, cells: zeroed(cells)?, heap })
     }
 
     /// Stores an encoded ORC `ColumnStatistics` message.
@@ -64,8 +59,7 @@ impl StoredStatistics {
     /// If there is no such position or row.
     pub fn set(&mut self, position: usize, row: usize, message: &[u8]) -> Result<()> {
         Stored::parse(Scanner::new(message))?;
-        self.cells[position * self.len..][..self.len][row] =
-            Span::push(&mut self.heap, message, self.heap_limit)?;
+        self.cells[position * self.len..][..self.len][row] = self.heap.push(message)?;
         Ok(())
     }
 
@@ -94,19 +88,20 @@ impl StoredStatistics {
     /// If there is no such position or row.
     pub fn message(&self, position: usize, row: usize) -> Option<&[u8]> {
         let span = self.cells[position * self.len..][..self.len][row];
-        (span.offset != 0).then(|| span.get(&self.heap))
+        (span.offset != 0).then(|| span.get(self.heap.bytes()))
     }
 
     /// The decoded [`StoredStatistics::message`].
     pub fn get(&self, position: usize, row: usize) -> Option<Stored<'_>> {
-        Stored::parse(Scanner::new(self.message(position, row)?)).ok()
+        let span = self.cells[position * self.len..][..self.len][row];
+        Stored::parse(span.scan(self.heap.bytes())).ok().filter(|_| span.offset != 0)
     }
 
     pub fn memory_bytes(&self) -> usize {
         size_of::<Self>()
             + size_of_val(&*self.ids)
             + size_of_val(&*self.cells)
-            + self.heap.capacity()
+            + self.heap.memory_bytes()
     }
 
     /// Positions in the order of their column ids.
@@ -148,8 +143,11 @@ impl Tail {
         wanted: Range<u64>,
         mut visit: impl FnMut(u64, StoredColumns<'_>) -> Result<()>,
     ) -> Result<u64> {
-        self.scan_entries(wanted, self.options().threads, &mut |stripe, fields| {
-            visit(stripe, StoredColumns { fields, field: 1 })
+        self.scan_entries(wanted, self.options().threads, &mut |first, batch| {
+            let mut stripes = (first..).zip(batch);
+            stripes.try_for_each(|(stripe, &mut fields)| {
+                visit(stripe, StoredColumns { fields, field: 1 })
+            })
         })
     }
 

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 
+use super::slots::{Slots, put};
 use super::{Cell, Int128, Mark, Marks, Timestamp, Value, ValueKind};
 use crate::memory::zeroed;
+use crate::tail::span::Heap;
 use crate::tail::{Column, Span};
 use crate::{Result, ensure, error};
 
@@ -30,7 +32,7 @@ impl From<Column<'_>> for ColumnShape {
 }
 
 #[derive(Clone, Copy)]
-enum Storage {
+pub(super) enum Storage {
     None,
     Integers,
     Doubles,
@@ -42,7 +44,7 @@ enum Storage {
 impl Storage {
     /// Of the bounds, and of the sum.
     #[inline(always)]
-    fn of(kind: ValueKind) -> (Self, Self) {
+    pub(super) fn of(kind: ValueKind) -> (Self, Self) {
         match kind {
             ValueKind::None => (Self::None, Self::None),
             ValueKind::Boolean | ValueKind::Integer | ValueKind::Collection => {
@@ -58,7 +60,7 @@ impl Storage {
     }
 
     #[inline(always)]
-    fn words(self) -> usize {
+    pub(super) fn words(self) -> usize {
         match self {
             Self::None => 0,
             Self::Integers | Self::Doubles | Self::Spans => 1,
@@ -78,8 +80,7 @@ pub struct Statistics {
     stride: usize,
     words: Vec<u64>,
     marks: Vec<Marks>,
-    heap: Vec<u8>,
-    heap_limit: u64,
+    pub(super) heap: Heap,
 }
 
 impl Statistics {
@@ -118,8 +119,7 @@ impl Statistics {
             stride: stride as usize,
             words,
             marks,
-            heap: Vec::new(),
-            heap_limit: limit - bytes,
+            heap: Heap::new(limit - bytes),
         })
     }
 
@@ -133,46 +133,57 @@ impl Statistics {
         let is_nan = |value| matches!(value, Value::Double(bound) if f64::is_nan(bound));
         ensure!(!is_nan(min) && !is_nan(max), Corrupt, "a bound is NaN");
         ensure!(max == Value::Unknown || min <= max, Corrupt, "min is above max");
-        self.set_as(self.columns[position].0.kind, position, row, cell)
+        let kind = self.columns[position].0.kind;
+        let Slots { marks, counts, min, max, sum, heap } = self.slots(kind, position, row, 1);
+        (marks[0], counts[0]) = (cell.marks, cell.count);
+        let (bounds, total) = Storage::of(kind);
+        for (words, storage, value) in
+            [(min, bounds, cell.min), (max, bounds, cell.max), (sum, total, cell.sum)]
+        {
+            match (storage, value) {
+                (_, Value::Unknown) => {}
+                (Storage::Integers, Value::Integer(value)) => put(words, value),
+                (Storage::Doubles, Value::Double(value)) => put(words, value),
+                (Storage::Decimals, Value::Decimal(value)) => put(words, Int128::from(value)),
+                (Storage::Timestamps, Value::Timestamp(value)) => put(words, value),
+                (Storage::Spans, Value::Bytes(bytes)) => put(words, heap.push(bytes)?),
+                _ => return Err(error!(InvalidArgument, "a value is not of its column's kind")),
+            }
+        }
+        Ok(())
     }
 
-    /// As [`Statistics::set`], folding to a few stores where `kind` is a constant.
+    /// `count` cells from `row` of the column at `position`, which is of `kind`.
     #[inline(always)]
-    pub(super) fn set_as(
+    pub(super) fn slots(
         &mut self,
         kind: ValueKind,
         position: usize,
         row: usize,
-        cell: &Cell<'_>,
-    ) -> Result<()> {
-        let ((bounds, sum), start, stride) =
-            (Storage::of(kind), self.columns[position].1, self.stride);
-        self.marks[position * stride + row] = cell.marks;
-        self.words[start + row] = cell.count;
-        self.put(start + stride, row, bounds, cell.min)?;
-        self.put(start + stride * (1 + bounds.words()), row, bounds, cell.max)?;
-        self.put(start + stride * (1 + 2 * bounds.words()), row, sum, cell.sum)
+        count: usize,
+    ) -> Slots<'_> {
+        let words = &mut self.words[self.columns[position].1..];
+        let marks = &mut self.marks[position * self.stride..];
+        Slots::new(kind, (words, marks, &mut self.heap), self.stride, row, count)
     }
 
-    #[inline(always)]
-    fn put(&mut self, array: usize, row: usize, storage: Storage, value: Value<'_>) -> Result<()> {
-        let at = array + row * storage.words();
-        match (storage, value) {
-            (_, Value::Unknown) => {}
-            (Storage::Integers, Value::Integer(value)) => self.words[at] = value as u64,
-            (Storage::Doubles, Value::Double(value)) => self.words[at] = value.to_bits(),
-            (Storage::Decimals, Value::Decimal(value)) => {
-                self.words[at..at + 2].copy_from_slice(&cast::<_, [u64; 2]>(Int128::from(value)))
-            }
-            (Storage::Timestamps, Value::Timestamp(value)) => {
-                self.words[at..at + 2].copy_from_slice(&cast::<_, [u64; 2]>(value))
-            }
-            (Storage::Spans, Value::Bytes(bytes)) => {
-                self.words[at] = cast(Span::push(&mut self.heap, bytes, self.heap_limit)?)
-            }
-            _ => return Err(error!(InvalidArgument, "a value is not of its column's kind")),
+    /// Forgets each string bound that fails `holds`, which must hold of a text only if it does of
+    /// all its parts.
+    pub(super) fn retain_strings(&mut self, holds: impl Fn(&[u8]) -> bool) {
+        if holds(self.heap.bytes()) {
+            return;
         }
-        Ok(())
+        for (position, &(shape, start)) in self.columns.iter().enumerate() {
+            for row in (0..self.len).filter(|_| shape.kind == ValueKind::String) {
+                let Marks { min, max, .. } = &mut self.marks[position * self.stride + row];
+                for (array, mark) in [(1, min), (2, max)] {
+                    let word = &mut self.words[start + array * self.stride + row];
+                    if !holds(cast::<_, Span>(*word).get(self.heap.bytes())) {
+                        (*word, *mark) = (0, Mark::Unknown);
+                    }
+                }
+            }
+        }
     }
 
     /// A table of the same columns with `len` unknown cells each, to fill apart and then paste.
@@ -182,7 +193,7 @@ impl Statistics {
 
     /// Copies the first `count` cells of each column of `part` to the rows from `row`.
     pub(super) fn paste(&mut self, row: usize, part: &Self, count: usize) -> Result<()> {
-        let shift = Span::push(&mut self.heap, &part.heap, self.heap_limit)?.offset;
+        let shift = self.heap.push(part.heap.bytes())?.offset;
         for (position, (&(shape, mut to), &(_, mut from))) in
             self.columns.iter().zip(&part.columns).enumerate()
         {
@@ -258,7 +269,7 @@ impl Statistics {
             min: values(1, bounds),
             max: values(1 + bounds.words(), bounds),
             sum: values(1 + 2 * bounds.words(), sum),
-            heap: &self.heap,
+            heap: self.heap.bytes(),
         }
     }
 
@@ -273,7 +284,7 @@ impl Statistics {
             + size_of_val(&*self.columns)
             + size_of_val(&*self.words)
             + size_of_val(&*self.marks)
-            + self.heap.capacity()
+            + self.heap.memory_bytes()
     }
 }
 

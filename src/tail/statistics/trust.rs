@@ -1,11 +1,14 @@
-//! Every rule on which stored statistics to believe. `docs/statistics.md` lists them for users.
+//! Every rule on which stored bounds and sums to believe. `docs/statistics.md` lists them for users.
 
 use std::ops::RangeInclusive;
 
-use super::decimal::{POWERS, unscaled};
-use super::{Cell, Mark, Nulls, Timestamp, Value};
+use super::decimal::{POWERS, unscaled_in};
+use super::slots::Slot;
+use super::{Int128, Mark, Timestamp};
+use crate::Result;
+use crate::orc::Scanner;
 use crate::orc::statistics::{
-    Binaries, Buckets, Collections, Dates, Decimals, Doubles, Entry, Integers, Strings, Timestamps,
+    Binaries, Buckets, Collections, Dates, Decimals, Doubles, Integers, Strings, Timestamps,
 };
 use crate::tail::{Calendar, Column, Summary, TypeKind};
 
@@ -25,9 +28,9 @@ const MEAN_TIME_MILLIS: i64 = -25_564 * 86_400_000;
 #[derive(Clone, Copy)]
 pub(super) struct Writer {
     /// Unknown writers prove nothing, and Go's counts, timestamps and null flags are all wrong.
-    pub(super) known: bool,
+    known: bool,
     /// Java before HIVE-8732: only its integer and double bounds hold.
-    original: bool,
+    pub(super) original: bool,
     /// Overflow detection was faulty before 1.6.12 and 1.7.1, and is unconfirmed in other writers.
     detects_overflow: bool,
     /// How cuDF treats NaN is unconfirmed.
@@ -86,14 +89,18 @@ impl Writer {
         }
     }
 
+    /// Plain statistics of an encrypted column describe its masked values.
+    #[inline(always)]
+    pub(super) fn vouches_for(&self, column: Column<'_>) -> bool {
+        self.known && !column.is_encrypted() && (column.id() == 0 || column.depth() > 0)
+    }
+
     /// Which typed statistics of `column` to read, if any.
+    #[inline(always)]
     pub(super) fn rule(&self, column: Column<'_>) -> Rule {
         use TypeKind as T;
         match column.kind() {
-            // Plain statistics of an encrypted column describe its masked values.
-            _ if column.is_encrypted() || column.id() != 0 && column.parent().is_none() => {
-                Rule::Nothing
-            }
+            _ if !self.vouches_for(column) => Rule::Nothing,
             T::Byte => Rule::Integer { bits: 8 },
             T::Short => Rule::Integer { bits: 16 },
             T::Int => Rule::Integer { bits: 32 },
@@ -139,100 +146,44 @@ pub(super) enum Rule {
     Collection,
 }
 
-/// Where a column sits, as far as its count depends on that.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub(super) rows: u64,
-    pub(super) is_root: bool,
-    /// Only structs are above it, so it has one value or null per row.
-    pub(super) per_row: bool,
-    /// `All` also stands for lists and maps that are all empty.
-    pub(super) parent: Nulls,
-}
-
 impl Writer {
-    /// The count and the nulls, or `None` if the entry contradicts the rows so that none of it holds.
     #[inline(always)]
-    pub(super) fn counts<'a, T>(&self, entry: &Entry<T>, place: Place) -> Option<Cell<'a>> {
-        let (count, Place { rows, parent, .. }) = (entry.values?, place);
-        // Without a row index Java writes zero counts for full stripes, which the root gives away.
-        if place.is_root && count != rows
-            || place.per_row && count > rows
-            || count > i64::MAX as u64
+    pub(super) fn boolean(&self, stored: Buckets, cell: &mut Slot<'_>) {
+        let count = *cell.count;
+        if let (Some(trues), Mark::Exact) = (stored.true_count, cell.marks.count)
+            && trues <= count
         {
-            return None;
+            cell.bounds(i64::from(trues == count), i64::from(trues > 0), Mark::Exact);
+            cell.sum(trues, Mark::Exact);
         }
-        let nulls = if place.per_row && count == rows {
-            match entry.has_null {
-                Some(false) if parent == Nulls::None => Nulls::None,
-                _ => Nulls::Unknown,
-            }
-        } else if count == 0 {
-            (entry.has_null == Some(true) || parent == Nulls::All).then_some(Nulls::All)?
-        } else if place.per_row {
-            // Java leaves `has_null` false for rows that an ancestor made null.
-            if entry.has_null == Some(false) && parent == Nulls::None {
-                Nulls::Unknown
-            } else {
-                Nulls::Some
-            }
-        } else if entry.has_null == Some(true) && parent == Nulls::None {
-            Nulls::Some
-        } else {
-            Nulls::Unknown
-        };
-        let contradicted =
-            place.per_row && nulls == Nulls::Unknown && entry.has_null == Some(count == rows);
-        let mut cell = Cell::default();
-        if !self.original {
-            cell.marks.nulls = nulls;
-            if !contradicted {
-                (cell.count, cell.marks.count) = (count, Mark::Exact);
-            }
-        }
-        Some(cell)
     }
 
+    /// `most` is the largest value of the type.
     #[inline(always)]
-    pub(super) fn boolean(&self, stored: Buckets, cell: &mut Cell<'_>) {
-        let Some(trues) = stored
-            .true_count
-            .filter(|&trues| cell.marks.count == Mark::Exact && trues <= cell.count)
-        else {
-            return;
-        };
-        cell.bound(
-            Value::Integer((trues == cell.count).into()),
-            Value::Integer((trues > 0).into()),
-            Mark::Exact,
-        );
-        cell.total(Value::Integer(trues as i64), Mark::Exact);
-    }
-
-    #[inline(always)]
-    pub(super) fn integer(&self, stored: Integers, bits: u8, cell: &mut Cell<'_>) {
-        let (Some(min), Some(max), most) = (stored.min, stored.max, i64::MAX >> (64 - bits)) else {
-            return;
-        };
+    pub(super) fn integer(&self, stored: Integers, most: i64, cell: &mut Slot<'_>) {
+        let (count, counted) = (*cell.count as i64, cell.marks.count == Mark::Exact);
+        let (Some(min), Some(max)) = (stored.min, stored.max) else { return };
         // A bound outside the type means that the statistics saw other values than the rows hold:
         // ARM builds of C++ before 2.1.0 record tinyint as unsigned (ORC-1725).
         if min > max || min < !most || max > most {
             return;
         }
-        cell.bound(Value::Integer(min), Value::Integer(max), Mark::Exact);
-        if let (Some(sum), Mark::Exact) = (stored.sum, cell.marks.count) {
-            let count = i128::from(cell.count as i64);
-            let (least, most) = (i128::from(min) * count, i128::from(max) * count);
-            let cannot_overflow = || least >= i64::MIN.into() && most <= i64::MAX.into();
-            if (least..=most).contains(&sum.into()) && (self.detects_overflow || cannot_overflow())
-            {
-                cell.total(Value::Integer(sum), Mark::Exact);
+        cell.bounds(min, max, Mark::Exact);
+        let Some(sum) = stored.sum.filter(|_| counted) else { return };
+        let possible = match (min.checked_mul(count), max.checked_mul(count)) {
+            (Some(least), Some(most)) => least <= sum && sum <= most,
+            _ => {
+                let total = |bound| i128::from(bound) * i128::from(count);
+                self.detects_overflow && (total(min)..=total(max)).contains(&sum.into())
             }
+        };
+        if possible {
+            cell.sum(sum, Mark::Exact);
         }
     }
 
     #[inline(always)]
-    pub(super) fn double(&self, stored: Doubles, narrow: bool, cell: &mut Cell<'_>) {
+    pub(super) fn double(&self, stored: Doubles, narrow: bool, cell: &mut Slot<'_>) {
         let (Some(mut min), Some(mut max)) = (stored.min, stored.max) else { return };
         // A NaN after the first row leaves no trace but in the sum.
         if !(min <= max && stored.sum.map_or(self.omits_nan_bounds, |sum| !sum.is_nan())) {
@@ -243,21 +194,22 @@ impl Writer {
             (min, max) = (f64::from(min as f32), f64::from(max as f32));
         }
         // Whichever zero came first is stored, so cover both: -0.0 + 0.0 is 0.0.
-        cell.bound(Value::Double(-(-min + 0.0)), Value::Double(max + 0.0), Mark::Exact);
+        cell.bounds(-(-min + 0.0), max + 0.0, Mark::Exact);
         if let (Some(sum), false) = (stored.sum, self.original) {
-            cell.total(Value::Double(sum), Mark::Stored);
+            cell.sum(sum, Mark::Stored);
         }
     }
 
+    /// The text in `stored` is part of what `origin` scans.
     #[inline(always)]
     pub(super) fn decimal(
         &self,
         stored: Decimals<'_>,
-        scale: u8,
-        short: bool,
-        cell: &mut Cell<'_>,
+        origin: &Scanner<'_>,
+        (scale, short): (u8, bool),
+        cell: &mut Slot<'_>,
     ) {
-        let read = |text: Option<&[u8]>| unscaled(text?, scale.into());
+        let read = |text| unscaled_in(origin, text, scale.into());
         let (Some((min, exact_min)), Some((max, exact_max))) = (read(stored.min), read(stored.max))
         else {
             return;
@@ -266,128 +218,136 @@ impl Writer {
             return;
         }
         let exact = exact_min && exact_max && !(short && self.stretches_decimals);
-        cell.bound(
-            Value::Decimal(min),
-            Value::Decimal(max + i128::from(!exact_max)),
+        cell.bounds(
+            Int128::from(min),
+            Int128::from(max + i128::from(!exact_max)),
             if exact { Mark::Exact } else { Mark::Bound },
         );
         // Past 38 digits Java rounds a sum rather than dropping it. For a precision up to 18 it
         // stops adding past 18 digits, and stores the sum so far.
         let digits = if short && self.is_java { 18 } else { 38 };
         if let (true, Mark::Exact, Some((sum, true))) = (exact, cell.marks.count, read(stored.sum))
-            && possible_sums(min, max, cell.count, digits).is_some_and(|sums| sums.contains(&sum))
+            && possible_sums(min, max, *cell.count, digits).is_some_and(|sums| sums.contains(&sum))
         {
-            cell.total(Value::Decimal(sum), Mark::Exact);
+            cell.sum(Int128::from(sum), Mark::Exact);
         }
     }
 
+    /// The bounds hold only if they also pass [`Writer::compares_truly`].
     #[inline(always)]
-    pub(super) fn string<'a>(&self, stored: Strings<'a>, bounds: bool, cell: &mut Cell<'a>) {
+    pub(super) fn string<'a>(
+        &self,
+        stored: Strings<'a>,
+        origin: &Scanner<'_>,
+        bounds: bool,
+        cell: &mut Slot<'_>,
+    ) -> Result<()> {
         self.binary(Binaries { sum: stored.sum }, cell);
         // Beyond 1,024 bytes Java stores limits in place of the values (ORC-203).
-        let usable = |value: Option<&'a [u8]>, limit: Option<&'a [u8]>| {
-            let (bytes, mark) = value
-                .map(|value| (value, self.strings))
-                .or(limit.map(|limit| (limit, Mark::Bound)))?;
-            (bounds && self.compares_truly(bytes)).then_some((bytes, mark))
+        let either = |value: Option<&'a [u8]>, limit: Option<&'a [u8]>| {
+            value.map(|value| (value, self.strings)).or(limit.map(|limit| (limit, Mark::Bound)))
         };
         let (min, max) =
-            (usable(stored.min, stored.lower_bound), usable(stored.max, stored.upper_bound));
-        if let (Some((min, _)), Some((max, _))) = (min, max)
-            && min.first() >= max.first()
-            && min > max
-        {
-            return;
+            (either(stored.min, stored.lower_bound), either(stored.max, stored.upper_bound));
+        if !bounds || min.zip(max).is_some_and(|((min, _), (max, _))| self.are_reversed(min, max)) {
+            return Ok(());
         }
         if let Some((bytes, mark)) = min {
-            (cell.min, cell.marks.min) = (Value::Bytes(bytes), mark);
+            let span = cell.text(bytes, origin)?;
+            cell.min(span, mark);
         }
         if let Some((bytes, mark)) = max {
-            (cell.max, cell.marks.max) = (Value::Bytes(bytes), mark);
+            let span = cell.text(bytes, origin)?;
+            cell.max(span, mark);
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn are_reversed(&self, min: &[u8], max: &[u8]) -> bool {
+        min.first() >= max.first()
+            && min > max
+            && self.compares_truly(min)
+            && self.compares_truly(max)
     }
 
     /// Java stores U+FFFD in place of invalid UTF-8, which moves a bound either way.
-    #[inline(always)]
-    fn compares_truly(&self, bound: &[u8]) -> bool {
-        let replaced = |at| bound[at..].starts_with("\u{fffd}".as_bytes());
-        is_plain_ascii(bound)
-            || !(self.stops_at_nul && bound.contains(&0)
-                || memchr::memchr_iter(0xef, bound).any(replaced))
+    #[inline(never)]
+    pub(super) fn compares_truly(&self, bound: &[u8]) -> bool {
+        let nul = if self.stops_at_nul { 0 } else { 0xef };
+        let misleads = |at| matches!(bound[at..], [0, ..] | [0xef, 0xbf, 0xbd, ..]);
+        !memchr::memchr2_iter(0xef, nul, bound).any(misleads)
     }
 
     #[inline(always)]
-    pub(super) fn binary(&self, stored: Binaries, cell: &mut Cell<'_>) {
+    pub(super) fn binary(&self, stored: Binaries, cell: &mut Slot<'_>) {
         if let Some(sum @ 0..) = stored.sum {
-            cell.total(Value::Integer(sum), Mark::Stored);
+            cell.sum(sum, Mark::Stored);
         }
     }
 
     #[inline(always)]
-    pub(super) fn date(&self, stored: Dates, cell: &mut Cell<'_>) {
+    pub(super) fn date(&self, stored: Dates, cell: &mut Slot<'_>) {
         if let (Some(min), Some(max)) = (stored.min, stored.max)
             && min <= max
             && (min >= FIRST_GREGORIAN_DAY || self.same_calendar)
         {
-            cell.bound(Value::Integer(min.into()), Value::Integer(max.into()), Mark::Exact);
+            cell.bounds(i64::from(min), i64::from(max), Mark::Exact);
         }
     }
 
     #[inline(always)]
-    pub(super) fn timestamp(&self, stored: Timestamps, wall_clock: bool, cell: &mut Cell<'_>) {
+    pub(super) fn timestamp(&self, stored: Timestamps, wall_clock: bool, cell: &mut Slot<'_>) {
         let (Some(min), Some(max)) = (stored.min_utc, stored.max_utc) else { return };
         // A zone can move the change of calendar by up to a day.
         if min < (i64::from(FIRST_GREGORIAN_DAY) + 1) * 86_400_000 && !self.same_calendar {
             return;
         }
-        let bound = |millis: i64, nanos: Option<i32>, default: i64, outwards: i64| {
-            let (nanos, exact) = match nanos {
-                Some(nanos @ 1..=1_000_000) => (i64::from(nanos - 1), true),
-                _ => (default, nanos.is_none() && self.omits_default_nanos),
-            };
-            // Writers and readers disagree by one second on fractional times before 1970.
-            let early = millis < 1000;
+        let low = self.instant(min, stored.min_nanos, wall_clock, -1);
+        let high = self.instant(max, stored.max_nanos, wall_clock, 1);
+        if min <= max && low.0 <= high.0 {
+            cell.min(low.0, low.1);
+            cell.max(high.0, high.1);
+        }
+    }
+
+    /// A timestamp bound; `outwards` is -1 for a minimum and 1 for a maximum.
+    #[inline(always)]
+    fn instant(
+        &self,
+        millis: i64,
+        nanos: Option<i32>,
+        wall_clock: bool,
+        outwards: i64,
+    ) -> (Timestamp, Mark) {
+        let (nanos, exact) = match nanos {
+            Some(nanos @ 1..=1_000_000) => (i64::from(nanos - 1), true),
+            _ => (outwards.max(0) * 999_999, nanos.is_none() && self.omits_default_nanos),
+        };
+        let time = |slack: i64| Timestamp {
+            seconds: millis.div_euclid(1000) + slack * outwards,
+            nanos: millis.rem_euclid(1000) * 1_000_000 + nanos,
+        };
+        match millis {
+            1000.. => (time(0), if exact { Mark::Exact } else { Mark::Bound }),
             // Before 1900 Java gives a zone its present offset, and C++ its local mean time. A wall
             // clock that one wrote and the other reads moves by minutes, or near the date line by a day.
-            let slack =
-                if wall_clock && millis < MEAN_TIME_MILLIS { 26 * 3600 } else { i64::from(early) };
-            let seconds = millis.div_euclid(1000) + slack * outwards;
-            let time = Timestamp { seconds, nanos: millis.rem_euclid(1000) * 1_000_000 + nanos };
-            (time, if exact && !early { Mark::Exact } else { Mark::Bound })
-        };
-        let (low, high) =
-            (bound(min, stored.min_nanos, 0, -1), bound(max, stored.max_nanos, 999_999, 1));
-        if min <= max && low.0 <= high.0 {
-            (cell.min, cell.marks.min) = (Value::Timestamp(low.0), low.1);
-            (cell.max, cell.marks.max) = (Value::Timestamp(high.0), high.1);
+            ..MEAN_TIME_MILLIS if wall_clock => (time(26 * 3600), Mark::Bound),
+            // Writers and readers disagree by one second on fractional times before 1970.
+            _ => (time(1), Mark::Bound),
         }
     }
 
     #[inline(always)]
-    pub(super) fn collection(&self, stored: Collections, cell: &mut Cell<'_>) {
+    pub(super) fn collection(&self, stored: Collections, cell: &mut Slot<'_>) {
         let small = |count: Option<u64>| i64::try_from(count?).ok();
         if let (Some(min), Some(max)) = (small(stored.min_children), small(stored.max_children))
             && min <= max
         {
-            cell.bound(Value::Integer(min), Value::Integer(max), Mark::Stored);
+            cell.bounds(min, max, Mark::Stored);
         }
         self.binary(Binaries { sum: small(stored.total_children) }, cell);
     }
-}
-
-/// Whether every byte is 1 to 127, checked a word at a time.
-#[inline(always)]
-fn is_plain_ascii(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.last_chunk::<8>() else {
-        return bytes.iter().all(|&byte| byte as i8 > 0);
-    };
-    let high_bits = |word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word);
-        word | word.wrapping_sub(0x0101_0101_0101_0101)
-    };
-    let mut words = bytes.as_chunks::<8>().0.iter();
-    high_bits(last) & 0x8080_8080_8080_8080 == 0
-        && words.all(|word| high_bits(word) & 0x8080_8080_8080_8080 == 0)
 }
 
 /// The sums that `count` values between the bounds can have, if every one of them fits `digits`.
@@ -395,16 +355,4 @@ fn is_plain_ascii(bytes: &[u8]) -> bool {
 fn possible_sums(min: i128, max: i128, count: u64, digits: usize) -> Option<RangeInclusive<i128>> {
     let largest = min.unsigned_abs().max(max.unsigned_abs()).checked_mul(count.into())?;
     (largest < POWERS[digits] as u128).then(|| min * i128::from(count)..=max * i128::from(count))
-}
-
-impl<'a> Cell<'a> {
-    #[inline(always)]
-    fn bound(&mut self, min: Value<'a>, max: Value<'a>, mark: Mark) {
-        (self.min, self.max, self.marks.min, self.marks.max) = (min, max, mark, mark);
-    }
-
-    #[inline(always)]
-    fn total(&mut self, sum: Value<'a>, mark: Mark) {
-        (self.sum, self.marks.sum) = (sum, mark);
-    }
 }

@@ -77,6 +77,7 @@ pub enum ValueKind {
 }
 
 impl ValueKind {
+    #[inline]
     pub fn of(kind: TypeKind) -> Self {
         use TypeKind as T;
         match kind {

@@ -1,0 +1,92 @@
+//! Every rule on which stored counts and null flags to believe.
+
+use super::{Mark, Nulls};
+use crate::orc::statistics::Entry;
+
+/// Where a column sits, as far as its count depends on that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Level {
+    Root,
+    /// Only structs are above it, so it has one value or null per row.
+    Row,
+    Nested,
+}
+
+/// How an entry's count compares with the rows of its stripe or file.
+struct Count {
+    none: bool,
+    all: bool,
+    more: bool,
+}
+
+/// The count's mark and the nulls, or `None` if the entry contradicts the rows so that none of it holds.
+type Verdict = Option<(Mark, Nulls)>;
+
+/// A `parent` of `All` also stands for lists and maps that are all empty.
+const fn verdict(level: Level, count: Count, has_null: Option<bool>, parent: Nulls) -> Verdict {
+    let (flagged, cleared) = (matches!(has_null, Some(true)), matches!(has_null, Some(false)));
+    let (per_row, parent_full) = (!matches!(level, Level::Nested), matches!(parent, Nulls::None));
+    // Without a row index Java writes zero counts for full stripes, which the root gives away.
+    if matches!(level, Level::Root) && !count.all || per_row && count.more {
+        return None;
+    }
+    Some(match (per_row, count.all, count.none) {
+        (true, true, _) if flagged => (Mark::Unknown, Nulls::Unknown),
+        (true, true, _) if cleared && parent_full => (Mark::Exact, Nulls::None),
+        (true, true, _) => (Mark::Exact, Nulls::Unknown),
+        (_, _, true) if flagged || matches!(parent, Nulls::All) => (Mark::Exact, Nulls::All),
+        (_, _, true) => return None,
+        // Java leaves `has_null` false for rows that an ancestor made null.
+        (true, ..) if cleared && parent_full => (Mark::Unknown, Nulls::Unknown),
+        (true, ..) => (Mark::Exact, Nulls::Some),
+        _ if flagged && parent_full => (Mark::Exact, Nulls::Some),
+        _ => (Mark::Exact, Nulls::Unknown),
+    })
+}
+
+/// Every [`verdict`] for one level. Nulls come at random, so looking them up beats branching.
+pub(super) struct Judge([Verdict; 128]);
+
+impl Judge {
+    /// Where the writer's counts are not `believed`, they still give away entries that do not hold.
+    pub(super) fn of(level: Level, believed: bool) -> &'static Self {
+        const fn both(level: Level) -> [Judge; 2] {
+            [Judge::new(level, false), Judge::new(level, true)]
+        }
+        static ALL: [[Judge; 2]; 3] = [both(Level::Root), both(Level::Row), both(Level::Nested)];
+        &ALL[level as usize][usize::from(believed)]
+    }
+
+    const fn new(level: Level, believed: bool) -> Self {
+        let (mut verdicts, mut case) = ([None; 128], 0);
+        while case < verdicts.len() {
+            let count = Count { none: case & 1 != 0, all: case & 2 != 0, more: case & 4 != 0 };
+            let has_null = if case & 16 == 0 { None } else { Some(case & 8 != 0) };
+            let parent = [Nulls::Unknown, Nulls::None, Nulls::Some, Nulls::All][case >> 5];
+            verdicts[case] = match verdict(level, count, has_null, parent) {
+                Some(_) if !believed => Some((Mark::Unknown, Nulls::Unknown)),
+                found => found,
+            };
+            case += 1;
+        }
+        Self(verdicts)
+    }
+
+    /// The count, which is zero where its mark is unknown, with its [`Verdict`].
+    #[inline(always)]
+    pub(super) fn counts<T>(
+        &self,
+        entry: &Entry<T>,
+        rows: u64,
+        parent: Nulls,
+    ) -> Option<(u64, Mark, Nulls)> {
+        let count = entry.values.filter(|&count| count <= i64::MAX as u64)?;
+        let case = usize::from(count == 0)
+            + 2 * usize::from(count == rows)
+            + 4 * usize::from(count > rows)
+            + entry.has_null.map_or(0, |has_null| 16 + 8 * usize::from(has_null))
+            + 32 * parent as usize;
+        let (mark, nulls) = self.0[case]?;
+        Some((if mark == Mark::Exact { count } else { 0 }, mark, nulls))
+    }
+}

@@ -1,0 +1,117 @@
+//! Unknown cells of one column of a table, to fill in place.
+
+use bytemuck::{Pod, cast_slice_mut};
+
+use super::table::Storage;
+use super::{Mark, Marks, ValueKind};
+use crate::Result;
+use crate::orc::Scanner;
+use crate::tail::span::{Heap, Span};
+
+/// A run of cells. Each array is cut to their number, so that one bounds check serves all.
+pub(super) struct Slots<'a> {
+    pub(super) marks: &'a mut [Marks],
+    pub(super) counts: &'a mut [u64],
+    pub(super) min: &'a mut [u64],
+    pub(super) max: &'a mut [u64],
+    pub(super) sum: &'a mut [u64],
+    pub(super) heap: &'a mut Heap,
+}
+
+impl<'a> Slots<'a> {
+    /// `count` cells from `row`, in a column whose arrays have room for `stride` cells each.
+    #[inline(always)]
+    pub(super) fn new(
+        kind: ValueKind,
+        (mut words, marks, heap): (&'a mut [u64], &'a mut [Marks], &'a mut Heap),
+        stride: usize,
+        row: usize,
+        count: usize,
+    ) -> Self {
+        let (bounds, sum) = Storage::of(kind);
+        let mut next = std::convert::identity(
+            #[inline(always)]
+            |width: usize| {
+                let array;
+                (array, words) = std::mem::take(&mut words).split_at_mut(stride * width);
+                &mut array[row * width..][..count * width]
+            },
+        );
+        Self {
+            marks: &mut marks[row..][..count],
+            counts: next(1),
+            min: next(bounds.words()),
+            max: next(bounds.words()),
+            sum: next(sum.words()),
+            heap,
+        }
+    }
+
+    /// The cell at `row`, of a column of `kind`.
+    #[inline(always)]
+    pub(super) fn at(&mut self, kind: ValueKind, row: usize) -> Slot<'_> {
+        let (bounds, sum) = Storage::of(kind);
+        let cell = |storage: Storage| row * storage.words()..(row + 1) * storage.words();
+        Slot {
+            marks: &mut self.marks[row],
+            count: &mut self.counts[row],
+            min: &mut self.min[cell(bounds)],
+            max: &mut self.max[cell(bounds)],
+            sum: &mut self.sum[cell(sum)],
+            heap: self.heap,
+        }
+    }
+}
+
+/// One cell. Values must be of the types that its column's kind is stored in.
+pub(super) struct Slot<'a> {
+    pub(super) marks: &'a mut Marks,
+    pub(super) count: &'a mut u64,
+    min: &'a mut [u64],
+    max: &'a mut [u64],
+    sum: &'a mut [u64],
+    heap: &'a mut Heap,
+}
+
+impl Slot<'_> {
+    #[inline(always)]
+    pub(super) fn min<T: Pod>(&mut self, value: T, mark: Mark) {
+        put(self.min, value);
+        self.marks.min = mark;
+    }
+
+    #[inline(always)]
+    pub(super) fn max<T: Pod>(&mut self, value: T, mark: Mark) {
+        put(self.max, value);
+        self.marks.max = mark;
+    }
+
+    #[inline(always)]
+    pub(super) fn bounds<T: Pod>(&mut self, min: T, max: T, mark: Mark) {
+        self.min(min, mark);
+        self.max(max, mark);
+    }
+
+    #[inline(always)]
+    pub(super) fn sum<T: Pod>(&mut self, value: T, mark: Mark) {
+        put(self.sum, value);
+        self.marks.sum = mark;
+    }
+
+    /// Copies a string from what `origin` scans.
+    #[inline(always)]
+    pub(super) fn text(&mut self, bytes: &[u8], origin: &Scanner<'_>) -> Result<Span> {
+        self.heap.push_from(bytes, origin)
+    }
+
+    /// Whether the sum is known to be zero.
+    #[inline(always)]
+    pub(super) fn has_no_total(&self) -> bool {
+        self.marks.sum != Mark::Unknown && self.sum == [0]
+    }
+}
+
+#[inline(always)]
+pub(super) fn put<T: Pod>(words: &mut [u64], value: T) {
+    cast_slice_mut(words)[0] = value;
+}
