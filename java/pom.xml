@@ -55,6 +55,8 @@
             <compilerArgs>
               <arg>-Xlint:all</arg>
               <arg>-Werror</arg>
+              <!-- The default way generates classes on first use, which delays a JVM's first call. -->
+              <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
         </plugin>

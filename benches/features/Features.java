@@ -5,6 +5,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +17,11 @@ import java.util.stream.LongStream;
 /** The features of driver.cpp through the Java binding, with the same requests and CHECKs. */
 public final class Features {
   private static final int PAGE_BYTES = 900 << 10;
+  private static final ByteBuffer CHUNK = ByteBuffer.allocateDirect(PAGE_BYTES);
   private static final long SLOW_READ_NANOS = 20_000_000;
+
+  /** Keeps the compiler from dropping the work behind a value. */
+  static Object kept;
 
   /** What is timed. */
   private interface Job {
@@ -27,8 +32,9 @@ public final class Features {
     long on(Tail tail) throws IOException;
   }
 
+  /** The message is only lent. */
   private interface Emit {
-    void accept(byte[] message);
+    void accept(ByteBuffer message);
   }
 
   private interface Produce {
@@ -36,7 +42,7 @@ public final class Features {
   }
 
   private interface Consume {
-    long on(List<byte[]> messages) throws IOException;
+    long on(List<ByteBuffer> messages) throws IOException;
   }
 
   private final Path file;
@@ -71,8 +77,8 @@ public final class Features {
       case "stripes" -> Features::listStripes;
       case "find-every-name" -> finding(loaded().schema().root().children());
       case "type-string" -> tail -> tail.schema().typeString().getBytes(UTF_8).length;
-      case "file-statistics" -> tail -> counts(tail.fileStatistics(null));
-      case "stripe-statistics" -> tail -> counts(tail.stripeStatistics(null));
+      case "file-statistics" -> tail -> counts(tail.fileStatistics());
+      case "stripe-statistics" -> tail -> counts(tail.stripeStatistics());
       case "stored-statistics" -> Features::storedEntries;
       case "user-metadata" -> Features::userMetadata;
       case "compat" -> tail -> tail.compatibility().size();
@@ -101,8 +107,8 @@ public final class Features {
       case "decode-splits" -> consuming(Features::splits, Features::decodeSplits);
       case "import-file-tail" ->
           consuming(
-              (tail, emit) -> emit.accept(tail.fileTail()),
-              tails -> rows(Tail.fromFileTail(tails.get(0), OpenOptions.DEFAULTS)));
+              (tail, emit) -> emit.accept(ByteBuffer.wrap(tail.fileTail())),
+              tails -> rows(Tail.fromFileTail(tails.get(0).array(), OpenOptions.DEFAULTS)));
       case "receive" -> consuming(Features::send, Features::receive);
       case "cache-hit" -> {
         loaded();
@@ -169,9 +175,9 @@ public final class Features {
 
   private static long counts(Statistics table) throws IOException {
     try (table) {
-      long check = 0;
-      for (int at = 0; at < table.columnCount(); at++) check += counts(table.column(at));
-      return check;
+      long[] check = {0};
+      table.forEachColumn(column -> check[0] += counts(column));
+      return check[0];
     }
   }
 
@@ -183,7 +189,18 @@ public final class Features {
   }
 
   private static long storedEntries(Tail tail) throws IOException {
-    return tail.storedStripeStatistics(null, 0, Long.MAX_VALUE).stream().mapToLong(List::size).sum();
+    long check = 0;
+    try (StoredStatistics table = tail.storedStripeStatistics(null)) {
+      for (int at = 0; at < table.columnCount(); at++) {
+        for (int start = 0; start < table.size(); start += 256) {
+          for (Optional<StoredEntry> entry : table.column(at, start, 256)) {
+            kept = entry;
+            check++;
+          }
+        }
+      }
+    }
+    return check;
   }
 
   private static long userMetadata(Tail tail) throws IOException {
@@ -198,7 +215,9 @@ public final class Features {
   }
 
   private Work pruning(Predicate predicate) throws IOException {
-    return tail -> tail.prune(predicate).stripes().length;
+    PreparedPredicate prepared = predicate.prepare();
+    held.add(prepared);
+    return tail -> tail.prune(prepared).stripes().length;
   }
 
   private static long planSplits(Tail tail) throws IOException {
@@ -210,25 +229,25 @@ public final class Features {
   private static Work producing(Produce produce) {
     return tail -> {
       long[] size = {0};
-      produce.from(tail, message -> size[0] += message.length);
+      produce.from(tail, message -> size[0] += message.remaining());
       return size[0];
     };
   }
 
   private Job consuming(Produce produce, Consume consume) throws IOException {
-    List<byte[]> messages = new ArrayList<>();
-    produce.from(loaded(), messages::add);
+    List<ByteBuffer> messages = new ArrayList<>();
+    produce.from(loaded(), it -> messages.add(it.isDirect() ? ByteBuffer.allocateDirect(it.remaining()).put(it).flip() : it));
     return () -> consume.on(messages);
   }
 
   private static void splits(Tail tail, Emit emit) throws IOException {
     try (Splits splits = tail.splits(SplitOptions.DEFAULTS)) {
-      for (int at = 0; at < splits.size(); at++) emit.accept(splits.get(at).encode());
+      for (int at = 0; at < splits.size(); at++) emit.accept(ByteBuffer.wrap(splits.get(at).encode()));
     }
   }
 
-  private static long decodeSplits(List<byte[]> messages) throws IOException {
-    for (byte[] message : messages) Split.decode(message);
+  private static long decodeSplits(List<ByteBuffer> messages) throws IOException {
+    for (ByteBuffer message : messages) Split.decode(message.array());
     return messages.size();
   }
 
@@ -236,21 +255,21 @@ public final class Features {
     return (tail, emit) -> {
       try (Pager pager = tail.pages(view, PageCursor.START)) {
         for (Optional<Page> page; (page = pager.next(PAGE_BYTES)).isPresent(); ) {
-          emit.accept(page.get().message());
+          emit.accept(ByteBuffer.wrap(page.get().message()));
         }
       }
     };
   }
 
-  private long join(List<byte[]> pages) throws IOException {
+  private long join(List<ByteBuffer> pages) throws IOException {
     try (ViewJoiner joiner = new ViewJoiner(OpenOptions.DEFAULTS)) {
-      for (byte[] page : pages) joiner.push(page);
+      for (ByteBuffer page : pages) joiner.push(page.array());
       switch (feature) {
         case "decode-summary" -> joiner.summary();
         case "decode-schema" -> joiner.schema();
         case "decode-stripes" -> joiner.stripes();
         case "decode-user-metadata" -> joiner.userMetadata();
-        case "decode-stored-statistics" -> joiner.storedStatistics();
+        case "decode-stored-statistics" -> joiner.storedStatistics().close();
         default -> joiner.statistics().close();
       }
     }
@@ -259,13 +278,21 @@ public final class Features {
 
   private static void send(Tail tail, Emit emit) throws IOException {
     try (Sender sender = tail.sender(true, SenderOptions.DEFAULTS)) {
-      sender.send((index, message) -> emit.accept(message));
+      send(sender, emit);
     }
   }
 
-  private static long receive(List<byte[]> chunks) throws IOException {
+  private static long send(Sender sender, Emit emit) throws IOException {
+    for (long index = 0; index < sender.chunkCount(); index++) {
+      sender.chunkInto(index, CHUNK.clear());
+      emit.accept(CHUNK.flip());
+    }
+    return sender.chunkCount();
+  }
+
+  private static long receive(List<ByteBuffer> chunks) throws IOException {
     try (Receiver receiver = Receiver.inMemory()) {
-      for (byte[] chunk : chunks) receiver.push(chunk);
+      for (ByteBuffer chunk : chunks) receiver.push(chunk);
       try (Payload payload = receiver.finish()) {
         return rows(Tail.open(payload));
       }
@@ -275,16 +302,15 @@ public final class Features {
   private long chunk(Emit emit) throws IOException {
     SenderOptions stored = SenderOptions.DEFAULTS.compression(SenderOptions.Compression.STORED);
     try (Sender sender = Sender.of(Source.of(file), stored)) {
-      sender.send((index, message) -> emit.accept(message));
-      return sender.chunkCount();
+      return send(sender, emit);
     }
   }
 
-  private static long assemble(List<byte[]> chunks) throws IOException {
+  private static long assemble(List<ByteBuffer> chunks) throws IOException {
     long length = 0;
     try (Assembler assembler = new Assembler(AssemblerOptions.DEFAULTS)) {
-      for (byte[] chunk : chunks) {
-        for (Event event : assembler.push(chunk, 0)) {
+      for (ByteBuffer chunk : chunks) {
+        for (Event event : assembler.push(chunk, null, 0)) {
           try (Payload payload = ((Event.Delivered) event).payload()) {
             length += payload.transfer().payloadSize();
           }

@@ -8,13 +8,17 @@ import io.orcmeta.SenderOptions;
 import io.orcmeta.Split;
 import io.orcmeta.SplitOptions;
 import io.orcmeta.Splits;
+import io.orcmeta.Statistics;
 import io.orcmeta.Tail;
 import io.orcmeta.TailCache;
 import io.orcmeta.Values;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.stream.IntStream;
 
 /**
  * The main job: read a file's tail, prune, cut splits, and send the tail in bounded messages.
@@ -28,6 +32,7 @@ public final class PlanAndShip {
     Path file = Path.of(arguments[0]);
     String name = arguments[1];
     read(file, name);
+    scan(file);
     for (byte[] message : plan(file, name, arguments[2], arguments[3])) {
       work(file, message);
     }
@@ -42,6 +47,20 @@ public final class PlanAndShip {
       if (tail.summary().stripeCount() > 0 && max.isKnown(0)) {
         System.out.println("stripe 0 ends at " + max.get(0).orElseThrow() + ", " + max.mark(0));
       }
+    }
+  }
+
+  static void scan(Path file) throws IOException {
+    try (Tail tail = Tail.open(file);
+        Statistics table = tail.stripeStatistics()) {
+      LongSummaryStatistics rows = new LongSummaryStatistics();
+      tail.forEachStripe(stripe -> rows.accept(stripe.rows()));
+      System.out.println("stripes have " + rows.getMin() + " to " + rows.getMax() + " rows");
+      table.forEachColumn(
+          column -> {
+            long known = IntStream.range(0, column.size()).filter(column.min()::isKnown).count();
+            System.out.println("column " + column.id() + " has bounds in " + known + " stripes");
+          });
     }
   }
 
@@ -70,7 +89,11 @@ public final class PlanAndShip {
     try (Tail tail = Tail.open(file);
         Sender sender = tail.sender(true, SenderOptions.DEFAULTS.maxMessageBytes(8192));
         Receiver receiver = Receiver.inMemory()) {
-      sender.send((index, message) -> receiver.push(message));
+      ByteBuffer message = ByteBuffer.allocateDirect(sender.maxChunkBytes());
+      for (long index = 0; index < sender.chunkCount(); index++) {
+        sender.chunkInto(index, message.clear());
+        receiver.push(message.flip());
+      }
       try (Payload payload = receiver.finish();
           Tail arrived = Tail.open(payload)) {
         System.out.println(

@@ -9,7 +9,8 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use orcmeta::{Result, ensure, error};
 
-use crate::jvm::{Array, Env, Object};
+use crate::array::{Array, Element};
+use crate::jvm::{Env, Object};
 use crate::pack::Packer;
 
 /// Declares static methods of `io.orcmeta.Native`. A body returns a `Result`, and its first
@@ -130,11 +131,29 @@ from_java! {
     u64: i64 = |_, raw| unsigned(raw);
     Object: Object = |_, raw| Ok(raw);
     Array: Array = |_, raw| Ok(raw);
-    Vec<u8>: Array = |env, raw| env.read(raw, 0, env.length(raw)?);
-    Option<Vec<u8>>: Array = |env, raw| {
-        (!raw.0.is_null()).then(|| env.read(raw, 0, env.length(raw)?)).transpose()
-    };
-    PathBuf: Array = |env, raw| Ok(path(env.read(raw, 0, env.length(raw)?)?));
+    Array<u64>: Array<u64> = |_, raw| Ok(raw);
+    Vec<u8>: Array = |env, raw| env.read(raw);
+    Vec<u32>: Array<u32> = |env, raw| all_unsigned(env.read(raw)?, |value| (value as i32).into());
+    Vec<u64>: Array<u64> = |env, raw| all_unsigned(env.read(raw)?, |value| value as i64);
+    PathBuf: Array = |env, raw| Ok(path(env.read(raw)?));
+}
+
+fn all_unsigned<T: Copy>(values: Vec<T>, signed: impl Fn(T) -> i64) -> Result<Vec<T>> {
+    values.iter().try_for_each(|&value| unsigned(signed(value)).map(drop))?;
+    Ok(values)
+}
+
+/// Java's null is `None`.
+impl<T> FromJava for Option<Vec<T>>
+where
+    Vec<T>: FromJava<Raw = Array<T>>,
+{
+    type Raw = Array<T>;
+
+    unsafe fn from_java(env: Env, raw: Array<T>) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        (!raw.0.is_null()).then(|| unsafe { Vec::from_java(env, raw) }).transpose()
+    }
 }
 
 pub fn path(bytes: Vec<u8>) -> PathBuf {
@@ -174,8 +193,6 @@ impl<T: Any> FromJava for &T {
     }
 }
 
-const NULL: Array = Array(Object::NULL);
-
 to_java! {
     (): (), (), |_, ()| Ok(());
     bool: bool, false, |_, value| Ok(value);
@@ -184,17 +201,33 @@ to_java! {
     u64: i64, 0, |_, value| Ok(value as i64);
     usize: i64, 0, |_, value| Ok(value as i64);
     Handle: i64, 0, |_, handle| Ok(handle.0);
-    Array: Array, NULL, |_, array| Ok(array);
-    Vec<u8>: Array, NULL, |env, bytes| env.array(&bytes);
-    Packer: Array, NULL, |env, packer| env.array(packer.as_bytes());
+    Packer: Array, Array::NULL, |env, packer| env.array(packer.as_bytes());
+}
+
+impl<T> ToJava for Array<T> {
+    type Raw = Self;
+    const FAILED: Self = Self::NULL;
+
+    fn to_java(self, _: Env) -> Result<Self> {
+        Ok(self)
+    }
+}
+
+impl<T: Element> ToJava for Vec<T> {
+    type Raw = Array<T>;
+    const FAILED: Array<T> = Array::NULL;
+
+    fn to_java(self, env: Env) -> Result<Array<T>> {
+        env.array(&self)
+    }
 }
 
 /// `None` is Java's null.
 impl<T: ToJava<Raw = Array>> ToJava for Option<T> {
     type Raw = Array;
-    const FAILED: Array = NULL;
+    const FAILED: Array = Array::NULL;
 
     fn to_java(self, env: Env) -> Result<Array> {
-        self.map_or(Ok(NULL), |value| value.to_java(env))
+        self.map_or(Ok(Array::NULL), |value| value.to_java(env))
     }
 }

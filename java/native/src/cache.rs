@@ -11,8 +11,9 @@ use crate::pack::{Packer, Unpacker};
 natives! {
     fn cacheNew(_, settings: Vec<u8>, tail: Options) -> Handle {
         let mut options = CacheOptions { tail, ..CacheOptions::default() };
-        for pair in Unpacker(&settings).numbers()?.chunks_exact(2) {
-            options.set(pair[0] as u32, pair[1])?;
+        let mut input = Unpacker(&settings);
+        while !input.is_empty() {
+            options.set(input.number()? as u32, input.number()?)?;
         }
         Cache::new(&options).map(Handle::new)
     }

@@ -1,15 +1,13 @@
-//! The few JNI functions that the binding uses, behind safe calls.
+//! References, exceptions and callbacks, behind safe calls.
 
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::ptr;
 
-use bytemuck::Pod;
 use jni_sys::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jclass, jint, jobject, jthrowable, jvalue};
 use orcmeta::{Error, Result, ensure, error};
 
-/// The longest array that HotSpot allocates.
-const MAX_ARRAY_BYTES: usize = i32::MAX as usize - 8;
+use crate::array::Array;
 
 macro_rules! jni {
     ($env:expr, $function:ident $(, $argument:expr)*) => {
@@ -26,17 +24,12 @@ thread_local! {
 /// This thread's way into the JVM, during one native call.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Env(*mut JNIEnv);
+pub struct Env(pub *mut JNIEnv);
 
 /// A reference to a Java object, or null, that lasts for the native call.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Object(jobject);
-
-/// The same, to a `byte[]`.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Array(pub Object);
+pub struct Object(pub jobject);
 
 impl Object {
     pub const NULL: Self = Self(ptr::null_mut());
@@ -81,7 +74,7 @@ impl Env {
     }
 
     /// Turns a pending exception into an error, and keeps it for [`Self::run`].
-    fn check(self) -> Result<()> {
+    pub fn check(self) -> Result<()> {
         // SAFETY: these functions may be called while an exception is pending.
         unsafe {
             if !jni!(self, ExceptionCheck) {
@@ -95,58 +88,13 @@ impl Env {
         Err(error!(Io, "Java code threw an exception"))
     }
 
-    pub fn length(self, array: Array) -> Result<usize> {
-        ensure!(!array.0.is_null(), InvalidArgument, "an argument is null");
-        // SAFETY: it is a live array.
-        Ok(unsafe { jni!(self, GetArrayLength, array.0.0) } as usize)
-    }
-
-    pub fn read_into(self, array: Array, offset: usize, out: &mut [u8]) -> Result<()> {
-        let (length, end) = (self.length(array)?, offset.saturating_add(out.len()));
-        ensure!(end <= length, OutOfRange, "bytes {offset}..{end} lie outside {length}");
-        let (start, count) = (offset as jint, out.len() as jint);
-        // SAFETY: the range lies in both the array and `out`.
-        unsafe { jni!(self, GetByteArrayRegion, array.0.0, start, count, out.as_mut_ptr().cast()) };
-        Ok(())
-    }
-
-    pub fn read(self, array: Array, offset: usize, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = bytemuck::allocation::try_zeroed_vec(length)
-            .map_err(|()| error!(OutOfMemory, "cannot allocate {length} bytes"))?;
-        self.read_into(array, offset, &mut bytes)?;
-        Ok(bytes)
-    }
-
-    pub fn new_array(self, length: usize) -> Result<Array> {
-        ensure!(
-            length <= MAX_ARRAY_BYTES,
-            LimitExceeded,
-            "{length} bytes do not fit a Java array; ask for less at a time"
-        );
-        // SAFETY: the length is not negative.
-        let array = Object(unsafe { jni!(self, NewByteArray, length as jint) });
-        if array.is_null() {
+    /// What the JVM has just allocated, which is null if it could not.
+    pub fn created(self, object: Object) -> Result<Object> {
+        if object.is_null() {
             self.check()?;
-            return Err(error!(OutOfMemory, "cannot allocate {length} bytes of Java heap"));
+            return Err(error!(OutOfMemory, "cannot allocate on the Java heap"));
         }
-        Ok(Array(array))
-    }
-
-    /// A new `byte[]` with these bytes.
-    pub fn array(self, bytes: &[u8]) -> Result<Array> {
-        let mut filler = self.filler(bytes.len())?;
-        filler.write(bytes);
-        Ok(filler.array)
-    }
-
-    /// Starts a new `byte[]` of `length`.
-    pub fn filler(self, length: usize) -> Result<Filler> {
-        Ok(Filler { env: self, array: self.new_array(length)?, length, at: 0, staged: Vec::new() })
-    }
-
-    /// Starts writing over `array`.
-    pub fn refill(self, array: Array) -> Result<Filler> {
-        Ok(Filler { env: self, array, length: self.length(array)?, at: 0, staged: Vec::new() })
+        Ok(object)
     }
 
     /// Ends a local reference early, as a loop of callbacks must.
@@ -195,65 +143,6 @@ impl Env {
         };
         ensure!(!object.is_null(), OutOfMemory, "cannot allocate a JNI reference");
         Ok(Global { vm, object })
-    }
-}
-
-/// Fills an array from front to back. Small pieces gather in a buffer that stays in the
-/// processor's cache, and large ones go straight in. The array is never pinned, so the collector
-/// never waits for the library.
-pub struct Filler {
-    env: Env,
-    array: Array,
-    length: usize,
-    at: usize,
-    staged: Vec<u8>,
-}
-
-impl Filler {
-    const STAGED_BYTES: usize = 8 << 10;
-
-    #[inline(always)]
-    pub fn put<T: Pod>(&mut self, values: &[T]) {
-        let bytes: &[u8] = bytemuck::cast_slice(values);
-        if bytes.len() <= self.staged.capacity() - self.staged.len() {
-            self.staged.extend_from_slice(bytes);
-        } else {
-            self.overflow(bytes);
-        }
-    }
-
-    fn overflow(&mut self, bytes: &[u8]) {
-        self.flush();
-        if bytes.len() > Self::STAGED_BYTES / 4 {
-            self.write(bytes);
-        } else {
-            self.staged.reserve(Self::STAGED_BYTES.min(self.length - self.at));
-            self.staged.extend_from_slice(bytes);
-        }
-    }
-
-    fn flush(&mut self) {
-        let staged = std::mem::take(&mut self.staged);
-        self.write(&staged);
-        self.staged = staged;
-        self.staged.clear();
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        assert!(bytes.len() <= self.length - self.at, "an array was sized too small");
-        if !bytes.is_empty() {
-            let (array, start, count) = (self.array.0.0, self.at as jint, bytes.len() as jint);
-            // SAFETY: the range lies in the array.
-            unsafe {
-                jni!(self.env, SetByteArrayRegion, array, start, count, bytes.as_ptr().cast())
-            };
-            self.at += bytes.len();
-        }
-    }
-
-    pub fn finish(mut self) -> Array {
-        self.flush();
-        self.array
     }
 }
 

@@ -1,13 +1,17 @@
 //! The native methods of `io.orcmeta.Native`. They convert and call the library; nothing more.
 //!
-//! Objects cross as handles, and values in bulk as byte arrays in the layouts of [`pack`]. No Java
+//! Objects cross as handles, and values in bulk as arrays, most in the layouts of [`pack`]. No Java
 //! class is cached here, so a class loader that is discarded can be collected.
 
 #[macro_use]
+mod jvm;
+#[macro_use]
 mod boundary;
+
+mod array;
+mod assembler;
 mod cache;
 mod compat;
-mod jvm;
 mod pack;
 mod plan;
 mod schema;
@@ -15,13 +19,13 @@ mod source;
 mod split;
 mod statistics;
 mod stored;
+mod stripes;
 mod tail;
 mod transfer;
 mod views;
-mod wire;
 
+use array::Array;
 use boundary::Held;
-use jvm::Array;
 
 natives! {
     fn version(env) -> Array {

@@ -6,16 +6,20 @@ use orcmeta::{Result, error};
 
 use crate::boundary::unsigned;
 
-#[derive(Default)]
 pub struct Packer(Vec<u8>);
 
 impl Packer {
     pub fn with(fill: impl FnOnce(&mut Self)) -> Self {
-        let mut packer = Self(Vec::with_capacity(256));
+        let mut packer = Self::with_capacity(256);
         fill(&mut packer);
         packer
     }
 
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
+    #[inline]
     pub fn signed(&mut self, value: i64) -> &mut Self {
         self.0.extend_from_slice(&value.to_ne_bytes());
         self
@@ -66,7 +70,7 @@ impl Packer {
             pack(self, item);
             count += 1;
         }
-        self.0[at..at + 8].copy_from_slice(&count.to_ne_bytes());
+        self.replace(at, count);
         self
     }
 
@@ -75,6 +79,11 @@ impl Packer {
         pairs: impl IntoIterator<Item = (K, V)>,
     ) -> &mut Self {
         self.list(pairs, |out, (key, value)| _ = out.bytes(key).bytes(value))
+    }
+
+    /// Writes over the number at byte `at`.
+    pub fn replace(&mut self, at: usize, value: u64) {
+        self.0[at..at + 8].copy_from_slice(&value.to_ne_bytes());
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -101,11 +110,6 @@ impl<'a> Unpacker<'a> {
         unsigned(self.signed()?)
     }
 
-    /// All that is left.
-    pub fn numbers(&mut self) -> Result<Vec<u64>> {
-        (0..self.0.len() / 8).map(|_| self.number()).collect()
-    }
-
     pub fn bytes(&mut self) -> Result<&'a [u8]> {
         let length = self.number()?;
         self.take(length as usize)
@@ -114,23 +118,4 @@ impl<'a> Unpacker<'a> {
     pub fn text(&mut self) -> Result<String> {
         Ok(String::from_utf8_lossy(self.bytes()?).into_owned())
     }
-}
-
-/// Column ids from Java's `int`s; `None` stands for all columns.
-pub struct Columns(Option<Vec<u32>>);
-
-impl Columns {
-    pub fn ids(&self) -> Option<&[u32]> {
-        self.0.as_deref()
-    }
-}
-
-from_java! {
-    Columns: crate::jvm::Array = |env, raw| {
-        let ids = || {
-            let packed = env.read(raw, 0, env.length(raw)?)?;
-            Result::Ok(Unpacker(&packed).numbers()?.into_iter().map(|id| id as u32).collect())
-        };
-        Ok(Self((!raw.0.is_null()).then(ids).transpose()?))
-    };
 }

@@ -1,28 +1,50 @@
 //! Pruning and aggregates. Predicates cross as their wire messages.
 
-use orcmeta::plan::{self, Aggregate, Column, Literal, Predicate, Pruning, Term};
+use orcmeta::plan::{self, Aggregate, Column, Finding, Literal, Predicate, Pruning, Reason, Term};
 use orcmeta::proto::ColumnReference;
 use orcmeta::tail::Tail;
 use orcmeta::{Result, error};
 use prost::Message;
 
+use crate::array::Array;
+use crate::boundary::Handle;
+use crate::jvm::Env;
 use crate::pack::Packer;
 
-fn packed_pruning(pruning: &Pruning) -> Packer {
-    Packer::with(|out| {
-        out.bytes(pruning.encode())
-            .list(&pruning.stripes, |out, &stripe| _ = out.number(stripe))
-            .number(pruning.stripe_count)
-            .number(pruning.ruled_out_by_file)
-            .list(&pruning.findings, |out, finding| {
-                out.number(finding.stripe).number(finding.column).number(finding.reason as u32);
-            });
+/// The stripes that stay; stripe, column and reason for each finding; then the number that stay,
+/// the number in the file, and whether the file's statistics ruled all out.
+fn packed_pruning(env: Env, pruning: Pruning) -> Result<Array<u64>> {
+    let Pruning { stripes: mut words, stripe_count, ruled_out_by_file, findings } = pruning;
+    let kept = words.len() as u64;
+    words.reserve_exact(3 * findings.len() + 3);
+    words.extend(findings.iter().flat_map(|it| [it.stripe, it.column.into(), it.reason as u64]));
+    words.extend([kept, stripe_count, ruled_out_by_file.into()]);
+    env.array(&words)
+}
+
+fn unpacked_pruning(words: &[u64]) -> Option<Pruning> {
+    let (words, &[kept, stripe_count, ruled_out]) = words.split_last_chunk()?;
+    let (stripes, findings) = words.split_at_checked(kept as usize)?;
+    let finding = |it: &[u64]| {
+        let reason = Reason::from_number(it[2] as u32)?;
+        Some(Finding { stripe: it[0], column: it[1] as u32, reason })
+    };
+    Some(Pruning {
+        stripes: stripes.to_vec(),
+        stripe_count,
+        ruled_out_by_file: ruled_out != 0,
+        findings: findings.chunks_exact(3).map(finding).collect::<Option<_>>()?,
     })
+}
+
+fn prune(env: Env, tail: &Tail, predicate: &Predicate, explain: bool) -> Result<Array<u64>> {
+    let prune = if explain { plan::explain } else { plan::prune };
+    packed_pruning(env, prune(tail, predicate)?)
 }
 
 /// A number for its Java class, then its value.
 fn packed_literal(literal: Literal) -> Result<Packer> {
-    let mut out = Packer::default();
+    let mut out = Packer::with_capacity(32);
     match literal {
         Literal::Null => out.count(0),
         Literal::Boolean(value) => out.count(1).number(value),
@@ -53,13 +75,29 @@ natives! {
         predicate.encode()
     }
 
-    fn tailPrune(_, tail: &Tail, predicate: Vec<u8>, explain: bool) -> Packer {
-        let prune = if explain { plan::explain } else { plan::prune };
-        Ok(packed_pruning(&prune(tail, &Predicate::decode(&predicate)?)?))
+    fn predicatePrepare(_, encoded: Vec<u8>) -> Handle {
+        Predicate::decode(&encoded).map(Handle::new)
     }
 
-    fn pruningDecode(_, encoded: Vec<u8>) -> Packer {
-        Ok(packed_pruning(&Pruning::decode(&encoded)?))
+    fn predicateMemory(_, predicate: &Predicate) -> usize {
+        Ok(predicate.memory_bytes())
+    }
+
+    fn tailPrune(env, tail: &Tail, predicate: Vec<u8>, explain: bool) -> Array<u64> {
+        prune(env, tail, &Predicate::decode(&predicate)?, explain)
+    }
+
+    fn tailPrunePrepared(env, tail: &Tail, predicate: &Predicate, explain: bool) -> Array<u64> {
+        prune(env, tail, predicate, explain)
+    }
+
+    fn pruningEncode(_, packed: Vec<u64>) -> Vec<u8> {
+        let pruning = unpacked_pruning(&packed);
+        Ok(pruning.ok_or_else(|| error!(Internal, "a packed pruning is malformed"))?.encode())
+    }
+
+    fn pruningDecode(env, encoded: Vec<u8>) -> Array<u64> {
+        packed_pruning(env, Pruning::decode(&encoded)?)
     }
 
     fn tailCountRows(_, tail: &Tail) -> u64 {

@@ -3,8 +3,8 @@
 use orcmeta::Result;
 use orcmeta::tail::{Schema, Tail};
 
+use crate::array::Array;
 use crate::boundary::AnyHandle;
-use crate::jvm::Array;
 use crate::pack::Packer;
 use crate::views::Joined;
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use orcmeta::Result;
 use orcmeta::source::{ReadAt, Source};
 
+use crate::array::Array;
 use crate::boundary::Handle;
-use crate::jvm::{Array, Global, Object};
+use crate::jvm::{Global, Object};
 
 /// Part of a `byte[]`, read where it lies.
 struct ArrayReader {
@@ -17,7 +18,7 @@ struct ArrayReader {
 impl ReadAt for ArrayReader {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         let (env, array) = self.array.get()?;
-        env.read_into(Array(array), self.offset + offset as usize, buffer)
+        env.read_into(Array::of(array), self.offset + offset as usize, buffer)
     }
 }
 

@@ -1,21 +1,20 @@
-//! Splits and ORC's `FileTail` message. A single split crosses as its wire message.
+//! Splits. A single split crosses as its wire message.
 
 use std::path::PathBuf;
 
-use orcmeta::Result;
 use orcmeta::plan::{Current, Split, SplitOptions, SplitRange, Splits};
-use orcmeta::tail::{ContentVersion, Options, Tail};
+use orcmeta::tail::{ContentVersion, Tail};
 use orcmeta::wire::SplitPages;
 use prost::Message;
 
+use crate::array::Array;
 use crate::boundary::{Exclusive, Handle};
-use crate::jvm::Array;
 use crate::pack::{Packer, Unpacker};
 
 from_java! {
     // Pairs of setting and value; setting 0 is the token.
     SplitOptions: Array = |env, raw| {
-        let packed = env.read(raw, 0, env.length(raw)?)?;
+        let packed = env.read(raw)?;
         let (mut input, mut options) = (Unpacker(&packed), Self::default());
         while !input.is_empty() {
             match input.number()? {
@@ -25,56 +24,51 @@ from_java! {
         }
         Ok(options)
     };
-    Split: Array = |env, raw| Self::decode(&env.read(raw, 0, env.length(raw)?)?);
+    Split: Array = |env, raw| Self::decode(&env.read(raw)?);
 }
 
 fn pack_range(out: &mut Packer, it: SplitRange) {
     out.numbers([it.first_stripe, it.stripe_count, it.offset, it.length, it.first_row, it.rows]);
 }
 
-fn packed_split(split: &Split) -> Result<Packer> {
-    let encoded = split.encode()?;
-    Ok(Packer::with(|out| {
-        pack_range(out.bytes(encoded), split.range());
+fn described(split: &Split) -> Packer {
+    Packer::with(|out| {
+        pack_range(out, split.range());
         out.bytes(split.content_version().to_bytes())
             .bytes(split.token())
             .number(split.has_whole_tail());
-    }))
+    })
 }
 
 natives! {
-    fn tailSplits(_, tail: &Tail, stripes: Option<Vec<u8>>, options: SplitOptions) -> Handle {
-        let stripes = stripes.map(|packed| Unpacker(&packed).numbers()).transpose()?;
+    fn tailSplits(_, tail: &Tail, stripes: Option<Vec<u64>>, options: SplitOptions) -> Handle {
         Splits::plan(tail, stripes.as_deref(), &options).map(Handle::new)
-    }
-
-    fn tailFileTail(env, tail: &Tail) -> Array {
-        env.array(&tail.file_tail()?)
-    }
-
-    fn tailFromFileTail(_, bytes: Vec<u8>, options: Options) -> Handle {
-        Tail::from_file_tail(&bytes, &options).map(Handle::new)
     }
 
     fn splitsRanges(_, splits: &Splits) -> Packer {
         Ok(Packer::with(|out| _ = out.list(splits.ranges(), pack_range)))
     }
 
-    fn splitsGet(_, splits: &Splits, index: u32) -> Packer {
-        packed_split(&splits.get(index as usize)?)
+    fn splitsEncode(_, splits: &Splits, index: u32) -> Vec<u8> {
+        splits.get(index as usize)?.encode()
+    }
+
+    fn splitsDescribe(_, splits: &Splits, index: u32) -> Packer {
+        Ok(described(&splits.get(index as usize)?))
     }
 
     fn splitsPage(_, splits: &Splits, cursor: Vec<u8>, max_bytes: u32) -> Packer {
         let page = splits.page_at(&cursor, u64::MAX, max_bytes as usize)?;
-        Ok(Packer::with(|out| _ = out.bytes(page.encode_to_vec()).bytes(&page.next_cursor)))
+        let next = Some(&page.next_cursor).filter(|cursor| !cursor.is_empty());
+        Ok(Packer::with(|out| _ = out.bytes(page.encode_to_vec()).optional_bytes(next)))
     }
 
     fn splitsMemory(_, splits: &Splits) -> usize {
         Ok(splits.memory_bytes())
     }
 
-    fn splitDecode(_, split: Split) -> Packer {
-        packed_split(&split)
+    fn splitDescribe(_, split: Split) -> Packer {
+        Ok(described(&split))
     }
 
     fn splitTailByToken(env, split: Split, token: Vec<u8>) -> Array {

@@ -1,16 +1,23 @@
-//! Trusted statistics, copied out a run of columns at a time.
+//! Trusted statistics: copied out a run of columns at a time, or lent where they lie.
+
+use std::ops::Range;
 
 use bytemuck::cast_slice;
-use orcmeta::tail::{ColumnStatistics, Marks, Statistics, Tail, Values};
+use orcmeta::tail::{ColumnShape, ColumnStatistics, Marks, Statistics, Tail, Values};
 use orcmeta::{Result, ensure};
 
+use crate::array::Array;
 use crate::boundary::Handle;
-use crate::jvm::{Array, Env};
-use crate::pack::{Columns, Packer};
+use crate::jvm::{Env, Object};
+use crate::pack::Packer;
 
-/// Eight 32-bit numbers: id, value kind, scale, then where the counts, minima, maxima, sums and
-/// marks start.
-const HEADER_BYTES: usize = 32;
+/// Id, value kind, scale, then where the counts, minima, maxima, sums and marks start.
+type Header = [u32; 8];
+
+fn header(shape: ColumnShape, starts: [usize; 5]) -> Header {
+    let [counts, min, max, sum, marks] = starts.map(|start| start as u32);
+    [shape.id, shape.kind as u32, shape.scale, counts, min, max, sum, marks]
+}
 
 fn bytes_of(values: Values<'_>) -> &[u8] {
     match values {
@@ -38,56 +45,99 @@ fn arrays<'a>(column: &ColumnStatistics<'a>) -> [&'a [u8]; 5] {
     ]
 }
 
-/// Columns from `start` until they pass `budget` bytes: their number, their headers, their arrays.
-fn run_of_columns(env: Env, table: &Statistics, start: usize, budget: usize) -> Result<Array> {
+fn strings(table: &Statistics) -> &[u8] {
+    table.columns(0).next().map_or(&[], |column| column.heap)
+}
+
+/// Columns from `start` until they pass `budget` bytes: their headers, their arrays, their number.
+fn copy(env: Env, table: &Statistics, start: usize, budget: usize) -> Result<Array> {
     let count = table.column_count();
     ensure!(start < count, OutOfRange, "there is no position {start} among {count} columns");
-    let (mut run, mut bytes) = (Vec::new(), 8);
+    let (mut run, mut bytes) = (Vec::new(), size_of::<u32>());
     for column in table.columns(start) {
         let arrays = arrays(&column);
-        bytes += HEADER_BYTES + arrays.iter().map(|array| array.len()).sum::<usize>();
+        bytes += size_of::<Header>() + arrays.iter().map(|array| array.len()).sum::<usize>();
         run.push((column.shape, arrays));
         if bytes > budget {
             break;
         }
     }
-    let (mut out, mut at) = (env.filler(bytes)?, 8 + run.len() * HEADER_BYTES);
-    out.put(&[run.len() as u32, table.len() as u32]);
+    let (mut out, mut at) = (env.filler(bytes)?, run.len() * size_of::<Header>());
     for (shape, arrays) in &run {
-        let mut header = [shape.id, shape.kind as u32, shape.scale, 0, 0, 0, 0, 0];
-        for (start, array) in header[3..].iter_mut().zip(arrays) {
-            *start = at as u32;
+        let place = |array: &[u8]| {
             at += array.len();
-        }
-        out.put(&header);
+            at - array.len()
+        };
+        out.put(&header(*shape, arrays.map(place)));
     }
     run.iter().flat_map(|(_, arrays)| arrays).for_each(|array| out.put(array));
+    out.put(&[run.len() as u32]);
     Ok(out.finish())
 }
 
+fn addresses(bytes: &[u8]) -> Range<usize> {
+    let start = bytes.as_ptr().expose_provenance();
+    start..start + bytes.len()
+}
+
+/// Every column's header, which points into the values and the marks, and the addresses of those
+/// two and of the strings. A table lays its columns out in order, each with its counts first.
+fn locate(env: Env, table: &Statistics) -> Result<(Array, [Range<usize>; 3])> {
+    let mut out = env.filler(table.column_count() * size_of::<Header>())?;
+    let mut regions = [0..0, 0..0, addresses(strings(table))];
+    if let Some(first) = table.columns(0).next() {
+        let [counts, .., marks] = arrays(&first).map(addresses);
+        (regions[0], regions[1]) = (counts, marks);
+    }
+    for column in table.columns(0) {
+        let (arrays, mut starts) = (arrays(&column), [0; 5]);
+        for (index, array) in arrays.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
+            let (region, array) = (&mut regions[index / 4], addresses(array));
+            ensure!(array.start >= region.start, Internal, "a table is not in order");
+            (starts[index], region.end) = (array.start - region.start, array.end.max(region.end));
+        }
+        out.put(&header(column.shape, starts));
+    }
+    Ok((out.finish(), regions))
+}
+
+/// The numbers of columns and of entries in each, and the first stripe if it is of stripes.
+pub fn packed_extent(columns: usize, entries: usize, stripes: Option<Range<u64>>) -> Packer {
+    Packer::with(|out| {
+        out.count(columns).count(entries).optional(stripes, |out, it| _ = out.number(it.start));
+    })
+}
+
 natives! {
-    fn tailFileStatistics(_, tail: &Tail, columns: Columns) -> Handle {
-        tail.file_statistics(columns.ids()).map(Handle::new)
+    fn tailFileStatistics(_, tail: &Tail, columns: Option<Vec<u32>>) -> Handle {
+        tail.file_statistics(columns.as_deref()).map(Handle::new)
     }
 
-    fn tailStripeStatistics(_, tail: &Tail, columns: Columns, start: u64, max: u64) -> Handle {
-        tail.stripe_statistics(columns.ids(), start, max).map(Handle::new)
+    fn tailStripeStatistics(_, tail: &Tail, columns: Option<Vec<u32>>, start: u64, max: u64) -> Handle {
+        tail.stripe_statistics(columns.as_deref(), start, max).map(Handle::new)
     }
 
-    fn statisticsShape(_, table: &Statistics) -> Packer {
-        Ok(Packer::with(|out| {
-            out.count(table.column_count())
-                .count(table.len())
-                .optional(table.stripes(), |out, stripes| _ = out.number(stripes.start));
-        }))
+    fn statisticsExtent(_, table: &Statistics) -> Packer {
+        Ok(packed_extent(table.column_count(), table.len(), table.stripes()))
     }
 
-    fn statisticsColumns(env, table: &Statistics, start: u32, budget: u32) -> Array {
-        run_of_columns(env, table, start as usize, budget as usize)
+    fn statisticsCopy(env, table: &Statistics, start: u32, budget: u32) -> Array {
+        copy(env, table, start as usize, budget as usize)
     }
 
     fn statisticsStrings(env, table: &Statistics) -> Array {
-        env.array(table.columns(0).next().map_or(&[], |column| column.heap))
+        env.array(strings(table))
+    }
+
+    // Returns the headers. A buffer that would be empty is left as it is.
+    fn statisticsLend(env, table: &Statistics, buffers: Object) -> Array {
+        let (headers, regions) = locate(env, table)?;
+        for (index, region) in regions.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
+            // SAFETY: `Statistics.forEachColumn` reads only where headers and spans point, and only
+            // while it keeps the table open.
+            unsafe { env.lend(buffers, index, region.start, region.len()) }?;
+        }
+        Ok(headers)
     }
 
     fn statisticsMemory(_, table: &Statistics) -> usize {

@@ -1,12 +1,12 @@
-//! Opening tails, and their summary, stripes and user metadata.
+//! Opening tails, and their summary, stored bytes and user metadata.
 
 use std::path::PathBuf;
 
 use orcmeta::source::Source;
-use orcmeta::tail::{Options, Request, Stripe, Summary, Tail, page};
+use orcmeta::tail::{Options, Request, Summary, Tail};
 
+use crate::array::Array;
 use crate::boundary::{Exclusive, Handle};
-use crate::jvm::{Array, Filler};
 use crate::pack::{Packer, Unpacker};
 
 from_java! {
@@ -14,7 +14,7 @@ from_java! {
     Options: Array = |env, raw| {
         let mut options = Options::default();
         if !raw.0.is_null() {
-            let packed = env.read(raw, 0, env.length(raw)?)?;
+            let packed = env.read(raw)?;
             let mut input = Unpacker(&packed);
             while !input.is_empty() {
                 options.set(input.number()? as u32, input.number()?)?;
@@ -47,14 +47,6 @@ pub fn pack_summary(out: &mut Packer, summary: &Summary) {
         ]);
 }
 
-pub const STRIPE_BYTES: usize = 48;
-
-#[inline(always)]
-pub fn put_stripe(out: &mut Filler, stripe: Stripe) {
-    let Stripe { offset, index_length, data_length, footer_length, rows, first_row } = stripe;
-    out.put(&[offset, index_length, data_length, footer_length, rows, first_row]);
-}
-
 natives! {
     fn tailOpenPath(_, path: PathBuf, options: Options) -> Handle {
         Tail::open_path(path, &options).map(Handle::new)
@@ -80,36 +72,22 @@ natives! {
         env.array(&tail.content_version().to_bytes())
     }
 
-    fn tailStripes(env, tail: &Tail, start: u64, max: u64) -> Array {
-        let range = page(start, max, tail.summary().stripe_count, "stripes")?;
-        let mut out = env.filler((range.end - range.start) as usize * STRIPE_BYTES)?;
-        tail.for_each_stripe(start, max, |stripe| put_stripe(&mut out, stripe))?;
-        Ok(out.finish())
-    }
-
-    // Returns how many there were.
-    fn tailStripesInto(env, tail: &Tail, start: u64, page: Array) -> i32 {
-        let (mut out, max) = (env.refill(page)?, env.length(page)? / STRIPE_BYTES);
-        let range = tail.for_each_stripe(start, max as u64, |stripe| put_stripe(&mut out, stripe))?;
-        out.finish();
-        Ok((range.end - range.start) as i32)
-    }
-
-    fn tailStripesForRows(_, tail: &Tail, start: u64, end: u64) -> Packer {
-        let range = tail.stripes_for_rows(start..end)?;
-        Ok(Packer::with(|out| _ = out.numbers([range.start, range.end])))
-    }
-
     fn tailUserMetadata(_, tail: &Tail) -> Packer {
         let items = tail.user_metadata()?.items(0);
         Ok(Packer::with(|out| _ = out.pairs(items)))
     }
 
+    fn tailFileTail(env, tail: &Tail) -> Array {
+        env.array(&tail.file_tail()?)
+    }
+
+    fn tailFromFileTail(_, bytes: Vec<u8>, options: Options) -> Handle {
+        Tail::from_file_tail(&bytes, &options).map(Handle::new)
+    }
+
     fn tailStoredBytes(env, tail: &Tail, with_statistics: bool) -> Array {
         let source = tail.stored_bytes(with_statistics)?;
-        let mut out = env.filler(source.len() as usize)?;
-        out.put(&source.with_reader(|reader| reader.read(0..source.len()))?);
-        Ok(out.finish())
+        env.array(&source.with_reader(|reader| reader.read(0..source.len()))?)
     }
 
     fn tailHoldsStatistics(_, tail: &Tail) -> bool {

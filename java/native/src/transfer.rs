@@ -1,24 +1,25 @@
-//! Senders, receivers, assemblers and chunk cursors.
+//! Senders, receivers, payloads and chunk cursors.
 
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use orcmeta::source::Source;
+use orcmeta::tail::{Options, Tail};
 use orcmeta::transfer::{
-    Assembler, AssemblerOptions, Chunk, ChunkCursor, Compression, Event, Outcome, Payload,
-    Position, Receiver, Sender, SenderOptions, Sink, Ticket, Transfer, spill_to,
+    Chunk, ChunkCursor, Compression, Payload, Receiver, Sender, SenderOptions, Sink, Transfer,
 };
 use orcmeta::{Result, error};
 
-use crate::boundary::{Exclusive, Handle, path, unsigned};
-use crate::jvm::{Array, Global, Object};
+use crate::array::Array;
+use crate::boundary::{Exclusive, Handle};
+use crate::jvm::{Global, Object};
 use crate::pack::{Packer, Unpacker};
 
 from_java! {
     // Each setting is a number that names it, then its value.
     SenderOptions: Array = |env, raw| {
-        let packed = env.read(raw, 0, env.length(raw)?)?;
+        let packed = env.read(raw)?;
         let (mut input, mut options) = (Unpacker(&packed), Self::default());
         while !input.is_empty() {
             match input.number()? {
@@ -36,27 +37,7 @@ from_java! {
         }
         Ok(options)
     };
-    ChunkCursor: Array = |env, raw| Self::decode(&env.read(raw, 0, env.length(raw)?)?);
-}
-
-fn new_assembler(mut input: Unpacker<'_>) -> Result<Assembler> {
-    let (mut options, mut spill) = (AssemblerOptions::default(), None);
-    while !input.is_empty() {
-        match (input.number()?, input.number()?) {
-            (0, value) => options.max_pending_bytes = value,
-            (1, value) => options.max_pending_transfers = value as usize,
-            (2, value) => options.max_payload_bytes = value,
-            (3, value) => options.max_remembered = value as usize,
-            (4, value) => options.max_unacknowledged = value as usize,
-            (5, value) => options.expiry_millis = value,
-            (_, threshold) => spill = Some(spill_to(path(input.bytes()?.to_vec()), threshold)),
-        }
-    }
-    let mut assembler = Assembler::new(options);
-    if let Some(chooser) = spill {
-        assembler.set_sink_chooser(chooser);
-    }
-    Ok(assembler)
+    ChunkCursor: Array = |env, raw| Self::decode(&env.read(raw)?);
 }
 
 fn pack_transfer(out: &mut Packer, transfer: &Transfer) {
@@ -67,11 +48,11 @@ fn pack_transfer(out: &mut Packer, transfer: &Transfer) {
         .pairs(transfer.attributes());
 }
 
-fn pack_runs(out: &mut Packer, runs: &[Range<u32>]) {
+pub fn pack_runs(out: &mut Packer, runs: &[Range<u32>]) {
     out.list(runs, |out, run| _ = out.number(run.start).number(run.end));
 }
 
-fn pack_cursor(out: &mut Packer, cursor: &ChunkCursor) {
+pub fn pack_cursor(out: &mut Packer, cursor: &ChunkCursor) {
     pack_transfer(out.bytes(cursor.encode()), cursor.transfer());
     pack_runs(out, cursor.missing());
 }
@@ -80,30 +61,10 @@ fn packed_cursor(cursor: &ChunkCursor) -> Packer {
     Packer::with(|out| pack_cursor(out, cursor))
 }
 
-fn pack_payload(out: &mut Packer, payload: Payload) {
+pub fn pack_payload(out: &mut Packer, payload: Payload) {
     pack_transfer(out, payload.transfer());
     out.optional_bytes(payload.path().map(|path| path.as_os_str().as_bytes()))
         .signed(Handle::new(payload).0);
-}
-
-/// Null for none, which is what most chunks bring.
-fn packed_events(events: Vec<Event>) -> Option<Packer> {
-    let pack = |out: &mut Packer, event: Event| match event.outcome {
-        Outcome::Delivered(payload) => {
-            pack_payload(out.number(event.ticket.0).number(true), payload)
-        }
-        Outcome::Failed(failure) => {
-            out.number(event.ticket.0)
-                .number(false)
-                .bytes(failure.reason.name())
-                .number(failure.error.status() as u32)
-                .bytes(failure.to_string())
-                .bytes(&failure.message_id)
-                .optional(failure.resend.as_ref(), pack_cursor);
-            pack_runs(out, &failure.missing);
-        }
-    };
-    (!events.is_empty()).then(|| Packer::with(|out| _ = out.list(events, pack)))
 }
 
 /// Java commits its own sink once `finish` has returned.
@@ -129,8 +90,7 @@ fn bounded(receiver: Receiver, max_memory_bytes: i64) -> Handle {
 }
 
 natives! {
-    fn chunkDescribe(env, message: Array, offset: u32, length: u32) -> Packer {
-        let message = env.read(message, offset as usize, length as usize)?;
+    fn chunkDescribe(_, message: Vec<u8>) -> Packer {
         let chunk = Chunk::decode(&message)?;
         Ok(Packer::with(|out| {
             pack_transfer(out, chunk.transfer());
@@ -152,6 +112,14 @@ natives! {
         sender.map(Handle::new)
     }
 
+    fn tailSender(_, tail: &Tail, with_statistics: bool, options: SenderOptions) -> Handle {
+        tail.sender(with_statistics, &options).map(Handle::new)
+    }
+
+    fn tailResumeSender(_, tail: &Tail, cursor: ChunkCursor, options: SenderOptions) -> Handle {
+        tail.resume_sender(&cursor, &options).map(Handle::new)
+    }
+
     fn senderDescribe(_, sender: &Sender) -> Packer {
         Ok(Packer::with(|out| {
             pack_transfer(out, sender.transfer());
@@ -162,6 +130,12 @@ natives! {
 
     fn senderChunk(env, sender: &Sender, index: u32) -> Array {
         env.array(&sender.chunk(index)?)
+    }
+
+    fn senderChunkInto(env, sender: &Sender, index: u32, direct: Object, offset: u32, room: u32) -> i32 {
+        let out = env.direct(direct, offset, room)?;
+        // SAFETY: `Sender.chunkInto` passes a writable buffer, which its caller leaves alone meanwhile.
+        Ok(sender.chunk_into(index, unsafe { &mut *out })? as i32)
     }
 
     fn senderSend(env, sender: &Sender, callback: Object) -> () {
@@ -190,8 +164,9 @@ natives! {
         Ok(Exclusive::handle(Receiver::to_sink(Box::new(CallbackSink(env.keep(callback)?)))))
     }
 
-    fn receiverPush(env, receiver: &Exclusive<Receiver>, message: Array, offset: u32, length: u32) -> i32 {
-        let message = env.read(message, offset as usize, length as usize)?;
+    fn receiverPush(env, receiver: &Exclusive<Receiver>, array: Array, direct: Object, offset: u32, length: u32) -> i32 {
+        // SAFETY: the receiver keeps no reference to it.
+        let message = unsafe { env.region(array, direct, offset, length) }?;
         Ok(receiver.get()?.push(&message)? as i32)
     }
 
@@ -225,77 +200,7 @@ natives! {
         Ok(payload.memory_bytes())
     }
 
-    fn assemblerNew(_, options: Vec<u8>) -> Handle {
-        new_assembler(Unpacker(&options)).map(Exclusive::handle)
-    }
-
-    fn assemblerPush(
-        env,
-        assembler: &Exclusive<Assembler>,
-        message: Array,
-        start: u32,
-        length: u32,
-        positioned: bool,
-        partition: i64,
-        offset: i64,
-        now: u64,
-    ) -> Option<Packer> {
-        let message = env.read(message, start as usize, length as usize)?;
-        let position = Position { partition: partition as u64, offset: unsigned(offset)? };
-        Ok(packed_events(assembler.get()?.push(&message, positioned.then_some(position), now)?))
-    }
-
-    fn assemblerTrack(_, assembler: &Exclusive<Assembler>, partition: i64, offset: u64) -> i64 {
-        let ticket = assembler.get()?.track(Position { partition: partition as u64, offset })?;
-        Ok(ticket.map_or(-1, |ticket| ticket.0 as i64))
-    }
-
-    fn assemblerExpire(_, assembler: &Exclusive<Assembler>, now: u64) -> Option<Packer> {
-        Ok(packed_events(assembler.get()?.expire(now)))
-    }
-
-    fn assemblerExpirePartition(_, assembler: &Exclusive<Assembler>, partition: i64, now: u64) -> Option<Packer> {
-        Ok(packed_events(assembler.get()?.expire_partition(partition as u64, now)))
-    }
-
-    fn assemblerResendRequests(_, assembler: &Exclusive<Assembler>, now: u64, idle: u64) -> Packer {
-        let requests = assembler.get()?.resend_requests(now, idle);
-        Ok(Packer::with(|out| _ = out.list(&requests, pack_cursor)))
-    }
-
-    fn assemblerAcknowledge(_, assembler: &Exclusive<Assembler>, ticket: u64) -> () {
-        assembler.get()?.acknowledge(Ticket(ticket))
-    }
-
-    fn assemblerCommit(_, assembler: &Exclusive<Assembler>, partition: i64) -> Option<Packer> {
-        let commit = assembler.get()?.commit(partition as u64);
-        Ok(commit.map(|it| Packer::with(|out| _ = out.number(it.offset).bytes(it.checkpoint))))
-    }
-
-    fn assemblerPartitions(_, assembler: &Exclusive<Assembler>) -> Packer {
-        let assembler = assembler.get()?;
-        Ok(Packer::with(|out| _ = out.list(assembler.partitions(), |out, it| _ = out.number(it))))
-    }
-
-    fn assemblerRestore(_, assembler: &Exclusive<Assembler>, partition: i64, checkpoint: Vec<u8>) -> u64 {
-        assembler.get()?.restore(partition as u64, &checkpoint)
-    }
-
-    fn assemblerRevoke(_, assembler: &Exclusive<Assembler>, partition: i64) -> Option<Packer> {
-        Ok(packed_events(assembler.get()?.revoke(partition as u64)))
-    }
-
-    fn assemblerCounters(_, assembler: &Exclusive<Assembler>) -> Packer {
-        let it = assembler.get()?.counters();
-        Ok(Packer::with(|out| {
-            out.numbers([it.chunks, it.duplicate, it.replayed, it.completed])
-                .numbers([it.damaged, it.expired, it.evicted, it.superseded, it.rejected, it.revoked])
-                .numbers([it.assembly_millis_total, it.assembly_millis_max])
-                .numbers([it.pending_transfers, it.pending_bytes, it.remembered, it.unacknowledged]);
-        }))
-    }
-
-    fn assemblerMemory(_, assembler: &Exclusive<Assembler>) -> usize {
-        Ok(assembler.get()?.memory_bytes())
+    fn tailFromPayload(_, payload: &Payload, options: Options) -> Handle {
+        Tail::from_payload(payload, &options).map(Handle::new)
     }
 }

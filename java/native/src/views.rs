@@ -8,15 +8,12 @@ use orcmeta::wire::{Form, Joiner, Pager, View};
 use prost::Message;
 
 use crate::boundary::{Exclusive, Handle};
-use crate::jvm::Array;
-use crate::pack::{Columns, Packer, Unpacker};
-use crate::stored::pack_table;
-use crate::tail::{STRIPE_BYTES, pack_summary, put_stripe};
+use crate::pack::{Packer, Unpacker};
+use crate::tail::pack_summary;
 
-fn view(mut input: Unpacker<'_>, columns: &Columns) -> Result<View> {
+fn view(mut input: Unpacker<'_>, columns: Option<Vec<u32>>) -> Result<View> {
     let (kind, start, max) = (input.number()?, input.number()?, input.number()?);
     let form = if input.number()? == 0 { Form::Trusted } else { Form::Stored };
-    let columns = columns.ids().map(<[u32]>::to_vec);
     Ok(match kind {
         0 => View::Summary,
         1 => View::Schema,
@@ -29,7 +26,7 @@ fn view(mut input: Unpacker<'_>, columns: &Columns) -> Result<View> {
 
 /// A joiner, and its schema once that has been built.
 pub struct Joined {
-    pages: Exclusive<Joiner>,
+    pub pages: Exclusive<Joiner>,
     schema: OnceLock<Schema>,
 }
 
@@ -48,14 +45,21 @@ impl Joined {
 }
 
 natives! {
-    fn pagerNew(_, tail: &Tail, packed: Vec<u8>, columns: Columns, cursor: Vec<u8>) -> Handle {
-        Pager::new(tail, view(Unpacker(&packed), &columns)?, &cursor).map(Exclusive::handle)
+    fn pagerNew(_, tail: &Tail, packed: Vec<u8>, columns: Option<Vec<u32>>, cursor: Vec<u8>) -> Handle {
+        Pager::new(tail, view(Unpacker(&packed), columns)?, &cursor).map(Exclusive::handle)
     }
 
-    fn pagerNext(_, pager: &Exclusive<Pager>, max_bytes: u32) -> Option<Packer> {
-        let mut pager = pager.get()?;
-        let page = pager.next_page(max_bytes as usize)?.map(|page| page.encode_to_vec());
-        Ok(page.map(|page| Packer::with(|out| _ = out.bytes(page).bytes(pager.next_cursor()))))
+    fn pagerNext(_, pager: &Exclusive<Pager>, max_bytes: u32) -> Option<Vec<u8>> {
+        Ok(pager.get()?.next_page(max_bytes as usize)?.map(|page| page.encode_to_vec()))
+    }
+
+    fn pagerCursor(_, pager: &Exclusive<Pager>) -> Option<Vec<u8>> {
+        let pager = pager.get()?;
+        Ok((!pager.is_finished()).then(|| pager.next_cursor().to_vec()))
+    }
+
+    fn pagerMemory(_, pager: &Exclusive<Pager>) -> usize {
+        Ok(pager.get()?.memory_bytes())
     }
 
     fn joinerNew(_, options: Options) -> Handle {
@@ -89,13 +93,6 @@ natives! {
         Ok(Packer::with(|out| pack_summary(out, &summary)))
     }
 
-    fn joinerStripes(env, joiner: &Joined) -> Array {
-        let stripes = joiner.pages.get()?.stripes()?;
-        let mut out = env.filler(stripes.len() * STRIPE_BYTES)?;
-        stripes.into_iter().for_each(|stripe| put_stripe(&mut out, stripe));
-        Ok(out.finish())
-    }
-
     fn joinerUserMetadata(_, joiner: &Joined) -> Packer {
         let metadata = joiner.pages.get()?.user_metadata()?;
         Ok(Packer::with(|out| _ = out.pairs(metadata.items(0))))
@@ -105,8 +102,8 @@ natives! {
         joiner.pages.get()?.statistics().map(Handle::new)
     }
 
-    fn joinerStoredStatistics(_, joiner: &Joined) -> Packer {
-        pack_table(&joiner.pages.get()?.stored_statistics()?)
+    fn joinerStoredStatistics(_, joiner: &Joined) -> Handle {
+        joiner.pages.get()?.stored_statistics().map(Handle::new)
     }
 
     fn joinerMemory(_, joiner: &Joined) -> usize {

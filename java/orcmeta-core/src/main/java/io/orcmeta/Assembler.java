@@ -68,7 +68,8 @@ public final class Assembler extends Handle {
 
   /**
    * Takes an encoded chunk and returns what came of it, which is often nothing. A bad message is an
-   * event, not an exception.
+   * event, not an exception. A direct buffer is read in place, so it must not change during the
+   * call.
    *
    * @param position null if it has no place in a log
    * @throws OrcMetaException.LimitExceeded if too many tickets are unacknowledged; the message was
@@ -76,7 +77,7 @@ public final class Assembler extends Handle {
    */
   public synchronized List<Event> push(ByteBuffer message, Position position, long now)
       throws OrcMetaException {
-    ByteBuffer in = Chunk.onHeap(message);
+    Region in = Region.of(message);
     boolean placed = position != null;
     long partition = placed ? position.partition : 0;
     long offset = placed ? position.offset : 0;
@@ -84,7 +85,15 @@ public final class Assembler extends Handle {
         call(
             at ->
                 Native.assemblerPush(
-                    at, in.array(), in.arrayOffset(), in.limit(), placed, partition, offset, now)));
+                    at,
+                    in.array(),
+                    in.direct(),
+                    in.offset(),
+                    in.length(),
+                    placed,
+                    partition,
+                    offset,
+                    now)));
   }
 
   /**

@@ -1,10 +1,11 @@
 package io.orcmeta;
 
-import java.util.Objects;
+import java.nio.ByteBuffer;
 
 /**
  * One column's trusted statistics: an entry for each stripe that was asked for, or a single one for
- * the file. It is immutable, lies on the Java heap, and outlives what it came from.
+ * the file. It is an immutable copy that outlives what it came from, unless {@link
+ * Statistics#forEachColumn} lends it.
  */
 public final class ColumnStatistics {
   private static final ValueKind[] KINDS = ValueKind.values();
@@ -20,25 +21,23 @@ public final class ColumnStatistics {
       SUM = 6,
       MARKS = 7;
 
-  final byte[] packed;
-  final byte[] strings;
+  private static final int HEADER_BYTES = 32;
+
+  /** It follows the marks of the count, minimum, maximum and sum. */
+  private static final int NULLS_MARK = 4;
+
+  final Cells cells;
+  final ByteBuffer strings;
   private final int headerAt;
-  private final int size;
 
-  ColumnStatistics(byte[] packed, int positionInRun, byte[] strings) {
-    this.packed = packed;
+  ColumnStatistics(Cells cells, int index, ByteBuffer strings) {
+    this.cells = cells;
     this.strings = strings;
-    headerAt = headerAt(positionInRun);
-    size = Unpacker.intAt(packed, 4);
+    headerAt = index * HEADER_BYTES;
   }
 
-  static boolean hasStrings(byte[] packed, int positionInRun) {
-    int kind = Unpacker.intAt(packed, headerAt(positionInRun) + KIND * Integer.BYTES);
-    return kind == ValueKind.STRING.ordinal();
-  }
-
-  private static int headerAt(int positionInRun) {
-    return 8 + positionInRun * 32;
+  static boolean hasStrings(Cells cells, int index) {
+    return new ColumnStatistics(cells, index, null).kind() == ValueKind.STRING;
   }
 
   /** The column's id in the schema. */
@@ -52,7 +51,7 @@ public final class ColumnStatistics {
 
   /** The number of entries. Index 0 is the first stripe that was asked for. */
   public int size() {
-    return size;
+    return cells.size;
   }
 
   /** The values that are not null. */
@@ -75,7 +74,7 @@ public final class ColumnStatistics {
   }
 
   public Nulls nulls(int index) {
-    return NULLS[packed[header(MARKS) + Objects.checkIndex(index, size) * Values.MARKS_BYTES + 4]];
+    return NULLS[cells.mark(header(MARKS) + NULLS_MARK, index)];
   }
 
   int scale() {
@@ -92,6 +91,6 @@ public final class ColumnStatistics {
   }
 
   private int header(int field) {
-    return Unpacker.intAt(packed, headerAt + field * Integer.BYTES);
+    return cells.headers.getInt(headerAt + field * Integer.BYTES);
   }
 }

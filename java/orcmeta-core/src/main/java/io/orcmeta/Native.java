@@ -3,6 +3,7 @@ package io.orcmeta;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /** The methods of the crate in {@code java/native}, under the names of the files that hold them. */
 final class Native {
@@ -28,6 +29,46 @@ final class Native {
       default -> throw OrcMetaException.of(status, message);
     }
   }
+
+  // assembler.rs
+
+  static native long assemblerNew(byte[] options);
+
+  static native byte[] assemblerPush(
+      long assembler,
+      byte[] array,
+      ByteBuffer direct,
+      int start,
+      int length,
+      boolean positioned,
+      long partition,
+      long offset,
+      long now)
+      throws OrcMetaException;
+
+  static native long assemblerTrack(long assembler, long partition, long offset)
+      throws OrcMetaException;
+
+  static native byte[] assemblerExpire(long assembler, long now);
+
+  static native byte[] assemblerExpirePartition(long assembler, long partition, long now);
+
+  static native byte[] assemblerResendRequests(long assembler, long now, long idle);
+
+  static native void assemblerAcknowledge(long assembler, long ticket);
+
+  static native byte[] assemblerCommit(long assembler, long partition);
+
+  static native byte[] assemblerPartitions(long assembler);
+
+  static native long assemblerRestore(long assembler, long partition, byte[] checkpoint)
+      throws OrcMetaException;
+
+  static native byte[] assemblerRevoke(long assembler, long partition);
+
+  static native byte[] assemblerCounters(long assembler);
+
+  static native long assemblerMemory(long assembler);
 
   // cache.rs
 
@@ -69,9 +110,18 @@ final class Native {
 
   static native byte[] predicateNormalize(byte[] encoded) throws OrcMetaException;
 
-  static native byte[] tailPrune(long tail, byte[] predicate, boolean explain) throws IOException;
+  static native long predicatePrepare(byte[] encoded) throws OrcMetaException;
 
-  static native byte[] pruningDecode(byte[] encoded) throws OrcMetaException;
+  static native long predicateMemory(long predicate);
+
+  static native long[] tailPrune(long tail, byte[] predicate, boolean explain) throws IOException;
+
+  static native long[] tailPrunePrepared(long tail, long predicate, boolean explain)
+      throws IOException;
+
+  static native byte[] pruningEncode(long[] packed);
+
+  static native long[] pruningDecode(byte[] encoded) throws OrcMetaException;
 
   static native long tailCountRows(long tail) throws OrcMetaException;
 
@@ -109,21 +159,19 @@ final class Native {
 
   // split.rs
 
-  static native long tailSplits(long tail, byte[] stripes, byte[] options) throws OrcMetaException;
-
-  static native byte[] tailFileTail(long tail) throws OrcMetaException;
-
-  static native long tailFromFileTail(byte[] bytes, byte[] options) throws OrcMetaException;
+  static native long tailSplits(long tail, long[] stripes, byte[] options) throws OrcMetaException;
 
   static native byte[] splitsRanges(long splits);
 
-  static native byte[] splitsGet(long splits, int index) throws OrcMetaException;
+  static native byte[] splitsEncode(long splits, int index) throws OrcMetaException;
+
+  static native byte[] splitsDescribe(long splits, int index);
 
   static native byte[] splitsPage(long splits, byte[] cursor, int maxBytes) throws OrcMetaException;
 
   static native long splitsMemory(long splits);
 
-  static native byte[] splitDecode(byte[] split) throws OrcMetaException;
+  static native byte[] splitDescribe(byte[] split) throws OrcMetaException;
 
   static native byte[] splitTailByToken(byte[] split, byte[] token) throws OrcMetaException;
 
@@ -141,25 +189,49 @@ final class Native {
 
   // statistics.rs
 
-  static native long tailFileStatistics(long tail, byte[] columns) throws OrcMetaException;
+  static native long tailFileStatistics(long tail, int[] columns) throws OrcMetaException;
 
-  static native long tailStripeStatistics(long tail, byte[] columns, long start, long max)
+  static native long tailStripeStatistics(long tail, int[] columns, long start, long max)
       throws IOException;
 
-  static native byte[] statisticsShape(long table);
+  static native byte[] statisticsExtent(long table);
 
-  static native byte[] statisticsColumns(long table, int start, int budget) throws OrcMetaException;
+  static native byte[] statisticsCopy(long table, int start, int budget) throws OrcMetaException;
 
   static native byte[] statisticsStrings(long table) throws OrcMetaException;
+
+  static native byte[] statisticsLend(long table, ByteBuffer[] buffers) throws OrcMetaException;
 
   static native long statisticsMemory(long table);
 
   // stored.rs
 
-  static native byte[] tailStoredFileStatistics(long tail, byte[] columns) throws OrcMetaException;
+  static native long tailStoredFileStatistics(long tail, int[] columns) throws OrcMetaException;
 
-  static native byte[] tailStoredStripeStatistics(long tail, byte[] columns, long start, long max)
+  static native long tailStoredStripeStatistics(long tail, int[] columns, long start, long max)
       throws IOException;
+
+  static native byte[] storedExtent(long table);
+
+  static native int[] storedColumnIds(long table);
+
+  static native byte[] storedEntries(long table, int position, int start, int max)
+      throws OrcMetaException;
+
+  static native long storedMemory(long table);
+
+  // stripes.rs
+
+  static native long[] tailStripes(long tail, long start, long max) throws OrcMetaException;
+
+  static native void tailStripesInto(long tail, long start, int count, long[] out)
+      throws OrcMetaException;
+
+  static native long tailStripeCount(long tail);
+
+  static native byte[] tailStripesForRows(long tail, long start, long end) throws OrcMetaException;
+
+  static native long[] joinerStripes(long joiner) throws OrcMetaException;
 
   // tail.rs
 
@@ -176,13 +248,11 @@ final class Native {
 
   static native byte[] tailContentVersion(long tail);
 
-  static native byte[] tailStripes(long tail, long start, long max) throws OrcMetaException;
-
-  static native int tailStripesInto(long tail, long start, byte[] page) throws OrcMetaException;
-
-  static native byte[] tailStripesForRows(long tail, long start, long end) throws OrcMetaException;
-
   static native byte[] tailUserMetadata(long tail) throws OrcMetaException;
+
+  static native byte[] tailFileTail(long tail) throws OrcMetaException;
+
+  static native long tailFromFileTail(byte[] bytes, byte[] options) throws OrcMetaException;
 
   static native byte[] tailStoredBytes(long tail, boolean withStatistics) throws IOException;
 
@@ -203,16 +273,23 @@ final class Native {
 
   // transfer.rs
 
-  static native byte[] chunkDescribe(byte[] message, int offset, int length)
-      throws OrcMetaException;
+  static native byte[] chunkDescribe(byte[] message) throws OrcMetaException;
 
   static native byte[] cursorDescribe(byte[] cursor) throws OrcMetaException;
 
   static native long senderNew(long source, byte[] cursor, byte[] options) throws IOException;
 
+  static native long tailSender(long tail, boolean withStatistics, byte[] options)
+      throws IOException;
+
+  static native long tailResumeSender(long tail, byte[] cursor, byte[] options) throws IOException;
+
   static native byte[] senderDescribe(long sender);
 
   static native byte[] senderChunk(long sender, int index) throws IOException;
+
+  static native int senderChunkInto(long sender, int index, ByteBuffer direct, int offset, int room)
+      throws IOException;
 
   static native void senderSend(long sender, Callback callback) throws IOException;
 
@@ -226,8 +303,8 @@ final class Native {
 
   static native long receiverToCallback(Callback callback);
 
-  static native int receiverPush(long receiver, byte[] message, int offset, int length)
-      throws IOException;
+  static native int receiverPush(
+      long receiver, byte[] array, ByteBuffer direct, int offset, int length) throws IOException;
 
   static native boolean receiverIsComplete(long receiver);
 
@@ -243,49 +320,18 @@ final class Native {
 
   static native long payloadMemory(long payload);
 
-  static native long assemblerNew(byte[] options);
-
-  static native byte[] assemblerPush(
-      long assembler,
-      byte[] message,
-      int start,
-      int length,
-      boolean positioned,
-      long partition,
-      long offset,
-      long now)
-      throws OrcMetaException;
-
-  static native long assemblerTrack(long assembler, long partition, long offset)
-      throws OrcMetaException;
-
-  static native byte[] assemblerExpire(long assembler, long now);
-
-  static native byte[] assemblerExpirePartition(long assembler, long partition, long now);
-
-  static native byte[] assemblerResendRequests(long assembler, long now, long idle);
-
-  static native void assemblerAcknowledge(long assembler, long ticket);
-
-  static native byte[] assemblerCommit(long assembler, long partition);
-
-  static native byte[] assemblerPartitions(long assembler);
-
-  static native long assemblerRestore(long assembler, long partition, byte[] checkpoint)
-      throws OrcMetaException;
-
-  static native byte[] assemblerRevoke(long assembler, long partition);
-
-  static native byte[] assemblerCounters(long assembler);
-
-  static native long assemblerMemory(long assembler);
+  static native long tailFromPayload(long payload, byte[] options) throws OrcMetaException;
 
   // views.rs
 
-  static native long pagerNew(long tail, byte[] packed, byte[] columns, byte[] cursor)
+  static native long pagerNew(long tail, byte[] packed, int[] columns, byte[] cursor)
       throws IOException;
 
   static native byte[] pagerNext(long pager, int maxBytes) throws IOException;
+
+  static native byte[] pagerCursor(long pager);
+
+  static native long pagerMemory(long pager);
 
   static native long joinerNew(byte[] options);
 
@@ -301,22 +347,11 @@ final class Native {
 
   static native byte[] joinerSummary(long joiner) throws OrcMetaException;
 
-  static native byte[] joinerStripes(long joiner) throws OrcMetaException;
-
   static native byte[] joinerUserMetadata(long joiner) throws OrcMetaException;
 
   static native long joinerStatistics(long joiner) throws OrcMetaException;
 
-  static native byte[] joinerStoredStatistics(long joiner) throws OrcMetaException;
+  static native long joinerStoredStatistics(long joiner) throws OrcMetaException;
 
   static native long joinerMemory(long joiner);
-
-  // wire.rs
-
-  static native long tailSender(long tail, boolean withStatistics, byte[] options)
-      throws IOException;
-
-  static native long tailResumeSender(long tail, byte[] cursor, byte[] options) throws IOException;
-
-  static native long tailFromPayload(long payload, byte[] options) throws OrcMetaException;
 }

@@ -12,18 +12,6 @@ import java.nio.file.Path;
 final class Packer {
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
 
-  /** Null, which stands for all columns, stays null. */
-  static byte[] columns(int[] ids) {
-    if (ids == null) {
-      return null;
-    }
-    byte[] packed = new byte[ids.length * Long.BYTES];
-    for (int i = 0; i < ids.length; i++) {
-      Unpacker.LONGS.set(packed, i * Long.BYTES, (long) ids[i]);
-    }
-    return packed;
-  }
-
   /** The bytes that the operating system knows the file by, whatever the locale. */
   static byte[] path(Path path) {
     if (path.getFileSystem() != FileSystems.getDefault()) {
@@ -40,9 +28,7 @@ final class Packer {
   }
 
   Packer number(long value) {
-    byte[] bytes = new byte[Long.BYTES];
-    Unpacker.LONGS.set(bytes, 0, value);
-    return append(bytes);
+    return append(Unpacker.wrap(new byte[Long.BYTES]).putLong(value).array());
   }
 
   Packer bytes(byte[] bytes) {

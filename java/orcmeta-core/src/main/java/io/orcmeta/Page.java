@@ -8,8 +8,4 @@ import java.util.Optional;
  * @param message the encoded protobuf message
  * @param next the cursor that it carries; empty on the last page
  */
-public record Page(byte[] message, Optional<PageCursor> next) {
-  static Page unpack(Unpacker in) {
-    return new Page(in.bytes(), in.optionalBytes().filter(it -> it.length > 0).map(PageCursor::of));
-  }
-}
+public record Page(byte[] message, Optional<PageCursor> next) {}

@@ -3,6 +3,7 @@ package io.orcmeta;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Optional;
 
 /** Where a page starts. Any process that sees the same content continues from it, and checks it. */
 public final class PageCursor implements Serializable {
@@ -19,6 +20,11 @@ public final class PageCursor implements Serializable {
 
   public static PageCursor of(byte[] encoded) {
     return new PageCursor(encoded.clone());
+  }
+
+  /** Takes over the library's array, which is null after the last page. */
+  static Optional<PageCursor> ofNullable(byte[] encoded) {
+    return encoded == null ? Optional.empty() : Optional.of(new PageCursor(encoded));
   }
 
   public byte[] encode() {

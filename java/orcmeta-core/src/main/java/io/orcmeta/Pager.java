@@ -11,6 +11,14 @@ public final class Pager extends Handle {
 
   /** The next {@code orcmeta.v1.Page}, in at most {@code maxBytes}; empty after the last. */
   public synchronized Optional<Page> next(int maxBytes) throws IOException {
-    return Unpacker.unpack(call(at -> Native.pagerNext(at, maxBytes)), Page::unpack);
+    byte[] message = call(at -> Native.pagerNext(at, maxBytes));
+    return message == null
+        ? Optional.empty()
+        : Optional.of(new Page(message, PageCursor.ofNullable(call(Native::pagerCursor))));
+  }
+
+  /** The native memory that this holds, without its tail. */
+  public synchronized long memoryBytes() {
+    return call(Native::pagerMemory);
   }
 }

@@ -85,6 +85,11 @@ public final class Predicate implements Serializable {
     return new Predicate(List.of(this), new ProtoWriter().varint(3, 1).finish());
   }
 
+  /** A new handle, for pruning many files. */
+  public PreparedPredicate prepare() throws OrcMetaException {
+    return new PreparedPredicate(Native.predicatePrepare(flat()));
+  }
+
   /** The {@code orcmeta.v1.Predicate}. */
   public byte[] encode() throws OrcMetaException {
     return Native.predicateNormalize(flat());

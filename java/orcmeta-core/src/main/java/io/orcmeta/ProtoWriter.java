@@ -1,12 +1,13 @@
 package io.orcmeta;
 
-import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 
 /**
  * Writes the few protobuf fields that {@code plan.proto} has, so the jar needs no runtime for it.
  */
 final class ProtoWriter {
-  private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+  private byte[] out = new byte[16];
+  private int length;
 
   ProtoWriter varint(int field, long value) {
     return raw(field << 3).raw(value);
@@ -21,30 +22,42 @@ final class ProtoWriter {
   }
 
   ProtoWriter bytes(int field, byte[] value) {
-    raw(field << 3 | 2).raw(value.length).out.writeBytes(value);
-    return this;
+    return bytes(field, value, value.length);
   }
 
   ProtoWriter message(int field, ProtoWriter message) {
-    return bytes(field, message.finish());
+    return bytes(field, message.out, message.length);
   }
 
   byte[] finish() {
-    return out.toByteArray();
+    return Arrays.copyOf(out, length);
+  }
+
+  private ProtoWriter bytes(int field, byte[] value, int count) {
+    raw(field << 3 | 2).raw(count).reserve(count);
+    System.arraycopy(value, 0, out, length, count);
+    length += count;
+    return this;
   }
 
   private ProtoWriter raw(long value) {
     for (; value >>> 7 != 0; value >>>= 7) {
-      out.write((int) value | 0x80);
+      littleEndian(value | 0x80, 1);
     }
-    out.write((int) value);
-    return this;
+    return littleEndian(value, 1);
   }
 
   private ProtoWriter littleEndian(long value, int bytes) {
+    reserve(bytes);
     for (int i = 0; i < bytes; i++) {
-      out.write((int) (value >>> 8 * i));
+      out[length++] = (byte) (value >>> 8 * i);
     }
     return this;
+  }
+
+  private void reserve(int more) {
+    if (more > out.length - length) {
+      out = Arrays.copyOf(out, Math.max(Math.addExact(length, more), 2 * length));
+    }
   }
 }

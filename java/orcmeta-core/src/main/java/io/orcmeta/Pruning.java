@@ -6,11 +6,12 @@ import java.util.OptionalInt;
 
 /** What a file's statistics prove about a predicate. */
 public final class Pruning {
-  private final byte[] encoded;
-  private final long[] stripes;
-  private final long stripeCount;
-  private final boolean ruledOutByFile;
-  private final List<Finding> findings;
+  /** How far from the end {@code plan.rs} packs these numbers. */
+  private static final int KEPT = 3, STRIPE_COUNT = 2, RULED_OUT = 1;
+
+  private static final int FINDING_WORDS = 3;
+
+  private final long[] packed;
 
   /** Why a stripe stayed or went. */
   public enum Reason {
@@ -45,23 +46,10 @@ public final class Pruning {
   }
 
   /** One cause of a stripe's fate, and the id of the column that it concerns, if any. */
-  public record Finding(long stripe, OptionalInt column, Reason reason) {
-    static Finding unpack(Unpacker in) {
-      long stripe = in.number();
-      int id = in.integer();
-      return new Finding(
-          stripe, id < 0 ? OptionalInt.empty() : OptionalInt.of(id), Reason.of(in.integer()));
-    }
-  }
+  public record Finding(long stripe, OptionalInt column, Reason reason) {}
 
-  Pruning(byte[] packed) {
-    Unpacker in = new Unpacker(packed);
-    encoded = in.bytes();
-    stripes = new long[in.integer()];
-    Arrays.setAll(stripes, index -> in.number());
-    stripeCount = in.number();
-    ruledOutByFile = in.flag();
-    findings = in.list(Finding::unpack);
+  Pruning(long[] packed) {
+    this.packed = packed;
   }
 
   /** Reads an {@code orcmeta.v1.PruneResult}. */
@@ -70,26 +58,37 @@ public final class Pruning {
   }
 
   public byte[] encode() {
-    return encoded.clone();
+    return Native.pruningEncode(packed);
   }
 
   /** The indexes of the stripes that may hold a matching row, ascending. */
   public long[] stripes() {
-    return stripes.clone();
+    return Arrays.copyOf(packed, kept());
   }
 
   /** The number of stripes in the file. */
   public long stripeCount() {
-    return stripeCount;
+    return packed[packed.length - STRIPE_COUNT];
   }
 
   /** Whether the file's own statistics ruled out every row, so that its stripes' were not read. */
   public boolean ruledOutByFile() {
-    return ruledOutByFile;
+    return packed[packed.length - RULED_OUT] != 0;
   }
 
-  /** From {@link Tail#explain}: at least one for every stripe, in their order. */
+  /** From {@link Tail#explain(Predicate)}: at least one for every stripe, in their order. */
   public List<Finding> findings() {
-    return findings;
+    return new IndexedList<>((packed.length - KEPT - kept()) / FINDING_WORDS, this::finding);
+  }
+
+  private int kept() {
+    return (int) packed[packed.length - KEPT];
+  }
+
+  private Finding finding(int index) {
+    int at = kept() + index * FINDING_WORDS;
+    int id = (int) packed[at + 1];
+    OptionalInt column = id < 0 ? OptionalInt.empty() : OptionalInt.of(id);
+    return new Finding(packed[at], column, Reason.of((int) packed[at + 2]));
   }
 }

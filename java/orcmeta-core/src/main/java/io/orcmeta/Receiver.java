@@ -60,10 +60,14 @@ public final class Receiver extends Handle {
     return push(ByteBuffer.wrap(message));
   }
 
-  /** The same, for the remaining bytes of a buffer, whose position is not moved. */
+  /**
+   * The same, for the remaining bytes of a buffer, whose position is not moved. A direct one is
+   * read in place, so it must not change during the call.
+   */
   public synchronized Progress push(ByteBuffer message) throws IOException {
-    ByteBuffer in = Chunk.onHeap(message);
-    return PROGRESS[call(at -> Native.receiverPush(at, in.array(), in.arrayOffset(), in.limit()))];
+    Region in = Region.of(message);
+    return PROGRESS[
+        call(at -> Native.receiverPush(at, in.array(), in.direct(), in.offset(), in.length()))];
   }
 
   public synchronized boolean isComplete() {

@@ -2,6 +2,7 @@ package io.orcmeta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,7 @@ public final class Schema {
   private static final int RECORD_BYTES = 24;
 
   final Handle owner;
-  private final byte[] packed;
+  private final ByteBuffer packed;
   private final int size;
   private final int childrenAt;
   private final int namesAt;
@@ -47,10 +48,10 @@ public final class Schema {
 
   Schema(Handle owner) throws OrcMetaException {
     this.owner = owner;
-    packed = owner.call(Native::schemaColumns);
-    size = Unpacker.intAt(packed, 0);
+    packed = Unpacker.wrap(owner.call(Native::schemaColumns));
+    size = packed.getInt(0);
     childrenAt = HEADER_BYTES + size * RECORD_BYTES;
-    namesAt = childrenAt + Unpacker.intAt(packed, 4) * Integer.BYTES;
+    namesAt = childrenAt + packed.getInt(4) * Integer.BYTES;
   }
 
   /** The number of columns, the root included. */
@@ -95,7 +96,7 @@ public final class Schema {
   }
 
   int field(int id, int field) {
-    return Unpacker.intAt(packed, HEADER_BYTES + id * RECORD_BYTES + field * Integer.BYTES);
+    return packed.getInt(HEADER_BYTES + id * RECORD_BYTES + field * Integer.BYTES);
   }
 
   /** Where a column's name or children start, which is where those of the one before it end. */
@@ -104,15 +105,15 @@ public final class Schema {
   }
 
   int child(int index) {
-    return Unpacker.intAt(packed, childrenAt + index * Integer.BYTES);
+    return packed.getInt(childrenAt + index * Integer.BYTES);
   }
 
   String name(int start, int length) {
-    return new String(packed, namesAt + start, length, UTF_8);
+    return new String(packed.array(), namesAt + start, length, UTF_8);
   }
 
   byte[] nameBytes(int start, int length) {
-    return Arrays.copyOfRange(packed, namesAt + start, namesAt + start + length);
+    return Arrays.copyOfRange(packed.array(), namesAt + start, namesAt + start + length);
   }
 
   Details details(int id) {

@@ -1,6 +1,9 @@
 package io.orcmeta;
 
 import java.io.IOException;
+import java.nio.BufferOverflowException;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
 import java.util.List;
 import java.util.Objects;
 
@@ -61,8 +64,28 @@ public final class Sender extends Handle {
 
   /** Chunk {@code index}, as an encoded {@code orcmeta.v1.Chunk}. */
   public byte[] chunk(long index) throws IOException {
-    int checked = Math.toIntExact(Objects.checkIndex(index, chunkCount()));
-    return call(at -> Native.senderChunk(at, checked));
+    return call(at -> Native.senderChunk(at, checked(index)));
+  }
+
+  /**
+   * Puts chunk {@code index} at the position of {@code out}, and moves that past it. It is made in
+   * place in a direct buffer, so one such buffer serves any transfer without a copy.
+   *
+   * @throws BufferOverflowException if fewer than {@link #maxChunkBytes} remain
+   */
+  public void chunkInto(long index, ByteBuffer out) throws IOException {
+    int start = out.position();
+    int room = out.remaining();
+    if (out.isReadOnly()) {
+      throw new ReadOnlyBufferException();
+    } else if (room < maxChunkBytes) {
+      throw new BufferOverflowException();
+    } else if (out.isDirect()) {
+      out.position(
+          start + call(at -> Native.senderChunkInto(at, checked(index), out, start, room)));
+    } else {
+      out.put(chunk(index));
+    }
   }
 
   /**
@@ -87,5 +110,9 @@ public final class Sender extends Handle {
   /** The native memory that this holds, without its source. */
   public long memoryBytes() {
     return memoryBytes;
+  }
+
+  private int checked(long index) {
+    return Math.toIntExact(Objects.checkIndex(index, chunkCount()));
   }
 }

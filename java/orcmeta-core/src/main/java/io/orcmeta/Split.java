@@ -18,22 +18,23 @@ public final class Split implements Serializable {
 
   private final byte[] encoded;
   private final transient SplitRange range;
-  private final transient ContentVersion contentVersion;
+  private final transient byte[] contentVersion;
   private final transient String version;
   private final transient boolean wholeTail;
 
-  Split(byte[] packed) {
-    Unpacker in = new Unpacker(packed);
-    encoded = in.bytes();
+  Split(byte[] encoded, byte[] description) {
+    this.encoded = encoded;
+    Unpacker in = new Unpacker(description);
     range = SplitRange.unpack(in);
-    contentVersion = ContentVersion.fromBytes(in.bytes());
+    contentVersion = in.bytes();
     version = in.text();
     wholeTail = in.flag();
   }
 
   /** Checks and reads an {@code orcmeta.v1.Split}. */
   public static Split decode(byte[] encoded) throws OrcMetaException {
-    return new Split(Native.splitDecode(encoded));
+    byte[] own = encoded.clone();
+    return new Split(own, Native.splitDescribe(own));
   }
 
   /** The bytes that every language and every later release reads. */
@@ -47,7 +48,7 @@ public final class Split implements Serializable {
 
   /** Of the file that it was planned on. */
   public ContentVersion contentVersion() {
-    return contentVersion;
+    return ContentVersion.fromBytes(contentVersion);
   }
 
   /** The {@link SplitOptions#version} that it was planned with; empty if there was none. */
@@ -87,12 +88,12 @@ public final class Split implements Serializable {
 
   @Override
   public int hashCode() {
-    return Objects.hash(range, contentVersion);
+    return Objects.hash(range, Arrays.hashCode(contentVersion));
   }
 
   @Override
   public String toString() {
-    return "Split[" + range + ", " + contentVersion + "]";
+    return "Split[" + range + ", " + contentVersion() + "]";
   }
 
   private Object readResolve() throws InvalidObjectException {

@@ -19,7 +19,7 @@ public final class SplitJoiner extends Handle {
 
   /** What to ask for next; empty once all pages are there. */
   public synchronized Optional<PageCursor> next() {
-    return Optional.ofNullable(call(Native::splitPagesCursor)).map(PageCursor::of);
+    return PageCursor.ofNullable(call(Native::splitPagesCursor));
   }
 
   /** A new handle to the splits, each checked as {@link Split#decode} does. */

@@ -24,7 +24,7 @@ public final class Splits extends Handle {
   /** A split that is complete in itself, and outlives this handle. */
   public Split get(int index) throws OrcMetaException {
     Objects.checkIndex(index, size());
-    return new Split(call(at -> Native.splitsGet(at, index)));
+    return call(at -> new Split(Native.splitsEncode(at, index), Native.splitsDescribe(at, index)));
   }
 
   /** Every split. Each has its own copy of the schema, so prefer {@link #get} for a wide file. */
@@ -38,7 +38,8 @@ public final class Splits extends Handle {
 
   /** The {@code orcmeta.v1.SplitPage} at {@code cursor}, in at most {@code maxBytes}. */
   public Page page(PageCursor cursor, int maxBytes) throws OrcMetaException {
-    return Page.unpack(new Unpacker(call(at -> Native.splitsPage(at, cursor.encoded, maxBytes))));
+    Unpacker in = new Unpacker(call(at -> Native.splitsPage(at, cursor.encoded, maxBytes)));
+    return new Page(in.bytes(), PageCursor.ofNullable(in.bytes()));
   }
 
   /** The native memory that this holds. */

@@ -1,61 +1,81 @@
 package io.orcmeta;
 
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
+import java.util.function.Consumer;
 
 /**
  * Trusted statistics of chosen columns, over a run of stripes or for the file. The table lies in
- * native memory, and only the columns that are read are copied to the Java heap.
+ * native memory: {@link #forEachColumn} reads it there, and {@link #column} copies from it.
  */
 public final class Statistics extends Handle {
   /** How far to copy ahead for a caller that goes through the columns in order. */
   private static final int RUN_BYTES = 32 << 10;
 
-  private final int columnCount;
-  private final int size;
-  private final OptionalLong firstStripe;
+  private final Extent extent;
   private volatile Run run = new Run(0, 0, null);
-  private volatile byte[] strings;
+  private volatile ByteBuffer strings;
 
-  private record Run(int start, int end, byte[] packed) {}
+  private record Run(int start, int end, Cells cells) {}
 
   Statistics(long address) {
     super(address);
-    Unpacker shape = new Unpacker(call(Native::statisticsShape));
-    columnCount = shape.integer();
-    size = shape.integer();
-    firstStripe = shape.optionalNumber();
+    extent = Extent.unpack(call(Native::statisticsExtent));
   }
 
   public int columnCount() {
-    return columnCount;
+    return extent.columnCount();
   }
 
   /** The entries in each column. */
   public int size() {
-    return size;
+    return extent.size();
   }
 
   /** The stripes covered; empty for the statistics of the file. */
   public Optional<Range> stripes() {
-    return firstStripe.stream().mapToObj(first -> new Range(first, first + size)).findAny();
+    return extent.stripes();
   }
 
-  /** The column at {@code position} in the order they were asked for. */
+  /** A copy of the column at {@code position} in the order they were asked for. */
   public ColumnStatistics column(int position) throws OrcMetaException {
-    Objects.checkIndex(position, columnCount);
+    Objects.checkIndex(position, columnCount());
     Run current = run;
     if (position < current.start || position >= current.end || isClosed()) {
       int budget = position == current.end ? RUN_BYTES : 0;
-      byte[] packed = call(at -> Native.statisticsColumns(at, position, budget));
-      run = current = new Run(position, position + Unpacker.intAt(packed, 0), packed);
+      byte[] packed = call(at -> Native.statisticsCopy(at, position, budget));
+      Cells cells = new Cells(size(), packed);
+      int count = cells.headers.getInt(packed.length - Integer.BYTES);
+      run = current = new Run(position, position + count, cells);
     }
-    int positionInRun = position - current.start;
-    if (strings == null && ColumnStatistics.hasStrings(current.packed, positionInRun)) {
-      strings = call(Native::statisticsStrings);
+    int index = position - current.start;
+    if (strings == null && ColumnStatistics.hasStrings(current.cells, index)) {
+      strings = ByteBuffer.wrap(call(Native::statisticsStrings));
     }
-    return new ColumnStatistics(current.packed, positionInRun, strings);
+    return new ColumnStatistics(current.cells, index, strings);
+  }
+
+  /**
+   * Visits every column in order, without copying any. The columns and their {@link Values} can be
+   * read on this thread until this call returns, and throw {@link IllegalStateException} otherwise.
+   */
+  public void forEachColumn(Consumer<ColumnStatistics> visitor) throws OrcMetaException {
+    run(
+        at -> {
+          ByteBuffer none = ByteBuffer.allocate(0);
+          ByteBuffer[] lent = {none, none, none};
+          byte[] headers = Native.statisticsLend(at, lent);
+          Cells cells = new Cells(size(), headers, lent[0], lent[1]);
+          try {
+            for (int position = 0; position < columnCount(); position++) {
+              visitor.accept(new ColumnStatistics(cells, position, lent[2]));
+            }
+          } finally {
+            // No call here, since one could overflow the stack and leave the loan open.
+            cells.borrower = null;
+          }
+        });
   }
 
   /** The native memory that this holds. */

@@ -6,14 +6,14 @@ import java.util.RandomAccess;
 
 /** Stripes in one array, each made into an object only when it is asked for. */
 final class StripeList extends AbstractList<Stripe> implements RandomAccess {
-  static final int STRIPE_BYTES = 48;
+  static final int WORDS = 6;
 
-  private final byte[] packed;
+  private final long[] packed;
   private final int size;
 
-  StripeList(byte[] packed) {
+  StripeList(long[] packed) {
     this.packed = packed;
-    size = packed.length / STRIPE_BYTES;
+    size = packed.length / WORDS;
   }
 
   @Override
@@ -26,14 +26,9 @@ final class StripeList extends AbstractList<Stripe> implements RandomAccess {
     return stripe(packed, Objects.checkIndex(index, size));
   }
 
-  static Stripe stripe(byte[] packed, int index) {
-    int at = index * STRIPE_BYTES;
+  static Stripe stripe(long[] packed, int index) {
+    int at = index * WORDS;
     return new Stripe(
-        Unpacker.longAt(packed, at),
-        Unpacker.longAt(packed, at + 8),
-        Unpacker.longAt(packed, at + 16),
-        Unpacker.longAt(packed, at + 24),
-        Unpacker.longAt(packed, at + 32),
-        Unpacker.longAt(packed, at + 40));
+        packed[at], packed[at + 1], packed[at + 2], packed[at + 3], packed[at + 4], packed[at + 5]);
   }
 }

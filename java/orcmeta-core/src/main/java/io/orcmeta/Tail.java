@@ -2,9 +2,9 @@ package io.orcmeta;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -106,14 +106,19 @@ public final class Tail extends Handle {
    * Visits every stripe in order. Unlike a list, it takes a few kilobytes however many there are.
    */
   public void forEachStripe(Consumer<Stripe> visitor) throws OrcMetaException {
-    long count = summary().stripeCount();
-    byte[] page = new byte[(int) Math.min(count, STRIPES_PER_PAGE) * StripeList.STRIPE_BYTES];
+    long count = call(Native::tailStripeCount);
+    long[] page = new long[(int) Math.min(count, STRIPES_PER_PAGE) * StripeList.WORDS];
     for (long next = 0; next < count; next += STRIPES_PER_PAGE) {
-      long start = next;
-      int filled = call(at -> Native.tailStripesInto(at, start, page));
-      for (int index = 0; index < filled; index++) {
-        visitor.accept(StripeList.stripe(page, index));
-      }
+      visitPage(next, (int) Math.min(count - next, STRIPES_PER_PAGE), page, visitor);
+    }
+  }
+
+  // A method of its own is called often enough to be compiled fully, however few files there are.
+  private void visitPage(long start, int count, long[] page, Consumer<Stripe> visitor)
+      throws OrcMetaException {
+    run(at -> Native.tailStripesInto(at, start, count, page));
+    for (int index = 0; index < count; index++) {
+      visitor.accept(StripeList.stripe(page, index));
     }
   }
 
@@ -130,8 +135,13 @@ public final class Tail extends Handle {
     }
   }
 
+  /** The trusted statistics of every column for the whole file. */
+  public Statistics fileStatistics() throws OrcMetaException {
+    return fileStatistics(null);
+  }
+
   public Statistics fileStatistics(int[] columns) throws OrcMetaException {
-    return new Statistics(call(at -> Native.tailFileStatistics(at, Packer.columns(columns))));
+    return new Statistics(call(at -> Native.tailFileStatistics(at, columns)));
   }
 
   /** One column's trusted statistics in every stripe. */
@@ -141,6 +151,11 @@ public final class Tail extends Handle {
     }
   }
 
+  /** The trusted statistics of every column in every stripe. */
+  public Statistics stripeStatistics() throws IOException {
+    return stripeStatistics(null);
+  }
+
   /** The trusted statistics of {@code columns} in every stripe, decoded in one pass. */
   public Statistics stripeStatistics(int[] columns) throws IOException {
     return stripeStatistics(columns, 0, Long.MAX_VALUE);
@@ -148,24 +163,24 @@ public final class Tail extends Handle {
 
   /** The same, for at most {@code max} stripes from {@code start}. */
   public Statistics stripeStatistics(int[] columns, long start, long max) throws IOException {
-    byte[] ids = Packer.columns(columns);
-    return new Statistics(call(at -> Native.tailStripeStatistics(at, ids, start, max)));
+    return new Statistics(call(at -> Native.tailStripeStatistics(at, columns, start, max)));
   }
 
-  /** What the footer stores for each of {@code columns}, if anything. */
-  public List<Optional<StoredStatistics>> storedFileStatistics(int[] columns)
-      throws OrcMetaException {
-    byte[] ids = Packer.columns(columns);
-    return StoredStatistics.unpackTable(call(at -> Native.tailStoredFileStatistics(at, ids)))
-        .get(0);
+  /** What the footer stores for each of {@code columns}, at index 0. */
+  public StoredStatistics storedFileStatistics(int[] columns) throws OrcMetaException {
+    return new StoredStatistics(call(at -> Native.tailStoredFileStatistics(at, columns)));
   }
 
-  /** The same, for each of at most {@code max} stripes from {@code start}. */
-  public List<List<Optional<StoredStatistics>>> storedStripeStatistics(
-      int[] columns, long start, long max) throws IOException {
-    byte[] ids = Packer.columns(columns);
-    return StoredStatistics.unpackTable(
-        call(at -> Native.tailStoredStripeStatistics(at, ids, start, max)));
+  /** What the file stores for each of {@code columns} in every stripe. */
+  public StoredStatistics storedStripeStatistics(int[] columns) throws IOException {
+    return storedStripeStatistics(columns, 0, Long.MAX_VALUE);
+  }
+
+  /** The same, for at most {@code max} stripes from {@code start}. */
+  public StoredStatistics storedStripeStatistics(int[] columns, long start, long max)
+      throws IOException {
+    return new StoredStatistics(
+        call(at -> Native.tailStoredStripeStatistics(at, columns, start, max)));
   }
 
   /** The stripes that may hold a row for which {@code predicate} is true. */
@@ -173,9 +188,21 @@ public final class Tail extends Handle {
     return new Pruning(call(at -> Native.tailPrune(at, predicate.flat(), false)));
   }
 
-  /** As {@link #prune}, and says why each stripe stayed or went. */
+  public Pruning prune(PreparedPredicate predicate) throws IOException {
+    return prune(predicate, false);
+  }
+
+  /** As {@link #prune(Predicate)}, and says why each stripe stayed or went. */
   public Pruning explain(Predicate predicate) throws IOException {
     return new Pruning(call(at -> Native.tailPrune(at, predicate.flat(), true)));
+  }
+
+  public Pruning explain(PreparedPredicate predicate) throws IOException {
+    return prune(predicate, true);
+  }
+
+  private Pruning prune(PreparedPredicate predicate, boolean explain) throws IOException {
+    return new Pruning(call(at -> predicate.call(it -> Native.tailPrunePrepared(at, it, explain))));
   }
 
   /**
@@ -206,9 +233,8 @@ public final class Tail extends Handle {
 
   /** Groups {@code stripes}, which are ascending indexes such as {@link Pruning#stripes} gives. */
   public Splits splits(long[] stripes, SplitOptions options) throws OrcMetaException {
-    Packer indexes = new Packer();
-    Arrays.stream(stripes).forEach(indexes::number);
-    return new Splits(call(at -> Native.tailSplits(at, indexes.finish(), options.packed)));
+    Objects.requireNonNull(stripes, "stripes");
+    return new Splits(call(at -> Native.tailSplits(at, stripes, options.packed)));
   }
 
   /**

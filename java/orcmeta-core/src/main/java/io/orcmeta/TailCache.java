@@ -59,7 +59,7 @@ public final class TailCache extends Handle {
           try (Tail tail = loader.load(options)) {
             loaded.add(tail.share());
           }
-          loaded.get(0).run(at -> Unpacker.LONGS.set(address, 0, at));
+          loaded.get(0).run(at -> Unpacker.wrap(address).putLong(at));
         };
     try {
       return new Tail(call(at -> Native.cacheGetOrLoad(at, utf8(key), utf8(version), load)));

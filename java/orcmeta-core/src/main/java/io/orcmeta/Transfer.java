@@ -63,7 +63,10 @@ public final class Transfer {
   }
 
   public Optional<byte[]> attribute(String name) {
-    return Optional.ofNullable(attributes().get(name));
+    return attributes.stream()
+        .filter(pair -> pair.getKey().equals(name))
+        .findFirst()
+        .map(pair -> pair.getValue().clone());
   }
 
   @Override

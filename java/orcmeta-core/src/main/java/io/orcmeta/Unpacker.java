@@ -2,8 +2,6 @@ package io.orcmeta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
@@ -23,29 +21,24 @@ import java.util.function.Function;
 
 /** Reads what the native library packed. {@code pack.rs} describes the layout. */
 final class Unpacker {
-  static final VarHandle INTS =
-      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.nativeOrder());
-  static final VarHandle LONGS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
-
-  private final byte[] bytes;
-  private int at;
+  private final ByteBuffer in;
 
   Unpacker(byte[] bytes) {
-    this.bytes = bytes;
+    this(bytes, 0);
+  }
+
+  Unpacker(byte[] bytes, int start) {
+    in = wrap(bytes).position(start);
+  }
+
+  /** A buffer in the machine's byte order. */
+  static ByteBuffer wrap(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
   }
 
   /** Empty for null. */
   static <T> Optional<T> unpack(byte[] bytes, Function<Unpacker, T> read) {
     return bytes == null ? Optional.empty() : Optional.of(read.apply(new Unpacker(bytes)));
-  }
-
-  static int intAt(byte[] bytes, int offset) {
-    return (int) INTS.get(bytes, offset);
-  }
-
-  static long longAt(byte[] bytes, int offset) {
-    return (long) LONGS.get(bytes, offset);
   }
 
   /** The reverse of {@link Packer#path}, for an absolute path. */
@@ -66,8 +59,7 @@ final class Unpacker {
   }
 
   long number() {
-    at += Long.BYTES;
-    return longAt(bytes, at - Long.BYTES);
+    return in.getLong();
   }
 
   int integer() {
@@ -84,20 +76,18 @@ final class Unpacker {
     if (length < 0) {
       return null;
     }
-    at += length;
-    return Arrays.copyOfRange(bytes, at - length, at);
+    int start = skip(length);
+    return Arrays.copyOfRange(in.array(), start, start + length);
   }
 
+  /** Null if there is none. */
   String text() {
-    return new String(bytes(), UTF_8);
-  }
-
-  Optional<byte[]> optionalBytes() {
-    return Optional.ofNullable(bytes());
+    int length = integer();
+    return length < 0 ? null : new String(in.array(), skip(length), length, UTF_8);
   }
 
   Optional<String> optionalText() {
-    return optionalBytes().map(text -> new String(text, UTF_8));
+    return Optional.ofNullable(text());
   }
 
   OptionalLong optionalNumber() {
@@ -122,10 +112,17 @@ final class Unpacker {
   }
 
   List<Map.Entry<String, byte[]>> pairs() {
-    return list(in -> Map.entry(in.text(), in.bytes()));
+    return list(it -> Map.entry(text(), bytes()));
   }
 
   Range range() {
     return new Range(number(), number());
+  }
+
+  /** Returns where the skipped bytes start. */
+  private int skip(int length) {
+    int start = in.position();
+    in.position(start + length);
+    return start;
   }
 }

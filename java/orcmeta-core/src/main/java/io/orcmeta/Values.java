@@ -5,9 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.Arrays;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -17,26 +15,27 @@ import java.util.Optional;
  */
 public final class Values {
   private static final Mark[] MARKS = Mark.values();
-  static final int MARKS_BYTES = 5;
 
   private final ColumnStatistics column;
+  private final Cells cells;
   private final ValueKind kind;
   private final int valuesAt;
   private final int marksAt;
 
   Values(ColumnStatistics column, ValueKind kind, int valuesAt, int marksAt) {
     this.column = column;
+    cells = column.cells;
     this.kind = kind;
     this.valuesAt = valuesAt;
     this.marksAt = marksAt;
   }
 
   public Mark mark(int index) {
-    return MARKS[markNumber(index)];
+    return MARKS[cells.mark(marksAt, index)];
   }
 
   public boolean isKnown(int index) {
-    return markNumber(index) != 0;
+    return cells.mark(marksAt, index) != 0;
   }
 
   /** A count, an integer, a length, a boolean as 0 or 1, or a date as days since 1970-01-01. */
@@ -66,8 +65,9 @@ public final class Values {
   /** A string's bytes. They order as unsigned, which is not the order of {@link String}. */
   public byte[] getBytes(int index) {
     int at = locate(ValueKind.STRING, index, 8);
-    int start = Unpacker.intAt(column.packed, at);
-    return Arrays.copyOfRange(column.strings, start, start + Unpacker.intAt(column.packed, at + 4));
+    byte[] bytes = new byte[cells.values.getInt(at + Integer.BYTES)];
+    column.strings.get(cells.values.getInt(at), bytes);
+    return bytes;
   }
 
   /** For display: a bound that was cut short need not be valid UTF-8. */
@@ -94,12 +94,8 @@ public final class Values {
         });
   }
 
-  private int markNumber(int index) {
-    return column.packed[marksAt + Objects.checkIndex(index, column.size()) * MARKS_BYTES];
-  }
-
   private long word(ValueKind wanted, int index, int width, int offset) {
-    return Unpacker.longAt(column.packed, locate(wanted, index, width) + offset);
+    return cells.values.getLong(locate(wanted, index, width) + offset);
   }
 
   private int locate(ValueKind wanted, int index, int width) {

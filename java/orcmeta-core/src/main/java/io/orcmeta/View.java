@@ -6,9 +6,9 @@ public final class View {
   private final long start;
   private final long max;
   private final boolean stored;
-  final byte[] columns;
+  final int[] columns;
 
-  private View(int kind, long start, long max, boolean stored, byte[] columns) {
+  private View(int kind, long start, long max, boolean stored, int[] columns) {
     this.kind = kind;
     this.start = start;
     this.max = max;
@@ -55,6 +55,6 @@ public final class View {
   }
 
   private static View whole(int kind, int[] columns) {
-    return new View(kind, 0, Long.MAX_VALUE, false, Packer.columns(columns));
+    return new View(kind, 0, Long.MAX_VALUE, false, columns == null ? null : columns.clone());
   }
 }

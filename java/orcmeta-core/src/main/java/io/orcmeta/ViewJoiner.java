@@ -34,7 +34,7 @@ public final class ViewJoiner extends Handle {
 
   /** What to ask for next; empty once all pages are there. */
   public synchronized Optional<PageCursor> next() {
-    return Optional.ofNullable(call(Native::joinerCursor)).map(PageCursor::of);
+    return PageCursor.ofNullable(call(Native::joinerCursor));
   }
 
   /** Empty before the first page. */
@@ -68,10 +68,9 @@ public final class ViewJoiner extends Handle {
     return new Statistics(call(Native::joinerStatistics));
   }
 
-  /** As {@link Tail#storedStripeStatistics}; those of the file are the only element. */
-  public synchronized List<List<Optional<StoredStatistics>>> storedStatistics()
-      throws OrcMetaException {
-    return StoredStatistics.unpackTable(call(Native::joinerStoredStatistics));
+  /** A new handle to the stored statistics, of the file or of stripes. */
+  public synchronized StoredStatistics storedStatistics() throws OrcMetaException {
+    return new StoredStatistics(call(Native::joinerStoredStatistics));
   }
 
   /** The native memory that this holds. */

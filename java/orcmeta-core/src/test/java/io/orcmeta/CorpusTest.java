@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -76,8 +77,7 @@ class CorpusTest {
       joined.add(stripes.stripes()).add(ofFile.statistics()).add(ofStripes.statistics());
       assertEquals(Description.of(tail), joined.lines);
       assertEquals(tail.schema().typeString(), schema.schema().typeString());
-      assertEquals(
-          entries(tail.storedFileStatistics(null)), entries(stored.storedStatistics().get(0)));
+      assertEquals(entries(tail.storedFileStatistics(null)), entries(stored.storedStatistics()));
       assertEquals(pairs(tail.userMetadata()), pairs(metadata.userMetadata()));
       assertEquals(Optional.of(tail.contentVersion()), stripes.contentVersion());
     }
@@ -138,12 +138,9 @@ class CorpusTest {
         "stripes",
         tail.stripes().stream().map(CorpusTest::stripe).toList(),
         "file_statistics",
-        entries(tail.storedFileStatistics(null)),
+        entries(tail.storedFileStatistics(null)).get(0),
         "stripe_statistics",
-        tail.storedStripeStatistics(null, 0, Long.MAX_VALUE).stream()
-            .map(CorpusTest::entries)
-            .filter(it -> !it.isEmpty())
-            .toList());
+        entries(tail.storedStripeStatistics(null)).stream().filter(it -> !it.isEmpty()).toList());
   }
 
   private static Object stripe(Stripe it) {
@@ -166,11 +163,24 @@ class CorpusTest {
         .toList();
   }
 
-  private static List<?> entries(List<Optional<StoredStatistics>> entries) {
-    return entries.stream().flatMap(Optional::stream).map(CorpusTest::entry).toList();
+  /** The entries of each stripe. Closes {@code table}. */
+  private static List<List<Object>> entries(StoredStatistics table) throws IOException {
+    List<List<Object>> stripes = new ArrayList<>();
+    try (table) {
+      while (stripes.size() < table.size()) {
+        stripes.add(new ArrayList<>());
+      }
+      for (int position = 0; position < table.columnCount(); position++) {
+        List<Optional<StoredEntry>> column = table.column(position);
+        for (int index = 0; index < table.size(); index++) {
+          column.get(index).map(CorpusTest::entry).ifPresent(stripes.get(index)::add);
+        }
+      }
+    }
+    return stripes;
   }
 
-  private static Object entry(StoredStatistics e) {
+  private static Object entry(StoredEntry e) {
     return object(
         "values",
         e.values(),

@@ -2,6 +2,7 @@ package io.orcmeta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertIterableEquals;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -23,7 +24,7 @@ final class Description {
     tail.forEachStripe(stripes::add);
     assertEquals(stripes, tail.stripes());
     Description out = new Description().add(tail.summary()).add(tail.schema()).add(stripes);
-    return out.add(tail.fileStatistics(null)).add(tail.stripeStatistics(null)).lines;
+    return out.add(tail.fileStatistics()).add(tail.stripeStatistics()).lines;
   }
 
   Description add(Summary s) {
@@ -86,26 +87,34 @@ final class Description {
     return this;
   }
 
-  /** Closes {@code table}. */
+  /** Closes {@code table}, whose columns must be the same whether they are lent or copied. */
   Description add(Statistics table) throws IOException {
     try (table) {
+      Description lent = new Description();
+      Description copied = new Description();
+      table.forEachColumn(lent::add);
       for (int position = 0; position < table.columnCount(); position++) {
-        ColumnStatistics c = table.column(position);
-        for (int i = 0; i < c.size(); i++) {
-          line(
-              "cell",
-              c.id(),
-              c.kind(),
-              c.nulls(i),
-              c.count().mark(i),
-              c.count().get(i).orElse(0),
-              value(c.min(), i),
-              value(c.max(), i),
-              value(c.sum(), i));
-        }
+        copied.add(table.column(position));
       }
+      assertIterableEquals(copied.lines, lent.lines);
+      lines.addAll(lent.lines);
     }
     return this;
+  }
+
+  private void add(ColumnStatistics c) {
+    for (int i = 0; i < c.size(); i++) {
+      line(
+          "cell",
+          c.id(),
+          c.kind(),
+          c.nulls(i),
+          c.count().mark(i),
+          c.count().get(i).orElse(0),
+          value(c.min(), i),
+          value(c.max(), i),
+          value(c.sum(), i));
+    }
   }
 
   private static String value(Values values, int index) {

@@ -1,6 +1,7 @@
 package io.orcmeta;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.io.IOException;
@@ -9,11 +10,14 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -51,6 +55,42 @@ class HandleTest {
     assertEquals(sender.chunkCount(), refusals.size());
     sender.close();
     assertThrows(IllegalStateException.class, () -> sender.chunk(0));
+  }
+
+  @Test
+  void aLentColumnIsReadableOnlyDuringItsLoanAndOnItsThread() throws IOException {
+    List<ColumnStatistics> columns = new ArrayList<>();
+    try (Tail tail = Fixtures.open("block_padding");
+        Statistics table = tail.stripeStatistics(new int[] {2})) {
+      Consumer<ColumnStatistics> visitor =
+          column -> {
+            columns.add(column);
+            Values max = column.max();
+            assertThrows(IllegalStateException.class, table::close);
+            assertEquals("d099", max.getString(3));
+            var elsewhere =
+                CompletableFuture.runAsync(
+                    () -> max.getString(3), task -> new Thread(task).start());
+            assertInstanceOf(
+                IllegalStateException.class,
+                assertThrows(CompletionException.class, elsewhere::join).getCause());
+          };
+      table.forEachColumn(visitor);
+      assertThrows(
+          ArithmeticException.class,
+          () ->
+              table.forEachColumn(
+                  visitor.andThen(
+                      column -> {
+                        throw new ArithmeticException();
+                      })));
+    }
+    assertEquals(2, columns.size());
+    for (ColumnStatistics column : columns) {
+      assertThrows(IllegalStateException.class, () -> column.max().getString(3));
+      assertThrows(IllegalStateException.class, () -> column.count().getLong(3));
+      assertThrows(IllegalStateException.class, () -> column.nulls(3));
+    }
   }
 
   @Test

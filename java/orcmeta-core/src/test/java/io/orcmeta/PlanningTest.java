@@ -36,8 +36,11 @@ class PlanningTest {
 
   private static void assertKeeps(String file, Predicate predicate, long... stripes)
       throws IOException {
-    try (Tail tail = Fixtures.open(file)) {
+    try (Tail tail = Fixtures.open(file);
+        PreparedPredicate prepared = predicate.prepare()) {
       assertArrayEquals(stripes, tail.prune(predicate).stripes());
+      assertArrayEquals(stripes, Pruning.decode(tail.prune(prepared).encode()).stripes());
+      assertEquals(tail.explain(predicate).findings(), tail.explain(prepared).findings());
     }
   }
 
@@ -116,7 +119,10 @@ class PlanningTest {
       assertEquals(
           new Pruning.Finding(3, OptionalInt.of(1), Pruning.Reason.OUTSIDE_BOUNDS),
           findings.get(3));
-      assertTrue(tail.prune(ID.lessThan(0)).ruledOutByFile());
+      assertEquals(4, findings.size());
+      Pruning none = Pruning.decode(tail.prune(ID.lessThan(0)).encode());
+      assertTrue(none.ruledOutByFile());
+      assertEquals(4, none.stripeCount());
     }
   }
 

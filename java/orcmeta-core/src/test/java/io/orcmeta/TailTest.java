@@ -117,6 +117,10 @@ class TailTest {
       assertThrows(IndexOutOfBoundsException.class, () -> tail.stripes(5, 1));
       assertThrows(IllegalArgumentException.class, () -> tail.stripes(-1, 1));
       assertThrows(IndexOutOfBoundsException.class, () -> tail.stripeStatistics(4));
+      assertThrows(IllegalArgumentException.class, () -> tail.stripeStatistics(-1));
+      assertThrows(
+          IllegalArgumentException.class,
+          () -> tail.splits(new long[] {-1}, SplitOptions.DEFAULTS));
       assertTrue(
           assertThrows(OrcMetaException.NotFound.class, () -> tail.schema().find("列😀"))
               .getMessage()
@@ -188,6 +192,20 @@ class TailTest {
       for (int id : new int[] {1500, 1501, 1502, 7, 2000, 1}) {
         assertEquals(1_000_000 + 10 * (id - 1), table.column(id).min().getLong(0));
       }
+    }
+  }
+
+  @Test
+  void storedEntriesComeInPages() throws IOException {
+    try (Tail tail = Fixtures.open("stripes_1000");
+        StoredStatistics table = tail.storedStripeStatistics(new int[] {1, 0}, 990, 100)) {
+      assertArrayEquals(new int[] {1, 0}, table.columnIds());
+      assertEquals(Optional.of(new Range(990, 1000)), table.stripes());
+      List<Optional<StoredEntry>> last = table.column(0, 8, 5);
+      assertEquals(2, last.size());
+      assertEquals(9991, last.get(1).orElseThrow().integers().orElseThrow().max().orElseThrow());
+      assertThrows(IndexOutOfBoundsException.class, () -> table.column(2));
+      assertThrows(IndexOutOfBoundsException.class, () -> table.column(0, 11, 1));
     }
   }
 

@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -60,6 +62,29 @@ class TransferTest {
       }
       sink.finish().close();
       assertArrayEquals(PAYLOAD, sunk.array());
+    }
+  }
+
+  @Test
+  void chunksPassThroughOneBufferOfAnyKind() throws IOException {
+    for (ByteBuffer buffer : List.of(ByteBuffer.allocateDirect(5000), ByteBuffer.allocate(5000))) {
+      try (Sender sender = Sender.of(Source.of(PAYLOAD), SMALL);
+          Receiver receiver = Receiver.inMemory()) {
+        for (long index = 0; index < sender.chunkCount(); index++) {
+          sender.chunkInto(index, buffer.clear().position(7));
+          assertEquals(ByteBuffer.wrap(sender.chunk(index)), buffer.flip().position(7));
+          receiver.push(buffer.asReadOnlyBuffer());
+        }
+        try (Payload payload = receiver.finish()) {
+          assertArrayEquals(PAYLOAD, payload.toByteArray());
+        }
+        assertThrows(
+            BufferOverflowException.class, () -> sender.chunkInto(0, buffer.clear().limit(100)));
+        assertThrows(
+            ReadOnlyBufferException.class,
+            () -> sender.chunkInto(0, buffer.clear().asReadOnlyBuffer()));
+        assertThrows(OrcMetaException.Damaged.class, () -> receiver.push(buffer.limit(0)));
+      }
     }
   }
 

@@ -51,16 +51,17 @@ final class Jobs {
     return integerBounds(tail.stripeStatistics(id));
   }
 
-  /** Every value of every column is decoded and copied; CHECK folds counts and integer bounds. */
+  /** Every value of every column is decoded; CHECK folds counts and integer bounds. */
   private static long allColumns(Tail tail) throws IOException {
-    long check = 0;
-    try (Statistics table = tail.stripeStatistics(null)) {
-      for (int position = 0; position < table.columnCount(); position++) {
-        ColumnStatistics column = table.column(position);
-        check += counts(column) + (column.kind() == ValueKind.INTEGER ? integerBounds(column) : 0);
-      }
+    long[] check = {0};
+    try (Statistics table = tail.stripeStatistics()) {
+      table.forEachColumn(
+          column ->
+              check[0] +=
+                  counts(column)
+                      + (column.kind() == ValueKind.INTEGER ? integerBounds(column) : 0));
     }
-    return check;
+    return check[0];
   }
 
   private static long counts(ColumnStatistics column) {
