@@ -4,6 +4,7 @@
 mod common;
 mod exchange;
 mod golden;
+mod golden_service;
 mod pages;
 mod refusals;
 mod shipment;

@@ -5,6 +5,10 @@ Nothing here reads the .proto files or uses the library, so a change to either s
 
 import struct
 
+REQUEST = "1 path bytes, 2 if_none_match bytes, 3 max_message_bytes varint"
+PAGED = f"{REQUEST}, 4 cursor bytes"
+REPLY = "1 version bytes, 2 not_modified varint"
+
 # "number name type": `*` marks a list, and `?` a field that is written even when it is zero.
 MESSAGES = {
     "Page": """1 schema_version varint, 2 content_version bytes, 3 next_cursor bytes,
@@ -70,6 +74,19 @@ MESSAGES = {
         4 split_count u64, 5 position u64, 6 shared_tail bytes, 7 runs SplitRun*, 8 plan_hash u64,
         9 next_cursor bytes""",
     "SplitCursor": "1 content_version bytes, 2 plan_hash u64, 3 position u64",
+    "GetOrcSchemaRequest": PAGED,
+    "GetOrcStripeIndexRequest": f"{PAGED}, 5 start u64, 6 max u64",
+    "GetOrcStatisticsRequest": f"""{PAGED}, 5 start u64, 6 max u64, 7 column_ids varint*,
+        8 columns bytes*, 9 whole_file varint, 10 stored varint""",
+    "GetOrcUserMetadataRequest": PAGED,
+    "ViewReply": f"{REPLY}, 3 page Page, 4 summary Page",
+    "PlanOrcScanRequest": f"{PAGED}, 5 predicate Predicate, 6 sql bytes?, 7 options SplitOptions",
+    "PlanOrcScanReply": f"{REPLY}, 3 page SplitPage, 4 stripe_count u64, 5 kept_stripes u64",
+    "GetOrcFullMetadataRequest": f"{REQUEST}, 5 include_statistics varint",
+    "GetOrcFullMetadataReply": f"""{REPLY}, 3 summary Page, 4 schema Page, 5 stripes Page,
+        6 user_metadata Page, 7 file_statistics Page, 8 stripe_statistics Page""",
+    "StreamOrcFooterRequest": f"""{PAGED}, 5 omit_statistics varint, 6 start_chunk varint,
+        7 version bytes, 8 message_id bytes""",
 }
 
 FIXED = {"u64": "<Q", "i64": "<q", "f64": "<d", "u32": "<I", "f32": "<f"}

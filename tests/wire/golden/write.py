@@ -5,10 +5,12 @@ so a committed vector never changes: a new field or message gets a new vector.
 """
 
 import sys
+from itertools import chain
 from pathlib import Path
 
 import plans
 import sample
+import service
 import transfers
 import views
 from encoding import encode, text
@@ -18,7 +20,7 @@ SEALED = {"Cursor", "Checkpoint"}
 folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 (folder / "sample.tail").write_bytes(sample.TAIL)
-for name, message, values in [*views.vectors(), *transfers.vectors(), *plans.vectors()]:
+for name, message, values in chain(*(it.vectors() for it in [views, transfers, plans, service])):
     body = encode(message, values)
     (folder / f"{name}.bin").write_bytes(views.seal(body) if message in SEALED else body)
     header = f"# proto-message: orcmeta.v1.{message}\n"

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from google.protobuf import symbol_database, text_format, unknown_fields
-from orcmeta.v1 import plan_pb2, split_pb2, transfer_pb2, views_pb2  # noqa: F401
+from orcmeta.v1 import plan_pb2, service_pb2, split_pb2, transfer_pb2, views_pb2  # noqa: F401
 
 SEAL_BYTES = 9
 
