@@ -16,6 +16,12 @@ LIBRARY_TARGET := target/library
 WARNINGS := -Wall -Wextra -Werror
 COMPILE_CXX = $(CXX) -std=c++17 -O2 $(WARNINGS) -Iinclude
 LINK_ORCMETA := -L$(RELEASE) -lorcmeta -Wl,-rpath,$(RELEASE)
+SANITIZE := -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# $(call test_abi,TOPIC) builds tests/TOPIC/abi.cpp with sanitizers, and runs it.
+test_abi = mkdir -p target/$(1) && \
+  $(COMPILE_CXX) -O0 $(SANITIZE) tests/$(1)/abi.cpp -o target/$(1)/abi $(LINK_ORCMETA) && \
+  target/$(1)/abi
 
 # Each of these fetches a peer on first use and prints its folder.
 ORC_CPP := scripts/conda-env orc orc=2.3.1

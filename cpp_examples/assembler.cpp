@@ -12,7 +12,7 @@ Log produce(const std::string& path, const std::string& id) {
   orcmeta::SenderOptions options;
   options.set_message_id(id).value();
   options.set_attribute("type", "application/x-orc").value();
-  options.set_max_message_bytes(256).value();
+  options.set(ORCMETA_SENDER_SETTING_MAX_MESSAGE_BYTES, 256).value();
   auto source = orcmeta::Source::from_path(path).value();
   auto sender = orcmeta::Sender::create(source, options).value();
 

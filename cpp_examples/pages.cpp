@@ -11,7 +11,7 @@ int main(int argc, char** argv) try {
 
   // One pager makes all the pages of a view.
   auto pager = orcmeta::Pager::schema(tail).value();
-  auto received = orcmeta::Joiner::create();
+  auto received = orcmeta::Joiner::create().value();
   while (!pager.is_finished()) {
     auto page = pager.next().value();
     received.push(page.view()).value();
@@ -19,7 +19,7 @@ int main(int argc, char** argv) try {
   std::cout << received.schema().value().type_string().value() << '\n';
 
   // Or each page comes from a new pager, on any machine that sees the same file.
-  auto joiner = orcmeta::Joiner::create();
+  auto joiner = orcmeta::Joiner::create().value();
   while (!joiner.is_complete()) {
     auto replica = orcmeta::Tail::open(argv[1]).value();
     auto page =

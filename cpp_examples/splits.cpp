@@ -15,10 +15,10 @@ int main(int argc, char** argv) try {
   auto planned = orcmeta::Splits::of_all(tail, options).value();
 
   orcmeta::SplitPages pages;
-  do {
-    auto page = planned.page(pages.cursor(), 512).value();
-    pages.add(page.view()).value();
-  } while (!pages.cursor().empty());
+  while (!pages.is_complete()) {
+    auto page = planned.page(pages.next_cursor(), 512).value();
+    pages.push(page.view()).value();
+  }
   auto splits = pages.finish().value();
 
   for (size_t index = 0; index < splits.size(); ++index) {
@@ -29,8 +29,8 @@ int main(int argc, char** argv) try {
     if (split.file_tail_for_token("etag-2").status() != ORCMETA_CHANGED) return 1;
   }
 
-  std::string whole = orcmeta::export_file_tail(tail).value();
-  auto imported = orcmeta::open_file_tail(whole).value();
+  orcmeta::Buffer whole = orcmeta::export_file_tail(tail).value();
+  auto imported = orcmeta::open_file_tail(whole.view()).value();
   std::cout << "the whole tail has " << whole.size() << " bytes\n";
 
   ArrowSchema schema;

@@ -48,10 +48,10 @@ void send_badly(const std::string& path, const Connection& connection) {
   // Small messages, so that any tail takes several. The default is 900 KiB.
   const uint64_t tail_size = tail.summary().file_length - tail.summary().tail_offset;
   orcmeta::SenderOptions options;
-  options.set_max_message_bytes(tail_size / 8 + 256).value();
+  options.set(ORCMETA_SENDER_SETTING_MAX_MESSAGE_BYTES, tail_size / 8 + 256).value();
   auto sender = orcmeta::send_tail(tail, orcmeta::StripeStatistics::kWith, options).value();
 
-  const uint32_t last = sender.transfer().info().value().chunk_count * 2 / 3;
+  const uint32_t last = sender.transfer().info().chunk_count * 2 / 3;
   for (uint32_t index = 0; index <= last; ++index) {
     std::string chunk = sender.chunk(index).value();
     if (index == 1) chunk[chunk.size() - 20] ^= 1;

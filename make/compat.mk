@@ -3,9 +3,7 @@ PEER_TESTS += test-compat-flink
 LONG_TESTS += test-compat-readers
 
 test-compat-abi: library
-	mkdir -p target/compat
-	$(COMPILE_CXX) -O0 -fsanitize=address tests/compat/abi.cpp -o target/compat/abi $(LINK_ORCMETA)
-	target/compat/abi
+	$(call test_abi,compat)
 
 COMPAT_PEERS := cargo test --locked --workspace --test compat -- --ignored --nocapture
 

@@ -1,9 +1,12 @@
-TESTS += test-rust
+TESTS += test-rust test-tail-abi
 LINTS += lint-rust lint-python lint-cpp
 PEER_TESTS += test-corpus
 
 test-rust:
 	cargo test --locked --workspace
+
+test-tail-abi: library
+	$(call test_abi,tail)
 
 # The same tests, over the public corpus as well as tests/data.
 test-corpus:

@@ -1,7 +1,6 @@
 TESTS += test-examples
 LINTS += lint-headers
 FILE ?= tests/data/codec_zstd.orc
-SANITIZE := -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: demo
 

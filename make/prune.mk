@@ -1,4 +1,4 @@
-TESTS += test-prune-cpp
+TESTS += test-prune-abi
 PEER_TESTS += test-prune
 LONG_TESTS += test-prune-long
 
@@ -35,7 +35,5 @@ test-prune test-prune-long: $(PRUNE_RUN)/scanned
 	ORCMETA_SCANS=$(PRUNE_RUN)/scans ORCMETA_SEED=$(PRUNE_SEED) ORCMETA_PREDICATES=$(PREDICATES) \
 		cargo test --locked --workspace --test prune -- --ignored --nocapture
 
-test-prune-cpp: library
-	mkdir -p $(PRUNE)
-	$(COMPILE_CXX) -O0 -fsanitize=address,undefined -fno-sanitize-recover tests/prune/api.cpp -o $(PRUNE)/api $(LINK_ORCMETA)
-	$(PRUNE)/api tests/data/codec_none.orc
+test-prune-abi: library
+	$(call test_abi,prune) tests/data/codec_none.orc

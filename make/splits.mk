@@ -1,9 +1,13 @@
+TESTS += test-splits-abi
 PEER_TESTS += test-splits-orc test-splits-example test-arrow
 LONG_TESTS += test-split-bytes
 BENCHES += bench-cache
 
 SPLITS := target/splits
 .PHONY: splits-reader
+
+test-splits-abi: library
+	$(call test_abi,splits)
 
 splits-reader: library
 	mkdir -p $(SPLITS)

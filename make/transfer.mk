@@ -3,10 +3,7 @@ LONG_TESTS += test-transfer-long
 BENCHES += bench-transfer
 
 test-transfer-abi: library
-	mkdir -p target/transfer
-	$(COMPILE_CXX) -O0 -fsanitize=address tests/transfer/abi.cpp -o target/transfer/abi $(LINK_ORCMETA)
-	$(COMPILE_CXX) -fno-exceptions -fsyntax-only -xc++ include/orcmeta/transfer.hpp
-	target/transfer/abi
+	$(call test_abi,transfer)
 
 # A million simulated transfers, and 4 GiB from file to file in 512 MiB of address space.
 test-transfer-long:

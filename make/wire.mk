@@ -5,16 +5,14 @@ BENCHES += bench-pages
 
 WIRE := $(CURDIR)/target/wire
 VECTORS := tests/wire/vectors
-WIRE_PROTOS := $(addprefix orcmeta/v1/,views.proto transfer.proto plan.proto split.proto)
+WIRE_PROTOS := $(addprefix orcmeta/v1/,views.proto transfer.proto plan.proto split.proto service.proto)
 # The runtimes of the protoc that comes with ORC C++.
 PROTOBUF_PYTHON := scripts/python-env protobuf protobuf==7.35.1 xxhash
 PROTOBUF_JAVA := 4.35.1
 PROTOBUF_JAR := $(WIRE)/protobuf-java-$(PROTOBUF_JAVA).jar
 
 test-wire-abi: library
-	mkdir -p $(WIRE)
-	$(COMPILE_CXX) -O0 -fsanitize=address tests/wire/abi.cpp -o $(WIRE)/abi $(LINK_ORCMETA)
-	$(WIRE)/abi $(VECTORS) tests/data/codec_zstd.orc
+	$(call test_abi,wire) $(VECTORS) tests/data/codec_zstd.orc
 
 $(PROTOBUF_JAR):
 	mvn -q -B dependency:copy -Dartifact=com.google.protobuf:protobuf-java:$(PROTOBUF_JAVA) \

@@ -181,7 +181,7 @@ void add_planning(Features& all) {
   all["export-file-tail"] =
       plain([](const Tail& tail) { return export_file_tail(tail).value().empty(); });
   all["import-file-tail"] = consuming(
-      [](const Tail& tail, const Emit& emit) { emit(export_file_tail(tail).value()); },
+      [](const Tail& tail, const Emit& emit) { emit(export_file_tail(tail).value().str()); },
       [](const Messages& tails) { return open_file_tail(tails[0]).value().summary().rows; });
 }
 
@@ -195,7 +195,7 @@ void add_shipping(Features& all) {
     };
     all["encode-" + name] = producing(pages);
     all["decode-" + name] = consuming(pages, [take](const Messages& messages) {
-      Joiner joiner = Joiner::create();
+      Joiner joiner = Joiner::create().value();
       for (const auto& page : messages) joiner.push(page).value();
       take(joiner).value();
       return messages.size();

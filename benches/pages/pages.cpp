@@ -36,7 +36,7 @@ static void measure(const char* name, const std::function<void()>& direct,
     } while (!cursor.empty());
   });
   const double joining = least_milliseconds([&] {
-    Joiner joiner = Joiner::create();
+    Joiner joiner = Joiner::create().value();
     for (const Buffer& page : pages) joiner.push(page.view()).value();
     take(joiner);
   });

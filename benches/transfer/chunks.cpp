@@ -69,10 +69,13 @@ void measure(const std::string& payload, bool compressed) {
   const double target = compressed ? 0.9 : 0.5;
   const auto source = orcmeta::Source::borrowing(payload).value();
   orcmeta::SenderOptions options;
-  options.set_compression(compressed ? ORCMETA_CHUNKS_ZSTD : ORCMETA_CHUNKS_STORED).value();
+  options
+      .set(ORCMETA_SENDER_SETTING_COMPRESSION,
+           compressed ? ORCMETA_COMPRESSION_ZSTD : ORCMETA_COMPRESSION_STORED)
+      .value();
 
   const auto sample = orcmeta::Sender::create(source, options).value();
-  const auto info = sample.transfer().info().value();
+  const auto info = sample.transfer().info();
   const size_t step = info.chunk_size;
   std::string out(std::max(sample.max_chunk_bytes(), ZSTD_compressBound(step)), '\0');
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> packer(ZSTD_createCCtx(),
@@ -112,7 +115,7 @@ void measure(const std::string& payload, bool compressed) {
     others.push_back(orcmeta::Sender::create(source, options).value().chunk(0).value());
   }
   orcmeta::AssemblerOptions bounds;
-  bounds.set_max_remembered(others.size()).value();
+  bounds.set(ORCMETA_ASSEMBLER_SETTING_MAX_REMEMBERED, others.size()).value();
   auto assembler = orcmeta::Assembler::create(bounds).value();
   auto assemble = [&] {
     orcmeta::Events events;

@@ -38,7 +38,7 @@ static void read(const std::string& path, const Filter& filter, const std::strin
   auto split = orcmeta::Split::decode(message).value();
   auto file = orc::readLocalFile(path);
   orc::ReaderOptions options;
-  options.setSerializedFileTail(split.file_tail_for_path(path).value());
+  options.setSerializedFileTail(split.file_tail_for_path(path).value().str());
   auto reader = orc::createReader(std::move(file), options);
 
   orc::RowReaderOptions row_options;

@@ -1,13 +1,20 @@
 // Results, owners, buffers and sources: what the other C++ headers are built from.
 //
 // A call that can fail returns a Result. Test it and read error(), or call value(), which throws
-// orcmeta::Exception on failure; without exceptions it prints the message and aborts.
+// orcmeta::Exception on failure; without exceptions it prints the message and aborts. A call that
+// could fail only on an empty owner returns its value, which is then zero.
+//
+// Owners move and do not copy; a moved-from one is empty. Threads may share one for its const
+// calls. A call whose result points into its owner does not compile on a temporary one: name the
+// owner first. Text comes as a std::string, and a message as a Buffer, which is not copied.
 #ifndef ORCMETA_BASE_HPP
 #define ORCMETA_BASE_HPP
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -20,6 +27,9 @@
 
 namespace orcmeta {
 
+// As the most items to take: all the rest.
+inline constexpr uint64_t kAll = UINT64_MAX;
+
 // A move-only owner of a C handle.
 template <class Handle, void (*Free)(Handle*)>
 class Owner {
@@ -31,7 +41,7 @@ class Owner {
 
   Handle* get() noexcept { return handle_.get(); }
   const Handle* get() const noexcept { return handle_.get(); }
-  Handle* release() noexcept { return handle_.release(); }
+  [[nodiscard]] Handle* release() noexcept { return handle_.release(); }
   explicit operator bool() const noexcept { return handle_ != nullptr; }
 
  private:
@@ -45,6 +55,7 @@ class Error : public Owner<orcmeta_error, orcmeta_error_free> {
  public:
   using Owner::Owner;
   orcmeta_status status() const noexcept { return orcmeta_error_status(get()); }
+  // Valid as long as this error is.
   const char* message() const noexcept { return orcmeta_error_message(get()); }
 };
 
@@ -112,13 +123,40 @@ class [[nodiscard]] Result : private Result<void> {
   std::optional<T> value_;
 };
 
-// Borrowed, contiguous values.
+namespace detail {
+
+// An allocator that leaves new plain values as they are.
+template <class T>
+struct Uncleared : std::allocator<T> {
+  template <class U>
+  struct rebind {
+    using other = Uncleared<U>;
+  };
+  Uncleared() noexcept = default;
+  template <class U>
+  Uncleared(const Uncleared<U>&) noexcept {}
+
+  template <class U>
+  void construct(U* place) noexcept {
+    ::new (static_cast<void*>(place)) U;
+  }
+};
+
+}  // namespace detail
+
+// The items that a call gives: a std::vector that is not cleared before the library fills it. So
+// resize() does not zero what it adds, unless it is given a value.
+template <class T>
+using Vector = std::vector<T, detail::Uncleared<T>>;
+
+// Borrowed, contiguous values. One made of a temporary vector is fit only as an argument.
 template <class T>
 class Span {
  public:
   Span() noexcept = default;
   Span(const T* data, size_t size) noexcept : data_(data), size_(size) {}
-  Span(const std::vector<T>& values) noexcept : Span(values.data(), values.size()) {}
+  template <class Allocator>
+  Span(const std::vector<T, Allocator>& values) noexcept : Span(values.data(), values.size()) {}
 
   const T* data() const noexcept { return data_; }
   size_t size() const noexcept { return size_; }
@@ -168,15 +206,61 @@ Result<T> make(Function function, Arguments... arguments) {
   return fetch<T, typename T::handle_type*>(function, arguments...);
 }
 
-// Calls function(arguments..., array, capacity, &count, &error) and returns the page it fills.
+// Calls function(handle, &out, NULL), which fails only for a NULL handle.
+template <class T, class Handle>
+T or_zero(orcmeta_status (*function)(const Handle*, T*, orcmeta_error**),
+          const Handle* handle) noexcept {
+  T out{};
+  function(handle, &out, nullptr);
+  return out;
+}
+
+// At most `max` of `total` items, from function(arguments..., start, array, capacity, &count,
+// &error).
 template <class T, class Function, class... Arguments>
-Result<std::vector<T>> page(size_t capacity, Function function, Arguments... arguments) {
-  std::vector<T> values(capacity);
-  auto count = fetch<size_t>(function, arguments..., values.data(), capacity);
+Result<Vector<T>> page(uint64_t start, uint64_t max, uint64_t total, Function function,
+                       Arguments... arguments) {
+  Vector<T> values(std::min(max, total - std::min(start, total)));
+  auto count = fetch<size_t>(function, arguments..., start, values.data(), values.size());
   if (!count) return std::move(count).error();
   values.resize(count.value());
   return values;
 }
+
+// Runs a caller's function for a C callback, where throwing counts as ORCMETA_IO.
+template <class Function>
+int32_t shielded(Function function) noexcept {
+#ifdef __cpp_exceptions
+  try {
+    return function();
+  } catch (...) {
+    return ORCMETA_IO;
+  }
+#else
+  return function();
+#endif
+}
+
+// The orcmeta_release of a context that was made with `new T`.
+template <class T>
+void destroy(void* context) noexcept {
+  delete static_cast<T*>(context);
+}
+
+// Options of any kind. Default-constructed ones are the defaults, and allocate nothing.
+template <class Handle, class Setting, auto New, auto Set, void (*Free)(Handle*)>
+class Settings : public Owner<Handle, Free> {
+ public:
+  using Owner<Handle, Free>::Owner;
+
+  Result<> set(Setting setting, uint64_t value) { return call(Set, made(), setting, value); }
+
+ protected:
+  Handle* made() {
+    if (!*this) *this = Settings(New());
+    return this->get();
+  }
+};
 
 }  // namespace detail
 
@@ -185,12 +269,15 @@ inline Result<> check_version() noexcept {
   return detail::call(orcmeta_version_check, ORCMETA_VERSION_MAJOR, ORCMETA_VERSION_MINOR);
 }
 
+// Bytes that the library made. view() lends them and str() copies them.
 class Buffer : public Owner<orcmeta_buffer, orcmeta_buffer_free> {
  public:
   using Owner::Owner;
   std::string_view view() const& noexcept { return orcmeta::view(orcmeta_buffer_bytes(get())); }
-  std::string_view view() const&& = delete;
-  std::string str() const { return std::string(orcmeta::view(orcmeta_buffer_bytes(get()))); }
+  void view() const&& = delete;
+  std::string str() const { return std::string(view()); }
+  size_t size() const noexcept { return view().size(); }
+  bool empty() const noexcept { return size() == 0; }
 };
 
 namespace detail {
@@ -216,38 +303,28 @@ class Source : public Owner<orcmeta_source, orcmeta_source_free> {
   // Takes the string over; move it in to avoid a copy.
   static Result<Source> from_buffer(std::string content) {
     auto* held = new std::string(std::move(content));
-    return detail::make<Source>(orcmeta_source_from_buffer, bytes(*held), destroy<std::string>,
-                                held);
+    return detail::make<Source>(orcmeta_source_from_buffer, bytes(*held),
+                                detail::destroy<std::string>, held);
   }
 
   // Uses `content` in place. It must outlive everything made from the source.
   static Result<Source> borrowing(std::string_view content) {
     return detail::make<Source>(orcmeta_source_from_buffer, bytes(content), +[](void*) {}, nullptr);
   }
+  template <class Temporary, std::enable_if_t<std::is_same_v<Temporary, std::string>, int> = 0>
+  static void borrowing(Temporary&&) = delete;
 
   // `read_at(offset, buffer, length)` returns an orcmeta_status; throwing counts as ORCMETA_IO.
+  // Whatever it captures by reference must outlive everything made from the source, a cache's tails
+  // included. Threads that share those call it at once.
   template <class ReadAt>
   static Result<Source> from_callback(uint64_t length, ReadAt read_at) {
-    orcmeta_read_at forward = [](void* context, uint64_t offset, uint8_t* buffer,
-                                 size_t size) -> int32_t {
-#ifdef __cpp_exceptions
-      try {
-        return (*static_cast<ReadAt*>(context))(offset, buffer, size);
-      } catch (...) {
-        return ORCMETA_IO;
-      }
-#else
-      return (*static_cast<ReadAt*>(context))(offset, buffer, size);
-#endif
+    orcmeta_read_at forward = [](void* context, uint64_t offset, uint8_t* buffer, size_t size) {
+      return detail::shielded(
+          [&] { return (*static_cast<ReadAt*>(context))(offset, buffer, size); });
     };
-    return detail::make<Source>(orcmeta_source_from_callback, length, forward, destroy<ReadAt>,
-                                new ReadAt(std::move(read_at)));
-  }
-
- private:
-  template <class T>
-  static void destroy(void* value) noexcept {
-    delete static_cast<T*>(value);
+    return detail::make<Source>(orcmeta_source_from_callback, length, forward,
+                                detail::destroy<ReadAt>, new ReadAt(std::move(read_at)));
   }
 };
 

@@ -6,15 +6,11 @@
 
 namespace orcmeta {
 
-// Default-constructed options are the defaults, and allocate nothing.
-class CacheOptions : public Owner<orcmeta_cache_options, orcmeta_cache_options_free> {
+class CacheOptions : public detail::Settings<orcmeta_cache_options, orcmeta_cache_setting,
+                                             orcmeta_cache_options_new, orcmeta_cache_options_set,
+                                             orcmeta_cache_options_free> {
  public:
-  using Owner::Owner;
-
-  Result<> set(orcmeta_cache_setting setting, uint64_t value) {
-    if (!*this) *this = CacheOptions(orcmeta_cache_options_new());
-    return detail::call(orcmeta_cache_options_set, get(), setting, value);
-  }
+  using Settings::Settings;
 };
 
 // Threads may share one.
@@ -32,9 +28,11 @@ class Cache : public Owner<orcmeta_cache, orcmeta_cache_free> {
   Result<Tail> open(std::string_view key, std::string_view token, const Source& source) const {
     return detail::make<Tail>(orcmeta_cache_open, get(), bytes(key), bytes(token), source.get());
   }
-  // An empty Tail on a miss.
-  Result<Tail> find(std::string_view key, std::string_view token) const {
-    return detail::make<Tail>(orcmeta_cache_get, get(), bytes(key), bytes(token));
+  // A miss is no failure: it gives a result whose value is nullopt.
+  Result<std::optional<Tail>> lookup(std::string_view key, std::string_view token) const {
+    auto tail = detail::make<Tail>(orcmeta_cache_lookup, get(), bytes(key), bytes(token));
+    if (!tail) return std::move(tail).error();
+    return tail.value() ? std::optional(std::move(tail).value()) : std::nullopt;
   }
   Result<Tail> insert(std::string_view key, std::string_view token, const Tail& tail) const {
     return detail::make<Tail>(orcmeta_cache_insert, get(), bytes(key), bytes(token), tail.get());
@@ -47,11 +45,8 @@ class Cache : public Owner<orcmeta_cache, orcmeta_cache_free> {
   }
   Result<> clear() const { return detail::call(orcmeta_cache_clear, get()); }
 
-  // All zero for an empty owner.
   orcmeta_cache_counters counters() const noexcept {
-    orcmeta_cache_counters counters{};
-    orcmeta_cache_get_counters(get(), &counters, nullptr);
-    return counters;
+    return detail::or_zero(orcmeta_cache_get_counters, get());
   }
   size_t memory_bytes() const noexcept { return orcmeta_cache_memory_bytes(get()); }
 };

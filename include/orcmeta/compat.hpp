@@ -2,7 +2,6 @@
 #ifndef ORCMETA_COMPAT_HPP
 #define ORCMETA_COMPAT_HPP
 
-#include "base.hpp"
 #include "tail.hpp"
 
 namespace orcmeta {
@@ -20,21 +19,21 @@ class Compat : public Owner<orcmeta_compat, orcmeta_compat_free> {
     return detail::make<Compat>(orcmeta_tail_compat, tail.get(), reader.c_str());
   }
 
-  Result<std::vector<orcmeta_compat_reader>> readers() const& {
-    return detail::page<orcmeta_compat_reader>(orcmeta_compat_reader_count(get()),
-                                               orcmeta_compat_readers, get(), 0u);
+  Result<Vector<orcmeta_compat_reader>> readers() const& {
+    return detail::page<orcmeta_compat_reader>(0, kAll, orcmeta_compat_reader_count(get()),
+                                               orcmeta_compat_readers, get());
   }
-  Result<std::vector<orcmeta_compat_reader>> readers() const&& = delete;
+  void readers() const&& = delete;
 
   // For the reader at this position in readers(), gravest first.
-  Result<std::vector<orcmeta_compat_finding>> findings(uint32_t reader) const& {
+  Result<Vector<orcmeta_compat_finding>> findings(uint32_t reader) const& {
     orcmeta_compat_reader entry{};
     size_t count = 0;
     orcmeta_compat_readers(get(), reader, &entry, 1, &count, nullptr);
-    return detail::page<orcmeta_compat_finding>(entry.finding_count, orcmeta_compat_findings, get(),
-                                                reader, 0u);
+    return detail::page<orcmeta_compat_finding>(0, kAll, entry.finding_count,
+                                                orcmeta_compat_findings, get(), reader);
   }
-  Result<std::vector<orcmeta_compat_finding>> findings(uint32_t reader) const&& = delete;
+  void findings(uint32_t) const&& = delete;
 
   size_t memory_bytes() const noexcept { return orcmeta_compat_memory_bytes(get()); }
 };

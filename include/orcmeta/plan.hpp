@@ -6,76 +6,93 @@
 
 namespace orcmeta {
 
-// Names a column. Text converts to a dotted path. It borrows its text.
-struct ColumnKey : orcmeta_column_key {
-  ColumnKey(std::string_view path) noexcept : ColumnKey(ORCMETA_KEY_PATH, 0, path) {}
-  ColumnKey(const std::string& path) noexcept : ColumnKey(std::string_view(path)) {}
-  ColumnKey(const char* path) noexcept : ColumnKey(std::string_view(path)) {}
+// Names a column. Text converts to a dotted path.
+class ColumnKey {
+ public:
+  ColumnKey(std::string_view path) : ColumnKey(ORCMETA_KEY_PATH, 0, path) {}
+  ColumnKey(const std::string& path) : ColumnKey(std::string_view(path)) {}
+  ColumnKey(const char* path) : ColumnKey(std::string_view(path)) {}
 
-  static ColumnKey id(uint32_t id) noexcept { return {ORCMETA_KEY_ID, id, {}}; }
-  static ColumnKey name(std::string_view name) noexcept { return {ORCMETA_KEY_NAME, 0, name}; }
-  static ColumnKey position(uint32_t position) noexcept {
-    return {ORCMETA_KEY_POSITION, position, {}};
-  }
-  static ColumnKey name_or_position(std::string_view name, uint32_t position) noexcept {
+  static ColumnKey id(uint32_t id) { return {ORCMETA_KEY_ID, id, {}}; }
+  static ColumnKey name(std::string_view name) { return {ORCMETA_KEY_NAME, 0, name}; }
+  static ColumnKey position(uint32_t position) { return {ORCMETA_KEY_POSITION, position, {}}; }
+  static ColumnKey name_or_position(std::string_view name, uint32_t position) {
     return {ORCMETA_KEY_NAME_OR_POSITION, position, name};
   }
 
+  orcmeta_column_key get() const& noexcept { return {kind_, number_, bytes(text_)}; }
+  void get() const&& = delete;
+
  private:
-  ColumnKey(orcmeta_key key, uint32_t index, std::string_view name) noexcept
-      : orcmeta_column_key{key, index, bytes(name)} {}
+  ColumnKey(orcmeta_key kind, uint32_t number, std::string_view text)
+      : kind_(kind), number_(number), text_(text) {}
+
+  orcmeta_key kind_;
+  uint32_t number_;
+  std::string text_;
 };
 
-// A value in a predicate. Booleans, numbers and text convert to one. It borrows its text.
-struct Literal : orcmeta_literal {
+// A value in a predicate. Booleans, numbers and text convert to one. It keeps a copy of its text.
+class Literal {
+ public:
   template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
   Literal(T integer) noexcept : Literal(ORCMETA_LITERAL_KIND_INTEGER) {
     static_assert(sizeof(T) <= sizeof(int64_t), "use Literal::decimal");
     if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(int64_t)) {
       *this = decimal({integer, 0}, 0);
     } else {
-      if (std::is_same_v<T, bool>) kind = ORCMETA_LITERAL_KIND_BOOLEAN;
-      value.integer = integer;
+      if (std::is_same_v<T, bool>) raw_.kind = ORCMETA_LITERAL_KIND_BOOLEAN;
+      raw_.value.integer = integer;
     }
   }
-  Literal(float real) noexcept : Literal(ORCMETA_LITERAL_KIND_FLOAT) { value.real = real; }
-  Literal(double real) noexcept : Literal(ORCMETA_LITERAL_KIND_DOUBLE) { value.real = real; }
-  Literal(std::string_view text) noexcept : Literal(ORCMETA_LITERAL_KIND_STRING) {
-    value.bytes = bytes(text);
+  Literal(float real) noexcept : Literal(ORCMETA_LITERAL_KIND_FLOAT) { raw_.value.real = real; }
+  Literal(double real) noexcept : Literal(ORCMETA_LITERAL_KIND_DOUBLE) { raw_.value.real = real; }
+  Literal(std::string text) noexcept : Literal(ORCMETA_LITERAL_KIND_STRING) {
+    text_ = std::move(text);
   }
-  Literal(const std::string& text) noexcept : Literal(std::string_view(text)) {}
-  Literal(const char* text) noexcept : Literal(std::string_view(text)) {}
+  Literal(std::string_view text) : Literal(std::string(text)) {}
+  Literal(const char* text) : Literal(std::string(text)) {}
 
   static Literal null() noexcept { return Literal(ORCMETA_LITERAL_KIND_NULL); }
   static Literal decimal(orcmeta_int128 unscaled, int32_t scale) noexcept {
     Literal made(ORCMETA_LITERAL_KIND_DECIMAL);
-    made.value.decimal = unscaled;
-    made.scale = scale;
+    made.raw_.value.decimal = unscaled;
+    made.raw_.scale = scale;
     return made;
   }
-  static Literal number(std::string_view text) noexcept {
+  static Literal number(std::string_view text) {
     Literal made(text);
-    made.kind = ORCMETA_LITERAL_KIND_NUMBER;
+    made.raw_.kind = ORCMETA_LITERAL_KIND_NUMBER;
     return made;
   }
   static Literal date(int64_t days) noexcept {
     Literal made(days);
-    made.kind = ORCMETA_LITERAL_KIND_DATE;
+    made.raw_.kind = ORCMETA_LITERAL_KIND_DATE;
     return made;
   }
   static Literal timestamp(int64_t seconds, int64_t nanos = 0) noexcept {
     Literal made(ORCMETA_LITERAL_KIND_TIMESTAMP);
-    made.value.time = {seconds, nanos};
+    made.raw_.value.time = {seconds, nanos};
     return made;
   }
   static Literal instant(int64_t seconds, int64_t nanos = 0) noexcept {
     Literal made = timestamp(seconds, nanos);
-    made.kind = ORCMETA_LITERAL_KIND_INSTANT;
+    made.raw_.kind = ORCMETA_LITERAL_KIND_INSTANT;
     return made;
   }
 
+  orcmeta_literal get() const& noexcept {
+    orcmeta_literal raw = raw_;
+    if (!text_.empty()) raw.value.bytes = bytes(text_);
+    return raw;
+  }
+  void get() const&& = delete;
+
  private:
-  explicit Literal(orcmeta_literal_kind of) noexcept : orcmeta_literal{of, 0, {}} {}
+  explicit Literal(orcmeta_literal_kind kind) noexcept : raw_{kind, 0, {}} {}
+
+  orcmeta_literal raw_;
+  std::string text_;
 };
 
 class Predicate : public Owner<orcmeta_predicate, orcmeta_predicate_free> {
@@ -95,34 +112,38 @@ class PredicateBuilder {
  public:
   using Self = PredicateBuilder;
 
-  Self& equal(ColumnKey column, Literal value) {
-    return push(ORCMETA_TERM_KIND_EQUAL, column, {value});
+  Self& equal(const ColumnKey& column, const Literal& value) {
+    return push(ORCMETA_TERM_KIND_EQUAL, column, {value.get()});
   }
-  Self& not_equal(ColumnKey column, Literal value) {
-    return push(ORCMETA_TERM_KIND_NOT_EQUAL, column, {value});
+  Self& not_equal(const ColumnKey& column, const Literal& value) {
+    return push(ORCMETA_TERM_KIND_NOT_EQUAL, column, {value.get()});
   }
-  Self& less(ColumnKey column, Literal value) {
-    return push(ORCMETA_TERM_KIND_LESS, column, {value});
+  Self& less(const ColumnKey& column, const Literal& value) {
+    return push(ORCMETA_TERM_KIND_LESS, column, {value.get()});
   }
-  Self& less_or_equal(ColumnKey column, Literal value) {
-    return push(ORCMETA_TERM_KIND_LESS_OR_EQUAL, column, {value});
+  Self& less_or_equal(const ColumnKey& column, const Literal& value) {
+    return push(ORCMETA_TERM_KIND_LESS_OR_EQUAL, column, {value.get()});
   }
-  Self& greater(ColumnKey column, Literal value) {
-    return push(ORCMETA_TERM_KIND_GREATER, column, {value});
+  Self& greater(const ColumnKey& column, const Literal& value) {
+    return push(ORCMETA_TERM_KIND_GREATER, column, {value.get()});
   }
-  Self& greater_or_equal(ColumnKey column, Literal value) {
-    return push(ORCMETA_TERM_KIND_GREATER_OR_EQUAL, column, {value});
+  Self& greater_or_equal(const ColumnKey& column, const Literal& value) {
+    return push(ORCMETA_TERM_KIND_GREATER_OR_EQUAL, column, {value.get()});
   }
-  Self& between(ColumnKey column, Literal low, Literal high) {
-    return push(ORCMETA_TERM_KIND_BETWEEN, column, {low, high});
+  Self& between(const ColumnKey& column, const Literal& low, const Literal& high) {
+    return push(ORCMETA_TERM_KIND_BETWEEN, column, {low.get(), high.get()});
   }
-  Self& in(ColumnKey column, const std::vector<Literal>& values) {
-    return push(ORCMETA_TERM_KIND_IN, column, {values.begin(), values.end()});
+  Self& in(const ColumnKey& column, const std::vector<Literal>& values) {
+    std::vector<orcmeta_literal> raw;
+    raw.reserve(values.size());
+    for (const Literal& value : values) raw.push_back(value.get());
+    return push(ORCMETA_TERM_KIND_IN, column, raw);
   }
-  Self& is_null(ColumnKey column) { return push(ORCMETA_TERM_KIND_IS_NULL, column, {}); }
-  Self& is_not_null(ColumnKey column) { return is_null(column).negate(); }
-  Self& starts_with(ColumnKey column, std::string_view prefix) {
-    return push(ORCMETA_TERM_KIND_STARTS_WITH, column, {Literal(prefix)});
+  Self& is_null(const ColumnKey& column) { return push(ORCMETA_TERM_KIND_IS_NULL, column, {}); }
+  Self& is_not_null(const ColumnKey& column) { return is_null(column).negate(); }
+  Self& starts_with(const ColumnKey& column, std::string_view prefix) {
+    const Literal value(prefix);
+    return push(ORCMETA_TERM_KIND_STARTS_WITH, column, {value.get()});
   }
   Self& unknown() { return join(ORCMETA_TERM_KIND_UNKNOWN, 0); }
   Self& all_of(uint32_t operands) { return join(ORCMETA_TERM_KIND_AND, operands); }
@@ -149,8 +170,9 @@ class PredicateBuilder {
   }
 
  private:
-  Self& push(orcmeta_term_kind kind, ColumnKey column, const std::vector<orcmeta_literal>& values) {
-    return push({kind, 0, column, values.data(), values.size(), {}});
+  Self& push(orcmeta_term_kind kind, const ColumnKey& column,
+             const std::vector<orcmeta_literal>& values) {
+    return push({kind, 0, column.get(), values.data(), values.size(), {}});
   }
   Self& join(orcmeta_term_kind kind, uint32_t operands) {
     return push({kind, operands, {}, nullptr, 0, {}});
@@ -173,7 +195,7 @@ class Pruning : public Owner<orcmeta_pruning, orcmeta_pruning_free> {
   // The stripes that may hold a matching row.
   Span<uint64_t> stripes() const& noexcept {
     auto all = contents();
-    return {all.stripes, all.kept_count};
+    return {all.kept, all.kept_count};
   }
   void stripes() const&& = delete;
   // Empty unless this came from explain().
@@ -182,14 +204,13 @@ class Pruning : public Owner<orcmeta_pruning, orcmeta_pruning_free> {
     return {all.findings, all.finding_count};
   }
   void findings() const&& = delete;
-  uint64_t stripe_count() const noexcept { return contents().stripe_count; }
+  // Of the whole file, kept or not.
+  uint64_t stripe_count() const noexcept { return contents().file_stripe_count; }
   bool ruled_out_by_file() const noexcept { return contents().ruled_out_by_file; }
 
  private:
-  orcmeta_pruning_view contents() const noexcept {
-    orcmeta_pruning_view all{};
-    orcmeta_pruning_get(get(), &all, nullptr);
-    return all;
+  orcmeta_pruning_info contents() const noexcept {
+    return detail::or_zero(orcmeta_pruning_get_info, get());
   }
 };
 
@@ -210,11 +231,9 @@ class Answer : public Owner<orcmeta_answer, orcmeta_answer_free> {
   }
   Result<Buffer> encode() const { return detail::make<Buffer>(orcmeta_answer_encode, get()); }
 
-  // All zero for an empty owner. A string's bytes point into the answer.
+  // A string's bytes point into the answer.
   orcmeta_literal literal() const& noexcept {
-    orcmeta_literal literal{};
-    orcmeta_answer_get(get(), &literal, nullptr);
-    return literal;
+    return detail::or_zero(orcmeta_answer_literal, get());
   }
   void literal() const&& = delete;
 };
@@ -223,8 +242,10 @@ inline Result<uint64_t> count_rows(const Tail& tail) {
   return detail::fetch<uint64_t>(orcmeta_tail_count_rows, tail.get());
 }
 
-inline Result<Answer> aggregate(const Tail& tail, orcmeta_aggregate function, ColumnKey column) {
-  return detail::make<Answer>(orcmeta_tail_aggregate, tail.get(), function, &column);
+inline Result<Answer> aggregate(const Tail& tail, orcmeta_aggregate function,
+                                const ColumnKey& column) {
+  const orcmeta_column_key key = column.get();
+  return detail::make<Answer>(orcmeta_tail_aggregate, tail.get(), function, &key);
 }
 
 }  // namespace orcmeta

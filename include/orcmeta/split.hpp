@@ -6,22 +6,14 @@
 
 namespace orcmeta {
 
-// Default-constructed options are the defaults, and allocate nothing.
-class SplitOptions : public Owner<orcmeta_split_options, orcmeta_split_options_free> {
+class SplitOptions : public detail::Settings<orcmeta_split_options, orcmeta_split_setting,
+                                             orcmeta_split_options_new, orcmeta_split_options_set,
+                                             orcmeta_split_options_free> {
  public:
-  using Owner::Owner;
+  using Settings::Settings;
 
-  Result<> set(orcmeta_split_setting setting, uint64_t value) {
-    return detail::call(orcmeta_split_options_set, made(), setting, value);
-  }
   Result<> set_token(std::string_view token) {
     return detail::call(orcmeta_split_options_set_token, made(), bytes(token));
-  }
-
- private:
-  orcmeta_split_options* made() {
-    if (!*this) *this = SplitOptions(orcmeta_split_options_new());
-    return get();
   }
 };
 
@@ -35,23 +27,22 @@ class Split : public Owner<orcmeta_split, orcmeta_split_free> {
   Result<Buffer> encode() const { return detail::make<Buffer>(orcmeta_split_encode, get()); }
   size_t memory_bytes() const noexcept { return orcmeta_split_memory_bytes(get()); }
 
-  // All zero for an empty owner. Its `token` points into the split.
   orcmeta_split_info info() const noexcept {
-    orcmeta_split_info info{};
-    orcmeta_split_get_info(get(), &info, nullptr);
-    return info;
+    return detail::or_zero(orcmeta_split_get_info, get());
   }
+  std::string token() const { return std::string(view(orcmeta_split_token(get()))); }
   orcmeta_split_range range() const noexcept { return info().range; }
 
-  // For orc::ReaderOptions::setSerializedFileTail, or ORCMETA_CHANGED.
-  Result<std::string> file_tail_for_path(const std::string& path) const {
-    return detail::text(orcmeta_split_file_tail_for_path, get(), path.c_str());
+  // Its str() is for orc::ReaderOptions::setSerializedFileTail. A stale split gives
+  // ORCMETA_CHANGED.
+  Result<Buffer> file_tail_for_path(const std::string& path) const {
+    return detail::make<Buffer>(orcmeta_split_file_tail_for_path, get(), path.c_str());
   }
-  Result<std::string> file_tail_for_token(std::string_view token) const {
-    return detail::text(orcmeta_split_file_tail_for_token, get(), bytes(token));
+  Result<Buffer> file_tail_for_token(std::string_view token) const {
+    return detail::make<Buffer>(orcmeta_split_file_tail_for_token, get(), bytes(token));
   }
-  Result<std::string> file_tail_for_version(const orcmeta_content_version& version) const {
-    return detail::text(orcmeta_split_file_tail_for_version, get(), &version);
+  Result<Buffer> file_tail_for_version(const orcmeta_content_version& version) const {
+    return detail::make<Buffer>(orcmeta_split_file_tail_for_version, get(), &version);
   }
 };
 
@@ -74,14 +65,14 @@ class Splits : public Owner<orcmeta_splits, orcmeta_splits_free> {
   Result<Split> at(size_t index) const {
     return detail::make<Split>(orcmeta_splits_get, get(), index);
   }
-  Result<std::vector<orcmeta_split_range>> ranges(size_t start = 0, uint64_t max = kAll) const {
-    return detail::page<orcmeta_split_range>(detail::page_size(start, max, size()),
-                                             orcmeta_splits_ranges, get(), start);
+  Result<Vector<orcmeta_split_range>> ranges(uint64_t start = 0, uint64_t max = kAll) const {
+    return detail::page<orcmeta_split_range>(start, max, size(), orcmeta_splits_ranges, get());
   }
-  Result<Buffer> page(std::string_view cursor, size_t max_message_bytes,
+  Result<Buffer> page(std::string_view cursor,
+                      size_t max_message_bytes = ORCMETA_DEFAULT_PAGE_BYTES,
                       uint64_t max_splits = kAll) const {
-    return detail::make<Buffer>(orcmeta_splits_page, get(), bytes(cursor), max_splits,
-                                max_message_bytes);
+    return detail::make<Buffer>(orcmeta_splits_page, get(), bytes(cursor), max_message_bytes,
+                                max_splits);
   }
 };
 
@@ -90,17 +81,19 @@ class SplitPages : public Owner<orcmeta_split_pages, orcmeta_split_pages_free> {
   using Owner::Owner;
   SplitPages() noexcept : Owner(orcmeta_split_pages_new()) {}
 
-  Result<> add(std::string_view page) {
+  Result<> push(std::string_view page) {
     return detail::call(orcmeta_split_pages_push, get(), bytes(page));
   }
-  // Empty before the first page and after the last.
-  std::string cursor() const { return std::string(view(orcmeta_split_pages_next_cursor(get()))); }
+  bool is_complete() const noexcept { return orcmeta_split_pages_is_complete(get()); }
+  std::string next_cursor() const {
+    return std::string(view(orcmeta_split_pages_next_cursor(get())));
+  }
   Result<Splits> finish() const { return detail::make<Splits>(orcmeta_split_pages_finish, get()); }
   size_t memory_bytes() const noexcept { return orcmeta_split_pages_memory_bytes(get()); }
 };
 
-inline Result<std::string> export_file_tail(const Tail& tail) {
-  return detail::text(orcmeta_tail_export_file_tail, tail.get());
+inline Result<Buffer> export_file_tail(const Tail& tail) {
+  return detail::make<Buffer>(orcmeta_tail_export_file_tail, tail.get());
 }
 
 inline Result<Tail> open_file_tail(std::string_view file_tail, const Options& options = {}) {

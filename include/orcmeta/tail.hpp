@@ -2,40 +2,44 @@
 #ifndef ORCMETA_TAIL_HPP
 #define ORCMETA_TAIL_HPP
 
-#include <algorithm>
+#include <cstring>
 #include <initializer_list>
 
 #include "base.hpp"
 
-namespace orcmeta {
-
-inline constexpr uint64_t kAll = UINT64_MAX;
-
-namespace detail {
-
-// How many of `total` items a page of at most `max` from `start` holds.
-inline size_t page_size(uint64_t start, uint64_t max, uint64_t total) noexcept {
-  return static_cast<size_t>(std::min(max, total - std::min(start, total)));
+inline bool operator==(const orcmeta_content_version& a,
+                       const orcmeta_content_version& b) noexcept {
+  return std::memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
 }
 
-}  // namespace detail
+inline bool operator!=(const orcmeta_content_version& a,
+                       const orcmeta_content_version& b) noexcept {
+  return !(a == b);
+}
 
-// Default-constructed options are the defaults, and allocate nothing.
-class Options : public Owner<orcmeta_options, orcmeta_options_free> {
+namespace orcmeta {
+
+// A content version as bytes to send, and back.
+inline std::string encode_content_version(const orcmeta_content_version& version) {
+  return std::string(view({version.bytes, sizeof version.bytes}));
+}
+
+inline Result<orcmeta_content_version> decode_content_version(std::string_view encoded) {
+  return detail::fetch<orcmeta_content_version>(orcmeta_content_version_decode, bytes(encoded));
+}
+
+class Options : public detail::Settings<orcmeta_options, orcmeta_setting, orcmeta_options_new,
+                                        orcmeta_options_set, orcmeta_options_free> {
  public:
-  using Owner::Owner;
-
-  Result<> set(orcmeta_setting setting, uint64_t value) {
-    if (!*this) *this = Options(orcmeta_options_new());
-    return detail::call(orcmeta_options_set, get(), setting, value);
-  }
+  using Settings::Settings;
 };
 
 // Column ids to choose, as an argument only: it borrows them.
 class Columns {
  public:
   Columns(const uint32_t* ids, size_t count) noexcept : ids_(ids), count_(count) {}
-  Columns(const std::vector<uint32_t>& ids) noexcept : Columns(ids.data(), ids.size()) {}
+  template <class Allocator>
+  Columns(const std::vector<uint32_t, Allocator>& ids) noexcept : Columns(ids.data(), ids.size()) {}
   Columns(std::initializer_list<uint32_t> ids) noexcept : Columns(ids.begin(), ids.size()) {}
   static Columns all() noexcept { return Columns(nullptr, ORCMETA_ALL_COLUMNS); }
 
@@ -47,7 +51,6 @@ class Columns {
   size_t count_;
 };
 
-// Calls whose results point into their handle cannot be made on a temporary one.
 class Schema : public Owner<orcmeta_schema, orcmeta_schema_free> {
  public:
   using Owner::Owner;
@@ -56,19 +59,18 @@ class Schema : public Owner<orcmeta_schema, orcmeta_schema_free> {
   bool is_acid() const noexcept { return orcmeta_schema_is_acid(get()); }
   size_t memory_bytes() const noexcept { return orcmeta_schema_memory_bytes(get()); }
 
-  Result<std::vector<orcmeta_column>> columns(uint32_t start = 0, uint64_t max = kAll) const& {
-    return detail::page<orcmeta_column>(detail::page_size(start, max, size()),
-                                        orcmeta_schema_columns, get(), start);
+  Result<Vector<orcmeta_column>> columns(uint64_t start = 0, uint64_t max = kAll) const& {
+    return detail::page<orcmeta_column>(start, max, size(), orcmeta_schema_columns, get());
   }
-  Result<size_t> columns(uint32_t start, orcmeta_column* out, size_t capacity) const& {
+  Result<size_t> columns(uint64_t start, orcmeta_column* out, size_t capacity) const& {
     return detail::fetch<size_t>(orcmeta_schema_columns, get(), start, out, capacity);
   }
   template <class... Arguments>
   void columns(Arguments...) const&& = delete;
 
-  Result<std::vector<orcmeta_pair>> attributes(const orcmeta_column& column) const& {
-    return detail::page<orcmeta_pair>(column.attribute_count, orcmeta_schema_attributes, get(),
-                                      column.id, 0u);
+  Result<Vector<orcmeta_pair>> attributes(const orcmeta_column& column) const& {
+    return detail::page<orcmeta_pair>(0, kAll, column.attribute_count, orcmeta_schema_attributes,
+                                      get(), column.id);
   }
   void attributes(const orcmeta_column&) const&& = delete;
 
@@ -101,13 +103,12 @@ class Statistics : public Owner<orcmeta_statistics, orcmeta_statistics_free> {
   orcmeta_extent extent() const noexcept { return orcmeta_statistics_extent(get()); }
   size_t memory_bytes() const noexcept { return orcmeta_statistics_memory_bytes(get()); }
 
-  Result<std::vector<orcmeta_column_statistics>> columns(uint32_t start = 0,
-                                                         uint64_t max = kAll) const& {
-    return detail::page<orcmeta_column_statistics>(
-        detail::page_size(start, max, extent().column_count), orcmeta_statistics_columns, get(),
-        start);
+  Result<Vector<orcmeta_column_statistics>> columns(uint64_t start = 0,
+                                                    uint64_t max = kAll) const& {
+    return detail::page<orcmeta_column_statistics>(start, max, extent().column_count,
+                                                   orcmeta_statistics_columns, get());
   }
-  Result<size_t> columns(uint32_t start, orcmeta_column_statistics* out, size_t capacity) const& {
+  Result<size_t> columns(uint64_t start, orcmeta_column_statistics* out, size_t capacity) const& {
     return detail::fetch<size_t>(orcmeta_statistics_columns, get(), start, out, capacity);
   }
   template <class... Arguments>
@@ -121,15 +122,14 @@ class StoredStatistics : public Owner<orcmeta_stored_statistics, orcmeta_stored_
   orcmeta_extent extent() const noexcept { return orcmeta_stored_statistics_extent(get()); }
   size_t memory_bytes() const noexcept { return orcmeta_stored_statistics_memory_bytes(get()); }
 
-  Result<std::vector<uint32_t>> columns() const {
-    return detail::page<uint32_t>(extent().column_count, orcmeta_stored_statistics_columns, get(),
-                                  0u);
+  Result<Vector<uint32_t>> columns() const {
+    return detail::page<uint32_t>(0, kAll, extent().column_count, orcmeta_stored_statistics_columns,
+                                  get());
   }
-  Result<std::vector<orcmeta_stored_entry>> entries(uint32_t position, uint64_t start = 0,
-                                                    uint64_t max = kAll) const& {
-    return detail::page<orcmeta_stored_entry>(detail::page_size(start, max, extent().length),
-                                              orcmeta_stored_statistics_entries, get(), position,
-                                              start);
+  Result<Vector<orcmeta_stored_entry>> entries(uint32_t position, uint64_t start = 0,
+                                               uint64_t max = kAll) const& {
+    return detail::page<orcmeta_stored_entry>(start, max, extent().length,
+                                              orcmeta_stored_statistics_entries, get(), position);
   }
   Result<size_t> entries(uint32_t position, uint64_t start, orcmeta_stored_entry* out,
                          size_t capacity) const& {
@@ -147,15 +147,14 @@ class UserMetadata : public Owner<orcmeta_user_metadata, orcmeta_user_metadata_f
   uint32_t size() const noexcept { return orcmeta_user_metadata_count(get()); }
   size_t memory_bytes() const noexcept { return orcmeta_user_metadata_memory_bytes(get()); }
 
-  Result<std::vector<orcmeta_pair>> items(uint32_t start = 0, uint64_t max = kAll) const& {
-    return detail::page<orcmeta_pair>(detail::page_size(start, max, size()),
-                                      orcmeta_user_metadata_items, get(), start);
+  Result<Vector<orcmeta_pair>> items(uint64_t start = 0, uint64_t max = kAll) const& {
+    return detail::page<orcmeta_pair>(start, max, size(), orcmeta_user_metadata_items, get());
   }
   template <class... Arguments>
   void items(Arguments...) const&& = delete;
 
   Result<std::string_view> find(std::string_view key) const& {
-    return detail::fetch<std::string_view, orcmeta_bytes>(orcmeta_user_metadata_get, get(),
+    return detail::fetch<std::string_view, orcmeta_bytes>(orcmeta_user_metadata_find, get(),
                                                           bytes(key));
   }
   void find(std::string_view) const&& = delete;
@@ -179,23 +178,22 @@ class Tail : public Owner<orcmeta_tail, orcmeta_tail_free> {
   Result<Tail> share() const { return detail::make<Tail>(orcmeta_tail_share, get()); }
   size_t memory_bytes() const noexcept { return orcmeta_tail_memory_bytes(get()); }
 
-  // All zero for an empty owner. Its `software_version` points into the tail.
-  orcmeta_summary summary() const noexcept {
-    orcmeta_summary summary{};
-    orcmeta_tail_summary(get(), &summary, nullptr);
-    return summary;
+  orcmeta_summary summary() const noexcept { return detail::or_zero(orcmeta_tail_summary, get()); }
+  // Empty if the file stores none.
+  std::string software_version() const {
+    return std::string(view(orcmeta_tail_software_version(get())));
   }
-  Result<orcmeta_content_version> content_version() const {
-    return detail::fetch<orcmeta_content_version>(orcmeta_tail_content_version, get());
+  orcmeta_content_version content_version() const noexcept {
+    return detail::or_zero(orcmeta_tail_content_version, get());
   }
   Result<Schema> schema() const { return detail::make<Schema>(orcmeta_tail_schema, get()); }
   Result<UserMetadata> user_metadata() const {
     return detail::make<UserMetadata>(orcmeta_tail_user_metadata, get());
   }
 
-  Result<std::vector<orcmeta_stripe>> stripes(uint64_t start = 0, uint64_t max = kAll) const {
-    return detail::page<orcmeta_stripe>(detail::page_size(start, max, summary().stripe_count),
-                                        orcmeta_tail_stripes, get(), start);
+  Result<Vector<orcmeta_stripe>> stripes(uint64_t start = 0, uint64_t max = kAll) const {
+    return detail::page<orcmeta_stripe>(start, max, summary().stripe_count, orcmeta_tail_stripes,
+                                        get());
   }
   Result<size_t> stripes(uint64_t start, orcmeta_stripe* out, size_t capacity) const {
     return detail::fetch<size_t>(orcmeta_tail_stripes, get(), start, out, capacity);
@@ -237,8 +235,7 @@ class Request : public Owner<orcmeta_request, orcmeta_request_free> {
 
   // The range to read next, if there is one.
   std::optional<orcmeta_range> wanted() const noexcept {
-    orcmeta_range range{};
-    orcmeta_request_wanted(get(), &range, nullptr);
+    const auto range = detail::or_zero(orcmeta_request_wanted, get());
     return range.length ? std::optional(range) : std::nullopt;
   }
   Result<> supply(std::string_view data, std::string_view token = {}) {

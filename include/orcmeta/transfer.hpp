@@ -8,25 +8,11 @@ namespace orcmeta {
 
 namespace detail {
 
-// Runs a caller's function for a C callback, where throwing counts as ORCMETA_IO.
-template <class Function>
-int32_t shielded(Function function) noexcept {
-#ifdef __cpp_exceptions
-  try {
-    return function();
-  } catch (...) {
-    return ORCMETA_IO;
-  }
-#else
-  return function();
-#endif
-}
-
 // Every run of chunks that function(handle, start, ...) pages through.
 template <class Function, class Handle>
-Result<std::vector<orcmeta_chunk_run>> chunk_runs(Function function, const Handle* handle) {
+Result<Vector<orcmeta_chunk_run>> chunk_runs(Function function, const Handle* handle) {
   for (size_t capacity = 16;; capacity *= 8) {
-    auto runs = page<orcmeta_chunk_run>(capacity, function, handle, size_t{0});
+    auto runs = page<orcmeta_chunk_run>(0, capacity, kAll, function, handle);
     if (!runs || runs->size() < capacity) return runs;
   }
 }
@@ -40,18 +26,16 @@ class Transfer {
   const orcmeta_transfer* get() const noexcept { return transfer_; }
   explicit operator bool() const noexcept { return transfer_ != nullptr; }
 
-  Result<orcmeta_transfer_info> info() const {
-    return detail::fetch<orcmeta_transfer_info>(orcmeta_transfer_get_info, get());
+  orcmeta_transfer_info info() const noexcept {
+    return detail::or_zero(orcmeta_transfer_get_info, get());
   }
-  Result<std::string_view> attribute(const std::string& name) const {
+  Result<std::string_view> attribute(std::string_view name) const {
     return detail::fetch<std::string_view, orcmeta_bytes>(orcmeta_transfer_find_attribute, get(),
-                                                          name.c_str());
+                                                          bytes(name));
   }
-  Result<std::vector<orcmeta_pair>> attributes() const {
-    auto described = info();
-    if (!described) return std::move(described).error();
-    return detail::page<orcmeta_pair>(described->attribute_count, orcmeta_transfer_attributes,
-                                      get(), size_t{0});
+  Result<Vector<orcmeta_pair>> attributes() const {
+    return detail::page<orcmeta_pair>(0, kAll, info().attribute_count, orcmeta_transfer_attributes,
+                                      get());
   }
 
  private:
@@ -66,34 +50,26 @@ class ChunkCursor : public Owner<orcmeta_chunk_cursor, orcmeta_chunk_cursor_free
   }
   Transfer transfer() const& noexcept { return Transfer(orcmeta_chunk_cursor_transfer(get())); }
   void transfer() const&& = delete;
-  Result<std::vector<orcmeta_chunk_run>> missing() const {
+  Result<Vector<orcmeta_chunk_run>> missing() const {
     return detail::chunk_runs(orcmeta_chunk_cursor_missing, get());
   }
 };
 
-class SenderOptions : public Owner<orcmeta_sender_options, orcmeta_sender_options_free> {
+class SenderOptions
+    : public detail::Settings<orcmeta_sender_options, orcmeta_sender_setting,
+                              orcmeta_sender_options_new, orcmeta_sender_options_set,
+                              orcmeta_sender_options_free> {
  public:
-  SenderOptions() : Owner(orcmeta_sender_options_new()) {}
-  Result<> set_max_message_bytes(size_t size) {
-    return detail::call(orcmeta_sender_options_set_max_message_bytes, get(), size);
-  }
-  Result<> set_compression(uint32_t compression) {
-    return detail::call(orcmeta_sender_options_set_compression, get(), compression);
-  }
-  Result<> set_zstd_level(int32_t level) {
-    return detail::call(orcmeta_sender_options_set_zstd_level, get(), level);
-  }
-  Result<> set_threads(uint32_t threads) {
-    return detail::call(orcmeta_sender_options_set_threads, get(), threads);
-  }
+  using Settings::Settings;
+
   Result<> set_message_id(std::string_view id) {
-    return detail::call(orcmeta_sender_options_set_message_id, get(), bytes(id));
+    return detail::call(orcmeta_sender_options_set_message_id, made(), bytes(id));
   }
   Result<> set_content_version(std::string_view version) {
-    return detail::call(orcmeta_sender_options_set_content_version, get(), bytes(version));
+    return detail::call(orcmeta_sender_options_set_content_version, made(), bytes(version));
   }
-  Result<> set_attribute(const std::string& name, std::string_view value) {
-    return detail::call(orcmeta_sender_options_set_attribute, get(), name.c_str(), bytes(value));
+  Result<> set_attribute(std::string_view name, std::string_view value) {
+    return detail::call(orcmeta_sender_options_set_attribute, made(), bytes(name), bytes(value));
   }
 };
 
@@ -108,14 +84,14 @@ class Sender : public Owner<orcmeta_sender, orcmeta_sender_free> {
                                const SenderOptions& options = {}) {
     return detail::make<Sender>(orcmeta_sender_resume, source.get(), bytes(cursor), options.get());
   }
-  Result<Sender> answer(std::string_view request) const {
-    return detail::make<Sender>(orcmeta_sender_answer, get(), bytes(request));
+  Result<Sender> answer(std::string_view cursor) const {
+    return detail::make<Sender>(orcmeta_sender_answer, get(), bytes(cursor));
   }
 
   Transfer transfer() const& noexcept { return Transfer(orcmeta_sender_transfer(get())); }
   void transfer() const&& = delete;
   size_t max_chunk_bytes() const noexcept { return orcmeta_sender_max_chunk_bytes(get()); }
-  Result<std::vector<orcmeta_chunk_run>> wanted() const {
+  Result<Vector<orcmeta_chunk_run>> wanted() const {
     return detail::chunk_runs(orcmeta_sender_wanted, get());
   }
 
@@ -124,6 +100,7 @@ class Sender : public Owner<orcmeta_sender, orcmeta_sender_free> {
     return detail::fetch<size_t>(orcmeta_sender_chunk, get(), index, static_cast<uint8_t*>(out),
                                  capacity);
   }
+  // Allocates and clears max_chunk_bytes(). For many chunks, use send() or one buffer of your own.
   Result<std::string> chunk(uint32_t index) const {
     std::string message(max_chunk_bytes(), '\0');
     auto length = chunk(index, message.data(), message.size());
@@ -132,7 +109,8 @@ class Sender : public Owner<orcmeta_sender, orcmeta_sender_free> {
     return message;
   }
 
-  // `deliver(index, chunk)` returns an orcmeta_status; throwing counts as ORCMETA_IO.
+  // `deliver(index, chunk)` returns an orcmeta_status; throwing counts as ORCMETA_IO. `chunk` is
+  // valid only during that call.
   template <class Deliver>
   Result<> send(Deliver deliver) const {
     orcmeta_deliver forward = [](void* context, uint32_t index, orcmeta_bytes message) {
@@ -158,8 +136,12 @@ class Payload : public Owner<orcmeta_payload, orcmeta_payload_free> {
   }
 
   std::string_view view() const& noexcept { return orcmeta::view(orcmeta_payload_bytes(get())); }
-  std::string_view view() const&& = delete;
-  std::string path() const { return std::string(orcmeta::view(orcmeta_payload_path(get()))); }
+  void view() const&& = delete;
+  // Empty unless it went to a file.
+  std::string path() const {
+    const char* path = orcmeta_payload_path(get());
+    return path ? path : "";
+  }
   Transfer transfer() const& noexcept { return Transfer(orcmeta_payload_transfer(get())); }
   void transfer() const&& = delete;
   size_t memory_bytes() const noexcept { return orcmeta_payload_memory_bytes(get()); }
@@ -184,18 +166,18 @@ class Sink {
     callbacks.commit = [](void* self) {
       return detail::shielded([&] { return static_cast<Sink*>(self)->commit(); });
     };
-    callbacks.release = [](void* self) { delete static_cast<Sink*>(self); };
+    callbacks.release = detail::destroy<Sink>;
     callbacks.context = sink.release();
     return callbacks;
   }
 };
 
-class ReceiverOptions : public Owner<orcmeta_receiver_options, orcmeta_receiver_options_free> {
+class ReceiverOptions
+    : public detail::Settings<orcmeta_receiver_options, orcmeta_receiver_setting,
+                              orcmeta_receiver_options_new, orcmeta_receiver_options_set,
+                              orcmeta_receiver_options_free> {
  public:
-  ReceiverOptions() : Owner(orcmeta_receiver_options_new()) {}
-  Result<> set_max_memory_bytes(uint64_t size) {
-    return detail::call(orcmeta_receiver_options_set_max_memory_bytes, get(), size);
-  }
+  using Settings::Settings;
 };
 
 class Receiver : public Owner<orcmeta_receiver, orcmeta_receiver_free> {
@@ -219,7 +201,7 @@ class Receiver : public Owner<orcmeta_receiver, orcmeta_receiver_free> {
   Transfer transfer() const& noexcept { return Transfer(orcmeta_receiver_transfer(get())); }
   void transfer() const&& = delete;
   bool is_complete() const noexcept { return orcmeta_receiver_is_complete(get()); }
-  Result<std::vector<orcmeta_chunk_run>> missing() const {
+  Result<Vector<orcmeta_chunk_run>> missing() const {
     return detail::chunk_runs(orcmeta_receiver_missing, get());
   }
   Result<Buffer> cursor() const { return detail::make<Buffer>(orcmeta_receiver_cursor, get()); }
@@ -232,33 +214,20 @@ class Events : public Owner<orcmeta_events, orcmeta_events_free> {
   using Owner::Owner;
   size_t size() const noexcept { return orcmeta_events_count(get()); }
   bool empty() const noexcept { return size() == 0; }
-  const orcmeta_event* begin() const noexcept { return orcmeta_events_array(get()); }
-  const orcmeta_event* end() const noexcept { return begin() + size(); }
+  const orcmeta_event* begin() const& noexcept { return orcmeta_events_array(get()); }
+  void begin() const&& = delete;
+  const orcmeta_event* end() const& noexcept { return begin() + size(); }
+  void end() const&& = delete;
   const orcmeta_event& operator[](size_t index) const& noexcept { return begin()[index]; }
   void operator[](size_t) const&& = delete;
 };
 
-class AssemblerOptions : public Owner<orcmeta_assembler_options, orcmeta_assembler_options_free> {
+class AssemblerOptions
+    : public detail::Settings<orcmeta_assembler_options, orcmeta_assembler_setting,
+                              orcmeta_assembler_options_new, orcmeta_assembler_options_set,
+                              orcmeta_assembler_options_free> {
  public:
-  AssemblerOptions() : Owner(orcmeta_assembler_options_new()) {}
-  Result<> set_max_pending_bytes(uint64_t size) {
-    return detail::call(orcmeta_assembler_options_set_max_pending_bytes, get(), size);
-  }
-  Result<> set_max_pending_transfers(size_t count) {
-    return detail::call(orcmeta_assembler_options_set_max_pending_transfers, get(), count);
-  }
-  Result<> set_max_payload_bytes(uint64_t size) {
-    return detail::call(orcmeta_assembler_options_set_max_payload_bytes, get(), size);
-  }
-  Result<> set_max_remembered(size_t count) {
-    return detail::call(orcmeta_assembler_options_set_max_remembered, get(), count);
-  }
-  Result<> set_max_unacknowledged(size_t count) {
-    return detail::call(orcmeta_assembler_options_set_max_unacknowledged, get(), count);
-  }
-  Result<> set_expiry_millis(uint64_t millis) {
-    return detail::call(orcmeta_assembler_options_set_expiry_millis, get(), millis);
-  }
+  using Settings::Settings;
 };
 
 class Assembler : public Owner<orcmeta_assembler, orcmeta_assembler_free> {
@@ -289,28 +258,27 @@ class Assembler : public Owner<orcmeta_assembler, orcmeta_assembler_free> {
         return ORCMETA_OK;
       });
     };
-    orcmeta_release destroy = [](void* context) { delete static_cast<Choose*>(context); };
-    return detail::call(orcmeta_assembler_set_sink_chooser, get(), forward, destroy,
+    return detail::call(orcmeta_assembler_set_sink_chooser, get(), forward, detail::destroy<Choose>,
                         new Choose(std::move(choose)));
   }
 
-  Result<Events> push(std::string_view chunk, uint64_t now) {
-    return detail::make<Events>(orcmeta_assembler_push, get(), bytes(chunk), nullptr, now);
+  Result<Events> push(std::string_view chunk, uint64_t now_millis) {
+    return detail::make<Events>(orcmeta_assembler_push, get(), bytes(chunk), nullptr, now_millis);
   }
-  Result<Events> push(std::string_view chunk, orcmeta_position position, uint64_t now) {
-    return detail::make<Events>(orcmeta_assembler_push, get(), bytes(chunk), &position, now);
+  Result<Events> push(std::string_view chunk, orcmeta_position position, uint64_t now_millis) {
+    return detail::make<Events>(orcmeta_assembler_push, get(), bytes(chunk), &position, now_millis);
   }
   Result<uint64_t> track(orcmeta_position position) {
     return detail::fetch<uint64_t>(orcmeta_assembler_track, get(), position);
   }
-  Result<Events> expire(uint64_t now) {
-    return detail::make<Events>(orcmeta_assembler_expire, get(), now);
+  Result<Events> expire(uint64_t now_millis) {
+    return detail::make<Events>(orcmeta_assembler_expire, get(), now_millis);
   }
-  Result<Events> expire_partition(uint64_t partition, uint64_t now) {
-    return detail::make<Events>(orcmeta_assembler_expire_partition, get(), partition, now);
+  Result<Events> expire_partition(uint64_t partition, uint64_t now_millis) {
+    return detail::make<Events>(orcmeta_assembler_expire_partition, get(), partition, now_millis);
   }
-  Result<Events> resend_requests(uint64_t now, uint64_t idle_millis) const {
-    return detail::make<Events>(orcmeta_assembler_resend_requests, get(), now, idle_millis);
+  Result<Events> resend_requests(uint64_t now_millis, uint64_t idle_millis) const {
+    return detail::make<Events>(orcmeta_assembler_resend_requests, get(), now_millis, idle_millis);
   }
 
   Result<> acknowledge(Span<uint64_t> tickets) {
@@ -332,8 +300,8 @@ class Assembler : public Owner<orcmeta_assembler, orcmeta_assembler_free> {
     return detail::make<Events>(orcmeta_assembler_revoke, get(), partition);
   }
 
-  Result<orcmeta_assembler_counters> counters() const {
-    return detail::fetch<orcmeta_assembler_counters>(orcmeta_assembler_get_counters, get());
+  orcmeta_assembler_counters counters() const noexcept {
+    return detail::or_zero(orcmeta_assembler_get_counters, get());
   }
   size_t memory_bytes() const noexcept { return orcmeta_assembler_memory_bytes(get()); }
 };

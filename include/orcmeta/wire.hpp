@@ -22,10 +22,10 @@ inline Result<Sender> resume_tail(const Tail& tail, std::string_view cursor,
 }
 
 inline Result<Sender> send_tail_from(const Tail& tail, StripeStatistics statistics, uint32_t first,
-                                     std::string_view content_version,
+                                     const orcmeta_content_version& version,
                                      const SenderOptions& options = {}) {
   return detail::make<Sender>(orcmeta_tail_sender_from, tail.get(), static_cast<bool>(statistics),
-                              first, bytes(content_version), options.get());
+                              first, &version, options.get());
 }
 
 inline Result<Tail> open_tail(const Payload& payload, const Options& options = {}) {
@@ -66,8 +66,8 @@ class Pager : public Owner<orcmeta_pager, orcmeta_pager_free> {
                                bytes(cursor));
   }
 
-  Result<Buffer> next(size_t max_bytes = ORCMETA_DEFAULT_PAGE_BYTES) {
-    return detail::make<Buffer>(orcmeta_pager_next, get(), max_bytes);
+  Result<Buffer> next(size_t max_message_bytes = ORCMETA_DEFAULT_PAGE_BYTES) {
+    return detail::make<Buffer>(orcmeta_pager_next, get(), max_message_bytes);
   }
   bool is_finished() const noexcept { return orcmeta_pager_is_finished(get()); }
   std::string next_cursor() const { return std::string(view(orcmeta_pager_next_cursor(get()))); }
@@ -78,8 +78,8 @@ class Joiner : public Owner<orcmeta_joiner, orcmeta_joiner_free> {
  public:
   using Owner::Owner;
 
-  static Joiner create(const Options& options = {}) noexcept {
-    return Joiner(orcmeta_joiner_new(options.get()));
+  static Result<Joiner> create(const Options& options = {}) {
+    return detail::make<Joiner>(orcmeta_joiner_create, options.get());
   }
   static Result<Joiner> of_page(std::string_view page, const Options& options = {}) {
     return detail::make<Joiner>(orcmeta_joiner_of_page, bytes(page), options.get());
@@ -96,16 +96,17 @@ class Joiner : public Owner<orcmeta_joiner, orcmeta_joiner_free> {
     return detail::fetch<orcmeta_content_version>(orcmeta_joiner_content_version, get());
   }
 
-  // Its `software_version` points into the joiner.
-  Result<orcmeta_summary> summary() const& {
+  Result<orcmeta_summary> summary() const {
     return detail::fetch<orcmeta_summary>(orcmeta_joiner_summary, get());
   }
-  void summary() const&& = delete;
-
+  Result<std::string> software_version() const {
+    return detail::fetch<std::string, orcmeta_bytes>(orcmeta_joiner_software_version, get());
+  }
   Result<Schema> schema() const { return detail::make<Schema>(orcmeta_joiner_schema, get()); }
-  Result<std::vector<orcmeta_stripe>> stripes() const {
-    const auto first = [&](size_t count) {
-      return detail::page<orcmeta_stripe>(count, orcmeta_joiner_stripes, get(), items().start);
+  Result<Vector<orcmeta_stripe>> stripes() const {
+    const auto first = [&](uint64_t count) {
+      return detail::page<orcmeta_stripe>(items().start, count, kAll, orcmeta_joiner_stripes,
+                                          get());
     };
     // Asking for none first allocates nothing for a size that the pages only declare.
     if (auto none = first(0); !none) return none;

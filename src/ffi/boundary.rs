@@ -109,6 +109,16 @@ pub(super) unsafe fn release<T>(handle: *mut T) {
     }
 }
 
+/// The variant of a C enum that has this number. C may pass any number, so none is cast.
+macro_rules! variant {
+    ($number:expr, $enum:ident: $($variant:ident),+) => {
+        [$($enum::$variant),+].into_iter().find(|&known| known as u32 == $number).ok_or_else(|| {
+            $crate::error!(InvalidArgument, "{} is no {}", $number, stringify!($enum))
+        })
+    };
+}
+pub(super) use variant;
+
 /// An input struct's spare fields must be zero today, so that a later release can give them a meaning.
 pub(super) fn check_reserved(reserved: &[u64], name: &str) -> Result<()> {
     ensure!(
@@ -159,6 +169,11 @@ pub(super) unsafe fn output_array<'a, T>(
     check_array(pointer, count, name)?;
     // SAFETY: the caller's promise, and the checks above.
     Ok(unsafe { slice::from_raw_parts_mut(pointer.cast(), count) })
+}
+
+/// `start` as an index, unless it lies past the end of `count` of these `items`.
+pub(super) fn page_start(start: u64, count: usize, items: &str) -> Result<usize> {
+    Ok(crate::tail::page(start, 0, count as u64, items)?.start as usize)
 }
 
 /// Writes as many of `values` as fit into `out`, and their number into `*out_count`.

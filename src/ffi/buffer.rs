@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::boundary::{array, release};
 use crate::Result;
 
-/// Borrowed bytes, not NUL-terminated. `data` may be NULL if `length` is 0.
+/// Borrowed bytes, not NUL-terminated. If `length` is 0, `data` may be NULL and must not be read.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct orcmeta_bytes {

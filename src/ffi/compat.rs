@@ -2,13 +2,13 @@
 
 use std::ffi::c_char;
 
-use super::boundary::{borrow, c_string, fill, give, guard, release};
+use super::boundary::{borrow, c_string, fill, give, guard, page_start, release};
 use super::buffer::orcmeta_bytes;
 use super::error::orcmeta_error;
 use super::tail::orcmeta_tail;
 use crate::Status;
 use crate::compat::{self, Cause, Finding, Reader, Report, Verdict};
-use crate::tail::page;
+use crate::tail::NO_COLUMN;
 
 /// What named readers would do with one file. Immutable.
 pub struct orcmeta_compat(Vec<Report>);
@@ -37,13 +37,13 @@ pub struct orcmeta_compat_finding {
     pub remedy: orcmeta_bytes,
     /// The first stripe in which it was seen, or UINT64_MAX if it is about the whole file.
     pub stripe: u64,
-    /// The first column in which it was seen, or UINT32_MAX if it is about none.
+    /// The first column in which it was seen, or ORCMETA_NO_COLUMN if it is about none.
     pub column: u32,
     pub verdict: Verdict,
     pub cause: Cause,
-    /// 1 if it happens only under predicate pushdown.
-    pub needs_pushdown: u32,
-    pub reserved: [u64; 2],
+    /// Whether it happens only under predicate pushdown.
+    pub needs_pushdown: bool,
+    pub reserved: [u8; 19],
 }
 
 impl From<&Report> for orcmeta_compat_reader {
@@ -65,11 +65,11 @@ impl From<&Finding> for orcmeta_compat_finding {
             exception: finding.exception.as_deref().map(str::as_bytes).into(),
             remedy: finding.remedy.as_bytes().into(),
             stripe: finding.stripe.unwrap_or(u64::MAX),
-            column: finding.column.unwrap_or(u32::MAX),
+            column: finding.column.unwrap_or(NO_COLUMN),
             verdict: finding.verdict,
             cause: finding.cause,
-            needs_pushdown: finding.needs_pushdown.into(),
-            reserved: [0; 2],
+            needs_pushdown: finding.needs_pushdown,
+            reserved: [0; 19],
         }
     }
 }
@@ -110,7 +110,7 @@ pub unsafe extern "C" fn orcmeta_compat_reader_count(compat: *const orcmeta_comp
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_compat_readers(
     compat: *const orcmeta_compat,
-    start: u32,
+    start: u64,
     out: *mut orcmeta_compat_reader,
     capacity: usize,
     out_count: *mut usize,
@@ -120,8 +120,8 @@ pub unsafe extern "C" fn orcmeta_compat_readers(
     unsafe {
         guard(out_error, || {
             let reports = &borrow(compat, "compat")?.0;
-            page(start.into(), 0, reports.len() as u64, "readers")?;
-            fill(out, capacity, out_count, reports[start as usize..].iter().map(Into::into))
+            let start = page_start(start, reports.len(), "readers")?;
+            fill(out, capacity, out_count, reports[start..].iter().map(Into::into))
         })
     }
 }
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn orcmeta_compat_readers(
 pub unsafe extern "C" fn orcmeta_compat_findings(
     compat: *const orcmeta_compat,
     reader: u32,
-    start: u32,
+    start: u64,
     out: *mut orcmeta_compat_finding,
     capacity: usize,
     out_count: *mut usize,
@@ -144,8 +144,8 @@ pub unsafe extern "C" fn orcmeta_compat_findings(
             let report = reports.get(reader as usize).ok_or_else(|| {
                 crate::error!(OutOfRange, "there is no reader {reader} among {}", reports.len())
             })?;
-            page(start.into(), 0, report.findings.len() as u64, "findings")?;
-            fill(out, capacity, out_count, report.findings[start as usize..].iter().map(Into::into))
+            let start = page_start(start, report.findings.len(), "findings")?;
+            fill(out, capacity, out_count, report.findings[start..].iter().map(Into::into))
         })
     }
 }

@@ -21,7 +21,7 @@ static void a_report_outlives_its_tail_and_lists_every_reader() {
 
   auto finding = report.findings(0).value()[0];
   assert(finding.cause == ORCMETA_CAUSE_WRITER_VERSION && !finding.needs_pushdown);
-  assert(finding.column == UINT32_MAX && finding.stripe == UINT64_MAX);
+  assert(finding.column == ORCMETA_NO_COLUMN && finding.stripe == UINT64_MAX);
   assert(view(finding.exception).find("ArrayIndexOutOfBounds") != std::string_view::npos);
 }
 

@@ -193,7 +193,7 @@ unsafe fn tail_json(tail: *mut orcmeta_tail) -> Value {
             "format_version": format!("{}.{}", summary.format_major, summary.format_minor),
             "writer_id": summary.writer_id,
             "writer_version": summary.writer_version,
-            "software_version": text(summary.software_version),
+            "software_version": text(orcmeta_tail_software_version(tail)),
             "row_index_stride": summary.row_index_stride,
             "schema": text(orcmeta_buffer_bytes(type_string)),
             "user_metadata": Vec::from_iter(items.iter().map(|item| json!({"name": text(item.key), "value_hex": hex(item.value)}))),

@@ -26,12 +26,12 @@ std::string text() {
 // Sends text() in 40 chunks.
 Sender sender_of(std::string_view id) {
   SenderOptions options;
-  options.set_max_message_bytes(1170).value();
+  options.set(ORCMETA_SENDER_SETTING_MAX_MESSAGE_BYTES, 1170).value();
   options.set_message_id(id).value();
   options.set_content_version("v1").value();
   options.set_attribute("type", "text").value();
-  options.set_zstd_level(3).value();
-  options.set_threads(2).value();
+  options.set(ORCMETA_SENDER_SETTING_ZSTD_LEVEL, 3).value();
+  options.set(ORCMETA_SENDER_SETTING_THREADS, 2).value();
   return Sender::create(Source::from_buffer(text()).value(), options).value();
 }
 
@@ -87,7 +87,7 @@ void a_receiver_asks_for_its_gaps_and_a_sender_fills_them() {
 
   const auto request = receiver.cursor().value();
   const auto decoded = ChunkCursor::decode(request.view()).value();
-  CHECK(view(decoded.transfer().info().value().message_id) == "a" &&
+  CHECK(view(decoded.transfer().info().message_id) == "a" &&
         decoded.missing().value().size() == 20);
   CHECK(sender.answer(request.view()).value().wanted().value().size() == 20);
   const auto other = Source::from_buffer(std::string(40 * 1024, 'x')).value();
@@ -98,7 +98,7 @@ void a_receiver_asks_for_its_gaps_and_a_sender_fills_them() {
   CHECK(receiver.is_complete());
   const auto payload = receiver.finish().value();
   receiver = {};
-  const auto info = payload.transfer().info().value();
+  const auto info = payload.transfer().info();
   CHECK(payload.view() == text() && payload.path().empty() && payload.memory_bytes() > 40 * 1024);
   CHECK(info.payload_size == 40 * 1024 && info.chunk_size == 1024 && info.chunk_count == 40);
   CHECK(view(info.content_version) == "v1" &&
@@ -106,6 +106,19 @@ void a_receiver_asks_for_its_gaps_and_a_sender_fills_them() {
   CHECK(view(payload.transfer().attributes().value().at(0).key) == "type");
   CHECK(payload.transfer().attribute("other").status() == ORCMETA_NOT_FOUND);
   CHECK(sender.answer(sender.cursor(38).value().str()).value().wanted().value().at(0).count == 2);
+}
+
+void compression_and_its_level_are_settings() {
+  const auto size_with = [](orcmeta_sender_setting setting, int64_t value) {
+    SenderOptions options;
+    options.set(setting, value).value();
+    const auto sender = Sender::create(Source::from_buffer(text()).value(), options).value();
+    CHECK(sender.memory_bytes() > 0);
+    return sender.chunk(0).value().size();
+  };
+  const size_t packed = size_with(ORCMETA_SENDER_SETTING_COMPRESSION, ORCMETA_COMPRESSION_ZSTD);
+  CHECK(size_with(ORCMETA_SENDER_SETTING_COMPRESSION, ORCMETA_COMPRESSION_STORED) > text().size());
+  CHECK(packed < text().size() / 2 && size_with(ORCMETA_SENDER_SETTING_ZSTD_LEVEL, -50) > packed);
 }
 
 void payloads_go_to_files_and_sinks(const std::string& folder) {
@@ -128,7 +141,7 @@ void payloads_go_to_files_and_sinks(const std::string& folder) {
   CHECK(contents(Payload::of(events[0]).value().path()) == text());
 
   auto choose = [&, alive = std::make_shared<int>()](Transfer transfer) -> std::unique_ptr<Sink> {
-    const auto id = view(transfer.info().value().message_id);
+    const auto id = view(transfer.info().message_id);
     if (id == "refuse") throw std::runtime_error("no");
     return id == "memory" ? nullptr : std::make_unique<LoggingSink>(log);
   };
@@ -146,12 +159,12 @@ void payloads_go_to_files_and_sinks(const std::string& folder) {
 
 void an_assembler_reports_commits_and_restores() {
   AssemblerOptions options;
-  options.set_expiry_millis(100).value();
-  options.set_max_pending_transfers(1).value();
-  options.set_max_pending_bytes(1 << 20).value();
-  options.set_max_payload_bytes(1 << 20).value();
-  options.set_max_remembered(5).value();
-  options.set_max_unacknowledged(2).value();
+  options.set(ORCMETA_ASSEMBLER_SETTING_EXPIRY_MILLIS, 100).value();
+  options.set(ORCMETA_ASSEMBLER_SETTING_MAX_PENDING_TRANSFERS, 1).value();
+  options.set(ORCMETA_ASSEMBLER_SETTING_MAX_PENDING_BYTES, 1 << 20).value();
+  options.set(ORCMETA_ASSEMBLER_SETTING_MAX_PAYLOAD_BYTES, 1 << 20).value();
+  options.set(ORCMETA_ASSEMBLER_SETTING_MAX_REMEMBERED, 5).value();
+  options.set(ORCMETA_ASSEMBLER_SETTING_MAX_UNACKNOWLEDGED, 2).value();
   auto assembler = Assembler::create(options).value();
   CHECK(assembler.commit(7).status() == ORCMETA_NOT_FOUND);
   CHECK(assembler.push(sender_of("a").chunk(3).value(), {7, 10}, 0).value().empty());
@@ -171,7 +184,7 @@ void an_assembler_reports_commits_and_restores() {
   CHECK(assembler.commit(7).value().offset == 10);
   assembler.acknowledge(std::vector{event.ticket, waiting[0].ticket, damaged[0].ticket}).value();
   const auto commit = assembler.commit(7).value();
-  const auto counters = assembler.counters().value();
+  const auto counters = assembler.counters();
   CHECK(commit.offset == 11 && counters.pending_bytes == 1024 && assembler.memory_bytes() > 1024);
   CHECK(counters.chunks == 3 && counters.evicted == 1 && counters.damaged == 1);
 
@@ -196,14 +209,19 @@ void bad_arguments_are_refused_and_lose_nothing() {
   size_t count = 9;
   CHECK(orcmeta_sender_wanted(sender.get(), 2, nullptr, 0, &count, nullptr) ==
         ORCMETA_OUT_OF_RANGE);
-  CHECK(SenderOptions().set_compression(3).status() == ORCMETA_INVALID_ARGUMENT);
+  CHECK(SenderOptions().set(ORCMETA_SENDER_SETTING_COMPRESSION, 3).status() ==
+        ORCMETA_INVALID_ARGUMENT);
+  CHECK(SenderOptions().set(ORCMETA_SENDER_SETTING_COMPRESSION, uint64_t{1} << 32).status() ==
+        ORCMETA_INVALID_ARGUMENT);
+  CHECK(SenderOptions().set(ORCMETA_SENDER_SETTING_ZSTD_LEVEL, uint64_t{1} << 32).status() ==
+        ORCMETA_INVALID_ARGUMENT);
   CHECK(SenderOptions().set_attribute("\xff", "").status() == ORCMETA_INVALID_ARGUMENT);
   CHECK(Sender().chunk(0).status() == ORCMETA_INVALID_ARGUMENT && !Receiver().is_complete());
   CHECK(Assembler().expire(0).status() == ORCMETA_INVALID_ARGUMENT && Events().empty());
   CHECK(Receiver::to_sink(nullptr).status() == ORCMETA_INVALID_ARGUMENT);
 
   ReceiverOptions options;
-  options.set_max_memory_bytes(100).value();
+  options.set(ORCMETA_RECEIVER_SETTING_MAX_MEMORY_BYTES, 100).value();
   CHECK(Receiver::create(options).value().push(sender.chunk(0).value()).status() ==
         ORCMETA_LIMIT_EXCEEDED);
 
@@ -230,6 +248,7 @@ int main() {
   std::string folder = fs::temp_directory_path() / "orcmeta-XXXXXX";
   CHECK(mkdtemp(folder.data()));
   a_receiver_asks_for_its_gaps_and_a_sender_fills_them();
+  compression_and_its_level_are_settings();
   payloads_go_to_files_and_sinks(folder);
   an_assembler_reports_commits_and_restores();
   bad_arguments_are_refused_and_lose_nothing();

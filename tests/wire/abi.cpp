@@ -34,7 +34,7 @@ std::string read(const std::string& name) {
 std::string golden(const std::string& name) { return read(name + ".bin"); }
 
 Joiner joined(std::initializer_list<const char*> names) {
-  Joiner joiner = Joiner::create();
+  Joiner joiner = Joiner::create().value();
   for (const char* name : names) joiner.push(golden(name)).value();
   return joiner;
 }
@@ -75,9 +75,8 @@ void the_vectors_decode_to_what_a_tail_gives(const Tail& tail) {
   const orcmeta_summary summary = one.summary().value();
   CHECK(summary.file_length == kLargest && summary.rows == kLargest);
   CHECK(summary.tail_offset == tail.summary().tail_offset &&
-        view(summary.software_version) == "2.1.3");
-  CHECK(
-      !std::memcmp(one.content_version().value().bytes, tail.content_version().value().bytes, 24));
+        one.software_version().value() == "2.1.3" && tail.software_version() == "2.1.3");
+  CHECK(one.content_version().value() == tail.content_version());
 
   const Schema schema = joined({"schema"}).schema().value();
   CHECK(schema.type_string().value() == tail.schema().value().type_string().value());
@@ -98,7 +97,7 @@ void the_vectors_decode_to_what_a_tail_gives(const Tail& tail) {
   CHECK(alone.items().start == 2 && alone.statistics().value().extent().length == 1);
 
   const Joiner stored = joined({"stored-stripe-statistics"});
-  CHECK((stored.stored_statistics().value().columns().value() == std::vector<uint32_t>{7, 2}));
+  CHECK((stored.stored_statistics().value().columns().value() == Vector<uint32_t>{7, 2}));
   CHECK(stored.statistics().status() == ORCMETA_INVALID_ARGUMENT && stored.memory_bytes() > 0);
 
   const UserMetadata sent = tail.user_metadata().value();
@@ -118,7 +117,7 @@ std::string little_endian(uint64_t value) {
 std::string refuse_at(const std::string& page, size_t at, uint64_t bad, const std::string& field,
                       orcmeta_status status = ORCMETA_BAD_OFFSET) {
   check(at + 8 <= page.size(), __LINE__, field + " is not in the page");
-  Joiner joiner = Joiner::create();
+  Joiner joiner = Joiner::create().value();
   const Result<> pushed = joiner.push(std::string(page).replace(at, 8, little_endian(bad)));
   check(pushed.status() == status, __LINE__, field + ": status " + std::to_string(pushed.status()));
   const std::string message = pushed.error().message();
@@ -229,11 +228,14 @@ void a_tail_travels_and_resumes(const Tail& tail) {
   const Tail copy = open_tail(receiver.finish().value()).value();
   CHECK(last_page(Pager::stripe_statistics(copy)) == last_page(Pager::stripe_statistics(tail)));
 
-  const orcmeta_content_version version = tail.content_version().value();
-  std::string name(view({version.bytes, sizeof version.bytes}));
-  CHECK(send_tail_from(tail, StripeStatistics::kWith, 1, name).value().wanted().value().empty());
-  name[10] ^= 1;
-  CHECK(send_tail_from(tail, StripeStatistics::kWith, 1, name).status() == ORCMETA_CHANGED);
+  const std::string sent(view(rest.transfer().info().content_version));
+  orcmeta_content_version version = decode_content_version(sent).value();
+  CHECK(version == tail.content_version() && encode_content_version(version) == sent);
+  CHECK(decode_content_version(sent + "x").status() == ORCMETA_INVALID_ARGUMENT);
+  CHECK(send_tail_from(tail, StripeStatistics::kWith, 1, version).value().wanted().value().empty());
+  version.bytes[10] ^= 1;
+  CHECK(version != tail.content_version());
+  CHECK(send_tail_from(tail, StripeStatistics::kWith, 1, version).status() == ORCMETA_CHANGED);
 
   Receiver second = Receiver::create().value();
   second.push(send_tail(tail, StripeStatistics::kWithout).value().chunk(0).value()).value();
@@ -250,7 +252,7 @@ void bad_arguments_are_refused(const Tail& tail) {
   CHECK(Pager::schema(tail, "no cursor").status() == ORCMETA_CORRUPT);
   CHECK(Joiner().push("").status() == invalid && Joiner().schema().status() == invalid);
   CHECK(Joiner::of_page("no page").status() == ORCMETA_CORRUPT);
-  CHECK(Joiner::create().content_version().status() == ORCMETA_INCOMPLETE);
+  CHECK(Joiner::create().value().content_version().status() == ORCMETA_INCOMPLETE);
   CHECK(send_tail(Tail()).status() == invalid && open_tail(Payload()).status() == invalid);
 
   // A missing output must not cost a page.

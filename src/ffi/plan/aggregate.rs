@@ -30,8 +30,8 @@ pub unsafe extern "C" fn orcmeta_tail_count_rows(
 /// for ACID files, encrypted columns and floating-point sums. Stripe statistics are used only if the
 /// file's do not suffice, which may give ORCMETA_NEEDS_READ.
 ///
-/// The answer has the column's type, and is NULL if the column has no values. A count is an integer,
-/// as is a sum of integers unless it needs more than 64 bits; then it is a decimal.
+/// The answer has the column's type, and is SQL's NULL if the column has no values. A count is an
+/// integer, as is a sum of integers unless it needs more than 64 bits; then it is a decimal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_aggregate(
     tail: *const orcmeta_tail,
@@ -56,14 +56,16 @@ pub unsafe extern "C" fn orcmeta_tail_aggregate(
 
 /// The value. Its bytes, if it has any, point into `answer`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_answer_get(
+pub unsafe extern "C" fn orcmeta_answer_literal(
     answer: *const orcmeta_answer,
-    out_value: *mut orcmeta_literal,
+    out_literal: *mut orcmeta_literal,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
-        guard(out_error, || store(out_value, "out_value", (&borrow(answer, "answer")?.0).into()))
+        guard(out_error, || {
+            store(out_literal, "out_literal", (&borrow(answer, "answer")?.0).into())
+        })
     }
 }
 

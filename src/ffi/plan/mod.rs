@@ -1,4 +1,4 @@
-//! Predicates, pruning, aggregates, splits and the cache.
+//! Predicates, pruning, aggregates and splits.
 
 // The header lists functions in the order of these modules.
 pub mod predicate;

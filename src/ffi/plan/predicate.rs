@@ -1,13 +1,13 @@
 //! Building predicates.
 
 use crate::ffi::boundary::{
-    array, borrow, borrow_mut, check_reserved, give, guard, into_handle, release,
+    array, borrow, borrow_mut, check_reserved, give, guard, into_handle, release, variant,
 };
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::plan::{Column, Literal, Predicate, Term};
 use crate::tail::{Int128, Timestamp};
-use crate::{Result, Status, ensure, error};
+use crate::{Result, Status, ensure};
 
 /// A condition on rows, in SQL's three-valued logic. It belongs to no file, so build it once and
 /// prune many files with it. With no terms it matches every row.
@@ -16,6 +16,7 @@ pub struct orcmeta_predicate(pub(in crate::ffi) Predicate);
 /// How an `orcmeta_column_key` names its column. In an ACID file, all but an id mean the user's
 /// columns, under `row`. A name that matches no field exactly may match one in another letter case.
 #[repr(u32)]
+#[derive(Clone, Copy)]
 pub enum orcmeta_key {
     /// `number` is the ORC column id; the root is 0.
     Id = 1,
@@ -46,15 +47,12 @@ impl orcmeta_column_key {
         use orcmeta_key as K;
         // SAFETY: the caller's promise.
         let text = || unsafe { self.text.get("column.text") }.map(<[u8]>::to_vec);
-        Ok(match self.kind {
-            kind if kind == K::Id as u32 => Column::Id(self.number),
-            kind if kind == K::Name as u32 => Column::Name(text()?),
-            kind if kind == K::Path as u32 => Column::Path(text()?),
-            kind if kind == K::Position as u32 => Column::Position(self.number),
-            kind if kind == K::NameOrPosition as u32 => {
-                Column::NameOrPosition(text()?, self.number)
-            }
-            kind => return Err(error!(InvalidArgument, "there is no kind of column key {kind}")),
+        Ok(match variant!(self.kind, orcmeta_key: Id, Name, Path, Position, NameOrPosition)? {
+            K::Id => Column::Id(self.number),
+            K::Name => Column::Name(text()?),
+            K::Path => Column::Path(text()?),
+            K::Position => Column::Position(self.number),
+            K::NameOrPosition => Column::NameOrPosition(text()?, self.number),
         })
     }
 }
@@ -87,6 +85,7 @@ pub enum orcmeta_literal_kind {
     Instant = 11,
 }
 
+/// The value of an `orcmeta_literal`, whose kind says which member holds it.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub union orcmeta_literal_value {
@@ -113,13 +112,8 @@ impl orcmeta_literal {
     /// The member that `kind` names is set, and any bytes are readable.
     unsafe fn get(&self) -> Result<Literal> {
         use orcmeta_literal_kind::*;
-        let kinds = [
-            Null, Boolean, Integer, Float, Double, Decimal, Number, String, Date, Timestamp,
-            Instant,
-        ];
-        let kind = kinds.into_iter().find(|&kind| kind as u32 == self.kind);
-        let kind = kind
-            .ok_or_else(|| error!(InvalidArgument, "there is no kind of literal {}", self.kind))?;
+        let kind = variant!(self.kind, orcmeta_literal_kind: Null, Boolean, Integer, Float, Double,
+            Decimal, Number, String, Date, Timestamp, Instant)?;
         let value = &self.value;
         // SAFETY: the caller's promise.
         Ok(unsafe {
@@ -236,13 +230,13 @@ pub extern "C" fn orcmeta_predicate_new() -> *mut orcmeta_predicate {
 pub unsafe extern "C" fn orcmeta_predicate_push(
     predicate: *mut orcmeta_predicate,
     terms: *const orcmeta_term,
-    count: usize,
+    term_count: usize,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let terms = array(terms, count, "terms")?.iter().map(|term| {
+            let terms = array(terms, term_count, "terms")?.iter().map(|term| {
                 check_reserved(&term.reserved, "a term")?;
                 let values = array(term.values, term.value_count, "values")?.iter();
                 let values = values.map(|value| value.get()).collect::<Result<_>>()?;
@@ -301,7 +295,7 @@ pub unsafe extern "C" fn orcmeta_predicate_decode(
     }
 }
 
-/// 0 for NULL.
+/// The heap memory that it holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_predicate_memory_bytes(
     predicate: *const orcmeta_predicate,

@@ -16,15 +16,15 @@ pub struct orcmeta_pruning(pub(in crate::ffi) Pruning);
 /// The contents of an `orcmeta_pruning`. The arrays point into it.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct orcmeta_pruning_view {
-    /// The indexes of the stripes that may hold a matching row, ascending.
-    pub stripes: *const u64,
+pub struct orcmeta_pruning_info {
+    /// The indexes of the `kept_count` stripes that may hold a matching row, ascending.
+    pub kept: *const u64,
     pub kept_count: usize,
     /// From orcmeta_tail_explain: one to eight for every stripe, in the order of the stripes.
     pub findings: *const Finding,
     pub finding_count: usize,
     /// The number of stripes in the file.
-    pub stripe_count: u64,
+    pub file_stripe_count: u64,
     /// The file's own statistics ruled out every row, so those of its stripes were not read.
     pub ruled_out_by_file: bool,
     pub reserved: [u8; 23],
@@ -33,7 +33,7 @@ pub struct orcmeta_pruning_view {
 /// Finds the stripes that may hold a row for which `predicate` is true. No other stripe does.
 ///
 /// The file's statistics are tried first. Only if they leave a match possible are the stripe
-/// statistics read, once, for the predicate's columns. On a caller-driven tail that has not loaded
+/// statistics read, once, for the predicate's columns. On a tail from a request that has not loaded
 /// them this gives ORCMETA_NEEDS_READ; on a tail that came without them every stripe stays.
 ///
 /// A column that the file lacks gives ORCMETA_NOT_FOUND. A literal that cannot be compared with its
@@ -71,26 +71,27 @@ pub unsafe extern "C" fn orcmeta_tail_explain(
     }
 }
 
+/// It copies no array, and fails only for NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_pruning_get(
+pub unsafe extern "C" fn orcmeta_pruning_get_info(
     pruning: *const orcmeta_pruning,
-    out_view: *mut orcmeta_pruning_view,
+    out_info: *mut orcmeta_pruning_info,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
             let pruning = &borrow(pruning, "pruning")?.0;
-            let view = orcmeta_pruning_view {
-                stripes: pruning.stripes.as_ptr(),
+            let info = orcmeta_pruning_info {
+                kept: pruning.stripes.as_ptr(),
                 kept_count: pruning.stripes.len(),
                 findings: pruning.findings.as_ptr(),
                 finding_count: pruning.findings.len(),
-                stripe_count: pruning.stripe_count,
+                file_stripe_count: pruning.stripe_count,
                 ruled_out_by_file: pruning.ruled_out_by_file,
                 reserved: [0; 23],
             };
-            store(out_view, "out_view", view)
+            store(out_info, "out_info", info)
         })
     }
 }
@@ -136,7 +137,7 @@ pub unsafe extern "C" fn orcmeta_pruning_decode(
     }
 }
 
-/// 0 for NULL.
+/// The heap memory that it holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pruning_memory_bytes(pruning: *const orcmeta_pruning) -> usize {
     // SAFETY: the header's conventions.

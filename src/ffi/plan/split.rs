@@ -22,11 +22,9 @@ pub struct orcmeta_split_info {
     /// The logical length of the file.
     pub file_length: u64,
     pub content_version: orcmeta_content_version,
-    /// The token that it was planned with, to pin reads to. May be empty.
-    pub token: orcmeta_bytes,
     /// Whether its tail is the whole file's, as for an ACID file.
     pub whole_tail: bool,
-    pub reserved: [u8; 31],
+    pub reserved: [u8; 47],
 }
 
 /// # Safety
@@ -34,15 +32,16 @@ pub struct orcmeta_split_info {
 unsafe fn hand_over(
     split: *const orcmeta_split,
     current: Current<'_>,
-    out_buffer: *mut *mut orcmeta_buffer,
+    out_file_tail: *mut *mut orcmeta_buffer,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe {
         let file_tail = borrow(split, "split")?.0.file_tail(current)?;
-        give(out_buffer, "out_buffer", orcmeta_buffer(file_tail))
+        give(out_file_tail, "out_file_tail", orcmeta_buffer(file_tail))
     }
 }
 
+/// It fails only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_get_info(
     split: *const orcmeta_split,
@@ -57,14 +56,20 @@ pub unsafe extern "C" fn orcmeta_split_get_info(
             let info = orcmeta_split_info {
                 range: split.range(),
                 file_length: version.file_length,
-                content_version: orcmeta_content_version { bytes: version.to_bytes() },
-                token: split.token().into(),
+                content_version: version.into(),
                 whole_tail: split.has_whole_tail(),
-                reserved: [0; 31],
+                reserved: [0; 47],
             };
             store(out_info, "out_info", info)
         })
     }
+}
+
+/// The token that the split was planned with, to pin reads to. Empty if there is none, and for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_split_token(split: *const orcmeta_split) -> orcmeta_bytes {
+    // SAFETY: the header's conventions.
+    unsafe { split.as_ref() }.map(|split| split.0.token()).into()
 }
 
 /// The split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++ or
@@ -77,12 +82,12 @@ pub unsafe extern "C" fn orcmeta_split_get_info(
 pub unsafe extern "C" fn orcmeta_split_file_tail_for_path(
     split: *const orcmeta_split,
     path: *const c_char,
-    out_buffer: *mut *mut orcmeta_buffer,
+    out_file_tail: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
-        guard(out_error, || hand_over(split, Current::Path(c_path(path, "path")?), out_buffer))
+        guard(out_error, || hand_over(split, Current::Path(c_path(path, "path")?), out_file_tail))
     }
 }
 
@@ -92,12 +97,12 @@ pub unsafe extern "C" fn orcmeta_split_file_tail_for_path(
 pub unsafe extern "C" fn orcmeta_split_file_tail_for_token(
     split: *const orcmeta_split,
     token: orcmeta_bytes,
-    out_buffer: *mut *mut orcmeta_buffer,
+    out_file_tail: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
-        guard(out_error, || hand_over(split, Current::Token(token.get("token")?), out_buffer))
+        guard(out_error, || hand_over(split, Current::Token(token.get("token")?), out_file_tail))
     }
 }
 
@@ -106,14 +111,14 @@ pub unsafe extern "C" fn orcmeta_split_file_tail_for_token(
 pub unsafe extern "C" fn orcmeta_split_file_tail_for_version(
     split: *const orcmeta_split,
     version: *const orcmeta_content_version,
-    out_buffer: *mut *mut orcmeta_buffer,
+    out_file_tail: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
             let version = ContentVersion::from_bytes(&borrow(version, "version")?.bytes)?;
-            hand_over(split, Current::Content(version), out_buffer)
+            hand_over(split, Current::Content(version), out_file_tail)
         })
     }
 }
@@ -122,14 +127,14 @@ pub unsafe extern "C" fn orcmeta_split_file_tail_for_version(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_encode(
     split: *const orcmeta_split,
-    out_buffer: *mut *mut orcmeta_buffer,
+    out_message: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
             let message = borrow(split, "split")?.0.encode()?;
-            give(out_buffer, "out_buffer", orcmeta_buffer(message.into()))
+            give(out_message, "out_message", orcmeta_buffer(message.into()))
         })
     }
 }
@@ -168,13 +173,17 @@ pub unsafe extern "C" fn orcmeta_split_free(split: *mut orcmeta_split) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_export_file_tail(
     tail: *const orcmeta_tail,
-    out_buffer: *mut *mut orcmeta_buffer,
+    out_file_tail: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            give(out_buffer, "out_buffer", orcmeta_buffer(borrow(tail, "tail")?.0.file_tail()?))
+            give(
+                out_file_tail,
+                "out_file_tail",
+                orcmeta_buffer(borrow(tail, "tail")?.0.file_tail()?),
+            )
         })
     }
 }

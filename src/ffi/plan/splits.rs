@@ -4,19 +4,20 @@ use prost::Message;
 
 use super::split::orcmeta_split;
 use crate::Status;
-use crate::ffi::boundary::{array, borrow, borrow_mut, fill, give, guard, into_handle, release};
+use crate::ffi::boundary::{
+    array, borrow, borrow_mut, fill, give, guard, into_handle, page_start, release,
+};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::tail::orcmeta_tail;
 use crate::memory::copied;
 use crate::plan::{SplitOptions, SplitRange, Splits};
-use crate::tail::page;
 use crate::wire::SplitPages;
 
 /// Pass as `stripe_count`, with NULL `stripes`, to choose every stripe.
 pub const ORCMETA_ALL_STRIPES: u32 = 0xffff_ffff;
 
-/// How stripes are grouped into splits.
+/// How stripes are grouped into splits: see `orcmeta_split_setting`.
 pub struct orcmeta_split_options(SplitOptions);
 
 /// The splits of one file, in file order. They share one copy of the schema. Immutable.
@@ -68,8 +69,8 @@ pub unsafe extern "C" fn orcmeta_split_options_free(options: *mut orcmeta_split_
     unsafe { release(options) }
 }
 
-/// Groups `stripes`, ascending indexes such as pruning gives, into runs of consecutive stripes.
-/// It needs no stripe statistics.
+/// Groups `stripes`, ascending indexes such as the `kept` of a pruning, into runs of consecutive
+/// stripes. `ORCMETA_ALL_STRIPES` takes them all. It needs no stripe statistics.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_splits(
     tail: *const orcmeta_tail,
@@ -93,7 +94,7 @@ pub unsafe extern "C" fn orcmeta_tail_splits(
     }
 }
 
-/// 0 for NULL.
+/// The number of splits; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_count(splits: *const orcmeta_splits) -> usize {
     // SAFETY: the header's conventions.
@@ -104,7 +105,7 @@ pub unsafe extern "C" fn orcmeta_splits_count(splits: *const orcmeta_splits) -> 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_ranges(
     splits: *const orcmeta_splits,
-    start: usize,
+    start: u64,
     out: *mut SplitRange,
     capacity: usize,
     out_count: *mut usize,
@@ -114,13 +115,13 @@ pub unsafe extern "C" fn orcmeta_splits_ranges(
     unsafe {
         guard(out_error, || {
             let splits = &borrow(splits, "splits")?.0;
-            page(start as u64, 0, splits.len() as u64, "splits")?;
+            let start = page_start(start, splits.len(), "splits")?;
             fill(out, capacity, out_count, splits.ranges().skip(start))
         })
     }
 }
 
-/// Split number `index`. It copies nothing.
+/// Split number `index`, or `ORCMETA_OUT_OF_RANGE`. It copies nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_get(
     splits: *const orcmeta_splits,
@@ -137,16 +138,16 @@ pub unsafe extern "C" fn orcmeta_splits_get(
 }
 
 /// The encoded `orcmeta.v1.SplitPage` at `cursor`, which is empty for the first. It has at most
-/// `max_splits` splits and `max_message_bytes` bytes; the schema is sent once, in pieces if need be.
+/// `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need be.
 /// Any planner that arrives at the same splits continues from a page's cursor, and any other returns
 /// `ORCMETA_CHANGED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_page(
     splits: *const orcmeta_splits,
     cursor: orcmeta_bytes,
-    max_splits: u64,
     max_message_bytes: usize,
-    out_buffer: *mut *mut orcmeta_buffer,
+    max_splits: u64,
+    out_page: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
@@ -154,12 +155,12 @@ pub unsafe extern "C" fn orcmeta_splits_page(
         guard(out_error, || {
             let (splits, cursor) = (&borrow(splits, "splits")?.0, cursor.get("cursor")?);
             let page = splits.page_at(cursor, max_splits, max_message_bytes)?;
-            give(out_buffer, "out_buffer", orcmeta_buffer(page.encode_to_vec().into()))
+            give(out_page, "out_page", orcmeta_buffer(page.encode_to_vec().into()))
         })
     }
 }
 
-/// 0 for NULL.
+/// The heap memory that it holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_memory_bytes(splits: *const orcmeta_splits) -> usize {
     // SAFETY: the header's conventions.
@@ -190,7 +191,16 @@ pub unsafe extern "C" fn orcmeta_split_pages_push(
     unsafe { guard(out_error, || borrow_mut(pages, "pages")?.0.add_encoded(page.get("page")?)) }
 }
 
-/// The cursor to ask for the next page with, valid until one is added. It is empty before the first
+/// Whether the last page has been pushed; false for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_split_pages_is_complete(
+    pages: *const orcmeta_split_pages,
+) -> bool {
+    // SAFETY: the header's conventions.
+    unsafe { pages.as_ref() }.is_some_and(|pages| pages.0.next_cursor().is_none())
+}
+
+/// What to ask for the next page with, valid until the next push. It is empty before the first
 /// page and after the last, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_next_cursor(
@@ -215,7 +225,7 @@ pub unsafe extern "C" fn orcmeta_split_pages_finish(
     }
 }
 
-/// 0 for NULL.
+/// The heap memory that it holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_memory_bytes(
     pages: *const orcmeta_split_pages,

@@ -13,7 +13,7 @@ use crate::ffi::error::orcmeta_error;
 use crate::ffi::source::orcmeta_source;
 use crate::tail::{Cache, CacheCounters, CacheOptions, Tail};
 
-/// The bounds of a cache. A cache copies them, so they may be changed or freed afterwards.
+/// The bounds of a cache: see `orcmeta_cache_setting`.
 pub struct orcmeta_cache_options(CacheOptions);
 
 /// Open tails by path or key, each checked against its file's current version on every lookup.
@@ -46,8 +46,8 @@ pub unsafe extern "C" fn orcmeta_cache_options_free(options: *mut orcmeta_cache_
     unsafe { release(options) }
 }
 
-/// An empty cache that opens tails with `tail_options`. Either kind of options may be NULL.
-/// `ORCMETA_SETTING_KEEP_COLUMNS` is ignored there, and `ORCMETA_SETTING_LENGTH` is refused.
+/// An empty cache that opens tails with `tail_options`. Among those,
+/// `ORCMETA_SETTING_KEEP_COLUMNS` is ignored and `ORCMETA_SETTING_LENGTH` is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_create(
     options: *const orcmeta_cache_options,
@@ -89,7 +89,8 @@ pub unsafe extern "C" fn orcmeta_cache_open_path(
 
 /// The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which is
 /// read only then. `token` names the version of the file in `source`, as an ETag does, and may not be
-/// empty. A tail keeps its source for later reads of its stripe statistics, by any thread.
+/// empty. The tail keeps its source for later reads of its stripe statistics, by any thread and any
+/// later query, so a callback must not depend on this one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_open(
     cache: *const orcmeta_cache,
@@ -113,7 +114,7 @@ pub unsafe extern "C" fn orcmeta_cache_open(
 /// The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open the
 /// tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_cache_get(
+pub unsafe extern "C" fn orcmeta_cache_lookup(
     cache: *const orcmeta_cache,
     key: orcmeta_bytes,
     token: orcmeta_bytes,
@@ -204,6 +205,7 @@ pub unsafe extern "C" fn orcmeta_cache_clear(
     }
 }
 
+/// The counters at this moment.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_get_counters(
     cache: *const orcmeta_cache,

@@ -5,7 +5,7 @@ use crate::ffi::boundary::{borrow_mut, guard, into_handle, release};
 use crate::ffi::error::orcmeta_error;
 use crate::tail::Options;
 
-/// How tails are opened. A tail copies its options, so they may be changed or freed afterwards.
+/// How tails are opened: see `orcmeta_setting`.
 pub struct orcmeta_options(pub(in crate::ffi) Options);
 
 impl orcmeta_options {

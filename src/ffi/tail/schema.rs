@@ -3,13 +3,15 @@
 use super::orcmeta_tail;
 use super::user_metadata::orcmeta_pair;
 use crate::Status;
-use crate::ffi::boundary::{borrow, fill, give, guard, release, store};
+use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release, store};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
-use crate::tail::{Column, Schema, TypeKind, page};
+use crate::tail::{Column, NO_COLUMN, Schema, TypeKind};
 
-/// The parent of the root column.
+/// In place of a column id: the parent of the root, or the column of a finding that concerns none.
 pub const ORCMETA_NO_COLUMN: u32 = 0xffff_ffff;
+// The header's generator copies literals only.
+const _: () = assert!(ORCMETA_NO_COLUMN == NO_COLUMN);
 
 /// A file's type tree. Column 0 is the root, and a child's id is above its parent's. Immutable.
 pub struct orcmeta_schema(pub(in crate::ffi) Schema);
@@ -26,6 +28,7 @@ pub struct orcmeta_column {
     pub children: *const u32,
     pub child_count: u32,
     pub id: u32,
+    /// `ORCMETA_NO_COLUMN` for the root.
     pub parent: u32,
     pub attribute_count: u32,
     /// Of a char or varchar, in characters.
@@ -38,7 +41,7 @@ pub struct orcmeta_column {
     pub kind: TypeKind,
     /// Whether it or an ancestor is encrypted.
     pub encrypted: bool,
-    pub reserved: [u8; 6],
+    pub reserved: [u8; 22],
 }
 
 impl From<Column<'_>> for orcmeta_column {
@@ -59,7 +62,7 @@ impl From<Column<'_>> for orcmeta_column {
             edge_algorithm: spatial.map_or(0, |spatial| spatial.1),
             kind: column.kind(),
             encrypted: column.is_encrypted(),
-            reserved: [0; 6],
+            reserved: [0; 22],
         }
     }
 }
@@ -94,7 +97,7 @@ pub unsafe extern "C" fn orcmeta_schema_column_count(schema: *const orcmeta_sche
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_columns(
     schema: *const orcmeta_schema,
-    start: u32,
+    start: u64,
     out: *mut orcmeta_column,
     capacity: usize,
     out_count: *mut usize,
@@ -104,7 +107,7 @@ pub unsafe extern "C" fn orcmeta_schema_columns(
     unsafe {
         guard(out_error, || {
             let schema = &borrow(schema, "schema")?.0;
-            page(start.into(), 0, schema.len() as u64, "columns")?;
+            let start = page_start(start, schema.len(), "columns")? as u32;
             fill(out, capacity, out_count, schema.columns(start).map(orcmeta_column::from))
         })
     }
@@ -115,7 +118,7 @@ pub unsafe extern "C" fn orcmeta_schema_columns(
 pub unsafe extern "C" fn orcmeta_schema_attributes(
     schema: *const orcmeta_schema,
     column: u32,
-    start: u32,
+    start: u64,
     out: *mut orcmeta_pair,
     capacity: usize,
     out_count: *mut usize,
@@ -125,13 +128,8 @@ pub unsafe extern "C" fn orcmeta_schema_attributes(
     unsafe {
         guard(out_error, || {
             let column = borrow(schema, "schema")?.0.column(column)?;
-            page(start.into(), 0, column.attribute_count().into(), "attributes")?;
-            fill(
-                out,
-                capacity,
-                out_count,
-                column.attributes().skip(start as usize).map(orcmeta_pair::from),
-            )
+            let start = page_start(start, column.attribute_count() as usize, "attributes")?;
+            fill(out, capacity, out_count, column.attributes().skip(start).map(orcmeta_pair::from))
         })
     }
 }
@@ -227,7 +225,8 @@ pub unsafe extern "C" fn orcmeta_schema_path(
     }
 }
 
-/// Whether the file is one of Hive's transactional tables, whose user columns are under `row`.
+/// Whether the file is one of Hive's transactional tables, whose user columns are under `row`;
+/// false for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_is_acid(schema: *const orcmeta_schema) -> bool {
     // SAFETY: the header's conventions.

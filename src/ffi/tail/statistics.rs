@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::ptr;
 
 use super::orcmeta_tail;
-use crate::ffi::boundary::{array, borrow, fill, give, guard, release};
+use crate::ffi::boundary::{array, borrow, fill, give, guard, page_start, release};
 use crate::ffi::error::orcmeta_error;
 use crate::tail::{
-    ColumnStatistics, Int128, Marks, Span, Statistics, Timestamp, ValueKind, Values, page,
+    ColumnStatistics, Int128, Marks, Span, Statistics, Timestamp, ValueKind, Values,
 };
 use crate::{Result, Status};
 
@@ -45,25 +45,26 @@ pub struct orcmeta_column_statistics {
     /// The bytes of string bounds, which need not be UTF-8.
     pub heap: *const u8,
     pub length: usize,
+    /// The column's id.
     pub column: u32,
     pub kind: ValueKind,
     /// Of a decimal.
     pub scale: u32,
-    pub reserved: [u32; 3],
+    pub reserved: [u32; 7],
 }
 
 /// What a table of statistics covers.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct orcmeta_extent {
-    /// The stripe of each column's first cell.
+    /// The stripe of each column's first cell; 0 for the file.
     pub first_stripe: u64,
     /// Cells in each column.
     pub length: u64,
     pub column_count: u32,
     /// Whether the one cell describes the whole file.
     pub is_file: bool,
-    pub reserved: [u8; 3],
+    pub reserved: [u8; 11],
 }
 
 impl orcmeta_extent {
@@ -74,7 +75,7 @@ impl orcmeta_extent {
             length: end - start,
             column_count: column_count as u32,
             is_file,
-            reserved: [0; 3],
+            reserved: [0; 11],
         }
     }
 }
@@ -107,7 +108,7 @@ impl From<ColumnStatistics<'_>> for orcmeta_column_statistics {
             column: column.shape.id,
             kind: column.shape.kind,
             scale: column.shape.scale,
-            reserved: [0; 3],
+            reserved: [0; 7],
         }
     }
 }
@@ -127,7 +128,8 @@ pub(in crate::ffi) unsafe fn chosen<'a>(
     unsafe { array(columns, count, "columns") }.map(Some)
 }
 
-/// The statistics of the whole file for the distinct column ids in `columns`. It reads nothing.
+/// The statistics of the whole file for the distinct column ids in `columns`, or for
+/// `ORCMETA_ALL_COLUMNS`. It reads nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_file_statistics(
     tail: *const orcmeta_tail,
@@ -174,7 +176,7 @@ pub unsafe extern "C" fn orcmeta_tail_stripe_statistics(
     }
 }
 
-/// All zero for NULL.
+/// What the table covers; all zero for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_statistics_extent(
     statistics: *const orcmeta_statistics,
@@ -190,7 +192,7 @@ pub unsafe extern "C" fn orcmeta_statistics_extent(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_statistics_columns(
     statistics: *const orcmeta_statistics,
-    start: u32,
+    start: u64,
     out: *mut orcmeta_column_statistics,
     capacity: usize,
     out_count: *mut usize,
@@ -200,8 +202,8 @@ pub unsafe extern "C" fn orcmeta_statistics_columns(
     unsafe {
         guard(out_error, || {
             let table = &borrow(statistics, "statistics")?.0;
-            page(start.into(), 0, table.column_count() as u64, "columns")?;
-            fill(out, capacity, out_count, table.columns(start as usize).map(Into::into))
+            let start = page_start(start, table.column_count(), "columns")?;
+            fill(out, capacity, out_count, table.columns(start).map(Into::into))
         })
     }
 }

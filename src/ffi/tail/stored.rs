@@ -2,7 +2,7 @@
 
 use super::orcmeta_tail;
 use super::statistics::{chosen, orcmeta_extent};
-use crate::ffi::boundary::{borrow, fill, give, guard, release};
+use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::orc::statistics::Stored;
@@ -219,7 +219,7 @@ pub unsafe extern "C" fn orcmeta_tail_stored_stripe_statistics(
     }
 }
 
-/// All zero for NULL.
+/// What the table covers; all zero for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_extent(
     stored: *const orcmeta_stored_statistics,
@@ -235,7 +235,7 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_extent(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_columns(
     stored: *const orcmeta_stored_statistics,
-    start: u32,
+    start: u64,
     out: *mut u32,
     capacity: usize,
     out_count: *mut usize,
@@ -245,8 +245,8 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_columns(
     unsafe {
         guard(out_error, || {
             let ids = borrow(stored, "stored")?.0.column_ids();
-            page(start.into(), 0, ids.len() as u64, "columns")?;
-            fill(out, capacity, out_count, ids[start as usize..].iter().copied())
+            let start = page_start(start, ids.len(), "columns")?;
+            fill(out, capacity, out_count, ids[start..].iter().copied())
         })
     }
 }

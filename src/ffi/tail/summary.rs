@@ -6,7 +6,7 @@ use crate::ffi::boundary::{borrow, guard, store};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::orc::Codec;
-use crate::tail::{Calendar, Summary};
+use crate::tail::{Calendar, ContentVersion, Summary};
 
 /// A file's size, format and writer. The lengths of the tail's sections are as stored.
 #[repr(C)]
@@ -27,8 +27,6 @@ pub struct orcmeta_summary {
     /// Bytes between the last stripe and the tail. Flushed footers leave some; so does joining files
     /// byte by byte, after which the tail describes only the last file, at the wrong offsets.
     pub unclaimed_bytes: u64,
-    /// `data` is NULL if the file stores none.
-    pub software_version: orcmeta_bytes,
     /// Every node of the type tree, the root included.
     pub column_count: u32,
     pub user_metadata_count: u32,
@@ -46,7 +44,7 @@ pub struct orcmeta_summary {
     pub calendar: Calendar,
     /// Whether any column is encrypted.
     pub encrypted: bool,
-    pub reserved: [u8; 39],
+    pub reserved: [u8; 55],
 }
 
 impl From<&Summary> for orcmeta_summary {
@@ -69,24 +67,29 @@ impl From<&Summary> for orcmeta_summary {
             row_index_stride: summary.row_index_stride,
             calendar: summary.calendar,
             encrypted: summary.encrypted,
-
-            software_version: summary.software_version.as_deref().into(),
             block_size: summary.block_size.unwrap_or(0),
             format_major: summary.format_version[0],
             format_minor: summary.format_version[1],
-            reserved: [0; 39],
+            reserved: [0; 55],
         }
     }
 }
 
 /// Names a file's content on any machine: its length and a hash of its footer and postscript.
-/// Compare versions byte by byte.
+/// Compare versions byte by byte, and store or send the bytes as they are.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct orcmeta_content_version {
     pub bytes: [u8; 24],
 }
 
+impl From<ContentVersion> for orcmeta_content_version {
+    fn from(version: ContentVersion) -> Self {
+        Self { bytes: version.to_bytes() }
+    }
+}
+
+/// It reads nothing, and fails only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_summary(
     tail: *const orcmeta_tail,
@@ -101,6 +104,14 @@ pub unsafe extern "C" fn orcmeta_tail_summary(
     }
 }
 
+/// The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_tail_software_version(tail: *const orcmeta_tail) -> orcmeta_bytes {
+    // SAFETY: the header's conventions.
+    unsafe { tail.as_ref() }.and_then(|tail| tail.0.summary().software_version.as_deref()).into()
+}
+
+/// It reads nothing, and fails only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_content_version(
     tail: *const orcmeta_tail,
@@ -110,8 +121,24 @@ pub unsafe extern "C" fn orcmeta_tail_content_version(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let bytes = borrow(tail, "tail")?.0.content_version().to_bytes();
-            store(out_version, "out_version", orcmeta_content_version { bytes })
+            store(out_version, "out_version", borrow(tail, "tail")?.0.content_version().into())
+        })
+    }
+}
+
+/// The version in `bytes` that came in a message, such as the `content_version` of a tail's transfer.
+/// Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_content_version_decode(
+    bytes: orcmeta_bytes,
+    out_version: *mut orcmeta_content_version,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
+    // SAFETY: the header's conventions.
+    unsafe {
+        guard(out_error, || {
+            let version = ContentVersion::from_bytes(bytes.get("bytes")?)?;
+            store(out_version, "out_version", version.into())
         })
     }
 }

@@ -2,10 +2,10 @@
 
 use super::orcmeta_tail;
 use crate::Status;
-use crate::ffi::boundary::{borrow, fill, give, guard, release, store};
+use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release, store};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
-use crate::tail::{UserMetadata, page};
+use crate::tail::UserMetadata;
 
 /// The keys and values that the writing application stored, in file order. Immutable.
 pub struct orcmeta_user_metadata(pub(in crate::ffi) UserMetadata);
@@ -24,6 +24,7 @@ impl From<(&[u8], &[u8])> for orcmeta_pair {
     }
 }
 
+/// The user metadata, decoded once for each tail.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_user_metadata(
     tail: *const orcmeta_tail,
@@ -52,7 +53,7 @@ pub unsafe extern "C" fn orcmeta_user_metadata_count(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_user_metadata_items(
     metadata: *const orcmeta_user_metadata,
-    start: u32,
+    start: u64,
     out: *mut orcmeta_pair,
     capacity: usize,
     out_count: *mut usize,
@@ -62,15 +63,15 @@ pub unsafe extern "C" fn orcmeta_user_metadata_items(
     unsafe {
         guard(out_error, || {
             let metadata = &borrow(metadata, "metadata")?.0;
-            page(start.into(), 0, metadata.len() as u64, "items")?;
-            fill(out, capacity, out_count, metadata.items(start as usize).map(orcmeta_pair::from))
+            let start = page_start(start, metadata.len(), "items")?;
+            fill(out, capacity, out_count, metadata.items(start).map(orcmeta_pair::from))
         })
     }
 }
 
 /// The value of the first item with exactly this key, or `ORCMETA_NOT_FOUND`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_user_metadata_get(
+pub unsafe extern "C" fn orcmeta_user_metadata_find(
     metadata: *const orcmeta_user_metadata,
     key: orcmeta_bytes,
     out_value: *mut orcmeta_bytes,

@@ -2,25 +2,21 @@
 
 use std::ffi::{c_char, c_void};
 
+use super::callback_result;
 use super::description::orcmeta_transfer;
 use super::events::orcmeta_events;
+use super::options::orcmeta_assembler_options;
 use super::sink::orcmeta_sink;
-use super::{callback_result, set};
-use crate::ffi::boundary::{
-    array, borrow, borrow_mut, c_path, give, guard, into_handle, output, release, store,
-};
-use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
+use crate::ffi::boundary::{borrow, borrow_mut, c_path, give, guard, output, release, store};
+use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::source::{Context, orcmeta_release};
-use crate::transfer::{Assembler, AssemblerOptions, Position, Ticket, Transfer, spill_to};
+use crate::transfer::{Assembler, Position, Transfer, spill_to};
 use crate::{Status, error};
 
-#[derive(Default)]
-pub struct orcmeta_assembler_options(AssemblerOptions);
-
 /// Turns the chunks of many interleaved transfers into events, within fixed bounds. Whatever it
-/// gives up is an event too. It has no clock: `now` is milliseconds on any one clock of yours.
-pub struct orcmeta_assembler(Assembler);
+/// gives up is an event too. It has no clock: `now_millis` is the time on any one clock of yours.
+pub struct orcmeta_assembler(pub(super) Assembler);
 
 /// Where a record lies in a log. Within a partition, records must come in order of `offset`.
 #[repr(C)]
@@ -70,7 +66,7 @@ pub struct orcmeta_assembler_counters {
 
 /// Called at the first chunk of each transfer, with `*out_sink` zeroed. Fill it in, or leave it to
 /// keep the payload in memory. Returning anything but `ORCMETA_OK` rejects the transfer. `transfer`
-/// is valid only during the call, which must not throw, `longjmp` or use the assembler.
+/// is valid only during the call, which must not use the assembler.
 pub type orcmeta_choose_sink = Option<
     unsafe extern "C" fn(
         context: *mut c_void,
@@ -79,116 +75,7 @@ pub type orcmeta_choose_sink = Option<
     ) -> i32,
 >;
 
-/// Options with the defaults.
-#[unsafe(no_mangle)]
-pub extern "C" fn orcmeta_assembler_options_new() -> *mut orcmeta_assembler_options {
-    into_handle(orcmeta_assembler_options::default())
-}
-
-/// Bounds the payload bytes of unfinished transfers in memory; the default is 1 GiB. Past it the
-/// stalest are evicted. A larger payload is rejected unless it goes to a file or sink.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_set_max_pending_bytes(
-    options: *mut orcmeta_assembler_options,
-    bytes: u64,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.0.max_pending_bytes = bytes;
-            Ok(())
-        })
-    }
-}
-
-/// Bounds the unfinished transfers; the default is 4,096. Past it the stalest is evicted.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_set_max_pending_transfers(
-    options: *mut orcmeta_assembler_options,
-    count: usize,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.0.max_pending_transfers = count;
-            Ok(())
-        })
-    }
-}
-
-/// Rejects any larger payload, wherever it would go. By default there is no such bound.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_set_max_payload_bytes(
-    options: *mut orcmeta_assembler_options,
-    bytes: u64,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.0.max_payload_bytes = bytes;
-            Ok(())
-        })
-    }
-}
-
-/// How many finished transfers are remembered, so that their duplicates are dropped; the default
-/// is 100,000.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_set_max_remembered(
-    options: *mut orcmeta_assembler_options,
-    count: usize,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.0.max_remembered = count;
-            Ok(())
-        })
-    }
-}
-
-/// How many tickets may hold back commits before pushes are refused; the default is 1,000,000.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_set_max_unacknowledged(
-    options: *mut orcmeta_assembler_options,
-    count: usize,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.0.max_unacknowledged = count;
-            Ok(())
-        })
-    }
-}
-
-/// How long a transfer may go without a new chunk; the default is 5 minutes.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_set_expiry_millis(
-    options: *mut orcmeta_assembler_options,
-    millis: u64,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.0.expiry_millis = millis;
-            Ok(())
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_options_free(options: *mut orcmeta_assembler_options) {
-    // SAFETY: the header's conventions.
-    unsafe { release(options) }
-}
-
+/// An assembler with nothing pending.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_create(
     options: *const orcmeta_assembler_options,
@@ -224,7 +111,8 @@ pub unsafe extern "C" fn orcmeta_assembler_spill_to(
     }
 }
 
-/// Lets `choose` send later payloads to sinks. `release` may be NULL.
+/// Lets `choose` send later payloads to sinks, in place of any earlier chooser or
+/// `orcmeta_assembler_spill_to`. `release` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_set_sink_chooser(
     assembler: *mut orcmeta_assembler,
@@ -253,15 +141,17 @@ pub unsafe extern "C" fn orcmeta_assembler_set_sink_chooser(
     }
 }
 
-/// Takes one encoded chunk and stores what came of it, which is often nothing. `position` may be
-/// NULL if you commit no positions. A bad message is an event, not a failure. A failure means that
-/// the message was not taken: `ORCMETA_LIMIT_EXCEEDED` if too many tickets are unacknowledged.
+/// Takes one encoded chunk and stores what came of it, which is often nothing: then
+/// `*out_events` is NULL. `position` may be NULL if you commit no positions.
+///
+/// A bad message is an event, not a failure. A failure means that the message was not taken:
+/// `ORCMETA_LIMIT_EXCEEDED` if too many tickets are unacknowledged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_push(
     assembler: *mut orcmeta_assembler,
     chunk: orcmeta_bytes,
     position: *const orcmeta_position,
-    now: u64,
+    now_millis: u64,
     out_events: *mut *mut orcmeta_events,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
@@ -271,28 +161,8 @@ pub unsafe extern "C" fn orcmeta_assembler_push(
             let out_events = output(out_events, "out_events")?;
             let position = position.as_ref().map(|position| Position::from(*position));
             let assembler = &mut borrow_mut(assembler, "assembler")?.0;
-            let events = assembler.push(chunk.get("chunk")?, position, now)?;
+            let events = assembler.push(chunk.get("chunk")?, position, now_millis)?;
             out_events.write(orcmeta_events::handle(events));
-            Ok(())
-        })
-    }
-}
-
-/// Notes a record that is no chunk and that you deal with yourself, and stores the ticket to
-/// acknowledge. The ticket is 0 if a checkpoint counts the record as dealt with already.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_track(
-    assembler: *mut orcmeta_assembler,
-    position: orcmeta_position,
-    out_ticket: *mut u64,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        guard(out_error, || {
-            let out_ticket = output(out_ticket, "out_ticket")?;
-            let ticket = borrow_mut(assembler, "assembler")?.0.track(position.into())?;
-            out_ticket.write(ticket.map_or(0, |ticket| ticket.0));
             Ok(())
         })
     }
@@ -303,7 +173,7 @@ pub unsafe extern "C" fn orcmeta_assembler_track(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_expire(
     assembler: *mut orcmeta_assembler,
-    now: u64,
+    now_millis: u64,
     out_events: *mut *mut orcmeta_events,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
@@ -311,7 +181,7 @@ pub unsafe extern "C" fn orcmeta_assembler_expire(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events = borrow_mut(assembler, "assembler")?.0.expire(now);
+            let events = borrow_mut(assembler, "assembler")?.0.expire(now_millis);
             out_events.write(orcmeta_events::handle(events));
             Ok(())
         })
@@ -324,7 +194,7 @@ pub unsafe extern "C" fn orcmeta_assembler_expire(
 pub unsafe extern "C" fn orcmeta_assembler_expire_partition(
     assembler: *mut orcmeta_assembler,
     partition: u64,
-    now: u64,
+    now_millis: u64,
     out_events: *mut *mut orcmeta_events,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
@@ -332,7 +202,8 @@ pub unsafe extern "C" fn orcmeta_assembler_expire_partition(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events = borrow_mut(assembler, "assembler")?.0.expire_partition(partition, now);
+            let events =
+                borrow_mut(assembler, "assembler")?.0.expire_partition(partition, now_millis);
             out_events.write(orcmeta_events::handle(events));
             Ok(())
         })
@@ -344,7 +215,7 @@ pub unsafe extern "C" fn orcmeta_assembler_expire_partition(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_resend_requests(
     assembler: *const orcmeta_assembler,
-    now: u64,
+    now_millis: u64,
     idle_millis: u64,
     out_events: *mut *mut orcmeta_events,
     out_error: *mut *mut orcmeta_error,
@@ -353,100 +224,14 @@ pub unsafe extern "C" fn orcmeta_assembler_resend_requests(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events = borrow(assembler, "assembler")?.0.resend_requests(now, idle_millis);
+            let events = borrow(assembler, "assembler")?.0.resend_requests(now_millis, idle_millis);
             out_events.write(orcmeta_events::handle(events));
             Ok(())
         })
     }
 }
 
-/// Says that you have dealt with these events or records for good, so that a commit may pass them.
-/// A ticket of 0, one acknowledged before, or one of a revoked partition does nothing.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_acknowledge(
-    assembler: *mut orcmeta_assembler,
-    tickets: *const u64,
-    count: usize,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        guard(out_error, || {
-            let assembler = &mut borrow_mut(assembler, "assembler")?.0;
-            let mut tickets = array(tickets, count, "tickets")?.iter().filter(|it| **it != 0);
-            tickets.try_for_each(|ticket| assembler.acknowledge(Ticket(*ticket)))
-        })
-    }
-}
-
-/// What is safe to commit for `partition`: the first offset to read after a restart, which passes
-/// nothing unfinished or unacknowledged, and a checkpoint of at most 3,000 bytes to store with it.
-/// Returns `ORCMETA_NOT_FOUND` for a partition that was neither read nor restored.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_commit(
-    assembler: *const orcmeta_assembler,
-    partition: u64,
-    out_offset: *mut u64,
-    out_checkpoint: *mut *mut orcmeta_buffer,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        guard(out_error, || {
-            let out_offset = output(out_offset, "out_offset")?;
-            let commit = borrow(assembler, "assembler")?.0.commit(partition);
-            let commit = commit
-                .ok_or_else(|| error!(NotFound, "partition {partition} has not been read"))?;
-            give(out_checkpoint, "out_checkpoint", orcmeta_buffer(commit.checkpoint.into()))?;
-            out_offset.write(commit.offset);
-            Ok(())
-        })
-    }
-}
-
-/// Starts `partition` from a stored checkpoint, before its first record, and stores the offset to
-/// read from. Records that were dealt with before the restart are then passed over. Reading from an
-/// earlier offset sets the checkpoint aside.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_restore(
-    assembler: *mut orcmeta_assembler,
-    partition: u64,
-    checkpoint: orcmeta_bytes,
-    out_offset: *mut u64,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        guard(out_error, || {
-            let out_offset = output(out_offset, "out_offset")?;
-            let assembler = &mut borrow_mut(assembler, "assembler")?.0;
-            out_offset.write(assembler.restore(partition, checkpoint.get("checkpoint")?)?);
-            Ok(())
-        })
-    }
-}
-
-/// Forgets `partition`, before a seek or when another consumer takes it over. Whoever reads it next
-/// finds its open transfers again from the last commit, so only those that also had chunks
-/// elsewhere are reported.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_assembler_revoke(
-    assembler: *mut orcmeta_assembler,
-    partition: u64,
-    out_events: *mut *mut orcmeta_events,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        guard(out_error, || {
-            let out_events = output(out_events, "out_events")?;
-            let events = borrow_mut(assembler, "assembler")?.0.revoke(partition);
-            out_events.write(orcmeta_events::handle(events));
-            Ok(())
-        })
-    }
-}
-
+/// The counters at this moment.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_get_counters(
     assembler: *const orcmeta_assembler,

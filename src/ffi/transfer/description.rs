@@ -1,18 +1,16 @@
 //! What describes a transfer, and the cursors that name one.
 
-use std::ffi::c_char;
 use std::ops::Range;
 use std::ptr;
 
-use super::page_from;
-use crate::ffi::boundary::{borrow, c_string, fill, give, guard, release, store};
+use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release, store};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::tail::user_metadata::orcmeta_pair;
 use crate::transfer::{ChunkCursor, Transfer};
 use crate::{Quoted, Result, Status, error};
 
-/// What all chunks of one transfer have in common. Always borrowed from another handle.
+/// What all chunks of one transfer have in common. Always borrowed from another handle, never freed.
 pub struct orcmeta_transfer {
     _opaque: (),
 }
@@ -30,11 +28,13 @@ impl orcmeta_transfer {
     }
 }
 
+/// The fields of an `orcmeta_transfer`. Its bytes live as long as that does.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct orcmeta_transfer_info {
     pub message_id: orcmeta_bytes,
-    /// What the sender called the content; may be empty.
+    /// What the sender called the content; may be empty. For a tail, see
+    /// `orcmeta_content_version_decode`.
     pub content_version: orcmeta_bytes,
     /// Covers the payload, its chunk size, its content version and its attributes.
     pub digest_low: u64,
@@ -68,15 +68,17 @@ impl From<&Range<u32>> for orcmeta_chunk_run {
 /// As for [`fill`].
 pub(super) unsafe fn fill_runs(
     runs: &[Range<u32>],
-    start: usize,
+    start: u64,
     out: *mut orcmeta_chunk_run,
     capacity: usize,
     out_count: *mut usize,
 ) -> Result<()> {
+    let runs = &runs[page_start(start, runs.len(), "runs")?..];
     // SAFETY: the caller's promise.
-    unsafe { fill(out, capacity, out_count, page_from(runs.iter(), start)?.map(Into::into)) }
+    unsafe { fill(out, capacity, out_count, runs.iter().map(Into::into)) }
 }
 
+/// It fails only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_transfer_get_info(
     transfer: *const orcmeta_transfer,
@@ -107,7 +109,7 @@ pub unsafe extern "C" fn orcmeta_transfer_get_info(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_transfer_attributes(
     transfer: *const orcmeta_transfer,
-    start: usize,
+    start: u64,
     out: *mut orcmeta_pair,
     capacity: usize,
     out_count: *mut usize,
@@ -117,8 +119,9 @@ pub unsafe extern "C" fn orcmeta_transfer_attributes(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let attributes = page_from(orcmeta_transfer::get(transfer)?.attributes(), start)?;
-            fill(out, capacity, out_count, attributes.map(lend))
+            let attributes = orcmeta_transfer::get(transfer)?.attributes();
+            let start = page_start(start, attributes.len(), "attributes")?;
+            fill(out, capacity, out_count, attributes.skip(start).map(lend))
         })
     }
 }
@@ -127,14 +130,14 @@ pub unsafe extern "C" fn orcmeta_transfer_attributes(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_transfer_find_attribute(
     transfer: *const orcmeta_transfer,
-    name: *const c_char,
+    name: orcmeta_bytes,
     out_value: *mut orcmeta_bytes,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let (transfer, name) = (orcmeta_transfer::get(transfer)?, c_string(name, "name")?);
+            let (transfer, name) = (orcmeta_transfer::get(transfer)?, name.get("name")?);
             let value = str::from_utf8(name).ok().and_then(|name| transfer.attribute(name));
             let absent = || error!(NotFound, "the transfer has no attribute {}", Quoted(name));
             store(out_value, "out_value", value.ok_or_else(absent)?.into())
@@ -162,7 +165,7 @@ pub unsafe extern "C" fn orcmeta_chunk_cursor_decode(
     }
 }
 
-/// NULL for NULL.
+/// The transfer that the cursor names; NULL for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_chunk_cursor_transfer(
     cursor: *const orcmeta_chunk_cursor,
@@ -175,7 +178,7 @@ pub unsafe extern "C" fn orcmeta_chunk_cursor_transfer(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_chunk_cursor_missing(
     cursor: *const orcmeta_chunk_cursor,
-    start: usize,
+    start: u64,
     out: *mut orcmeta_chunk_run,
     capacity: usize,
     out_count: *mut usize,

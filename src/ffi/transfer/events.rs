@@ -10,8 +10,8 @@ use crate::ffi::boundary::{into_handle, release};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::transfer::{ChunkCursor, Event, Failure, Outcome, Reason};
 
-/// Treat a kind that you do not know as a failure.
-#[repr(i32)]
+/// What an event reports. Treat a kind that you do not know as a failure.
+#[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum orcmeta_event_kind {
     /// A payload is complete and verified.
@@ -48,7 +48,7 @@ pub struct orcmeta_event {
     pub message_id: orcmeta_bytes,
     /// NULL for a damaged chunk of no known transfer.
     pub transfer: *const orcmeta_transfer,
-    /// NULL unless the kind is `DELIVERED`.
+    /// NULL unless the kind is `DELIVERED`. Keep it with `orcmeta_payload_share`; never free it.
     pub payload: *const orcmeta_payload,
     /// The runs of chunks that had not arrived.
     pub missing: *const orcmeta_chunk_run,
@@ -87,7 +87,7 @@ impl From<Event> for Contents {
     fn from(Event { ticket, outcome }: Event) -> Self {
         let failure = match outcome {
             Outcome::Delivered(payload) => {
-                return Self::Delivered(ticket.0, orcmeta_payload(payload));
+                return Self::Delivered(ticket.0, payload.into());
             }
             Outcome::Failed(failure) => failure,
         };
@@ -170,7 +170,7 @@ impl orcmeta_events {
     }
 }
 
-/// 0 for NULL.
+/// The number of events; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_events_count(events: *const orcmeta_events) -> usize {
     // SAFETY: the header's conventions.

@@ -1,30 +1,34 @@
 //! Receivers of one transfer, and the payloads that they yield.
 
-use std::ffi::c_char;
+use std::ffi::{CString, c_char};
+use std::ptr;
 
 use super::description::{fill_runs, orcmeta_chunk_run, orcmeta_transfer};
-use super::set;
+use super::options::orcmeta_receiver_options;
 use super::sink::orcmeta_sink;
 use crate::ffi::boundary::{borrow, borrow_mut, c_path, give, guard, into_handle, output, release};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
-use crate::transfer::{DEFAULT_MAX_MEMORY_BYTES, Payload, Progress, Receiver};
+use crate::transfer::{Payload, Progress, Receiver};
 use crate::{Result, Status, error};
-
-#[derive(Default)]
-pub struct orcmeta_receiver_options {
-    max_memory_bytes: Option<u64>,
-}
 
 /// Puts one payload together from chunks in any order, duplicates included. The first sound chunk
 /// decides which. Its memory follows the bytes that have arrived, not the size that they declare.
 pub struct orcmeta_receiver(Receiver);
 
 /// A complete and verified payload. Immutable.
-pub struct orcmeta_payload(pub(in crate::ffi) Payload);
+#[derive(Clone)]
+pub struct orcmeta_payload(pub(in crate::ffi) Payload, Option<CString>);
+
+impl From<Payload> for orcmeta_payload {
+    fn from(payload: Payload) -> Self {
+        let path = payload.path().map(|path| CString::new(path.as_os_str().as_encoded_bytes()));
+        Self(payload, path.and_then(|path| path.ok()))
+    }
+}
 
 /// What became of a sound chunk.
-#[repr(i32)]
+#[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum orcmeta_progress {
     /// It was new, and others are still missing.
@@ -44,38 +48,10 @@ unsafe fn give_receiver(
 ) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe {
-        let limit = options.as_ref().and_then(|options| options.max_memory_bytes);
-        let receiver = receiver.with_max_memory_bytes(limit.unwrap_or(DEFAULT_MAX_MEMORY_BYTES));
+        let options = options.as_ref().copied().unwrap_or_default();
+        let receiver = receiver.with_max_memory_bytes(options.max_memory_bytes);
         give(out_receiver, "out_receiver", orcmeta_receiver(receiver))
     }
-}
-
-/// Options with the defaults.
-#[unsafe(no_mangle)]
-pub extern "C" fn orcmeta_receiver_options_new() -> *mut orcmeta_receiver_options {
-    into_handle(orcmeta_receiver_options::default())
-}
-
-/// Bounds a payload in memory, or one chunk of a payload that goes elsewhere; the default is 1 GiB.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_receiver_options_set_max_memory_bytes(
-    options: *mut orcmeta_receiver_options,
-    bytes: u64,
-    out_error: *mut *mut orcmeta_error,
-) -> Status {
-    // SAFETY: the header's conventions.
-    unsafe {
-        set(options, out_error, |options| {
-            options.max_memory_bytes = Some(bytes);
-            Ok(())
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_receiver_options_free(options: *mut orcmeta_receiver_options) {
-    // SAFETY: the header's conventions.
-    unsafe { release(options) }
 }
 
 /// A receiver into memory.
@@ -151,7 +127,7 @@ pub unsafe extern "C" fn orcmeta_receiver_push(
     }
 }
 
-/// What is being received; NULL until a sound chunk has arrived.
+/// What is being received; NULL until a sound chunk has arrived, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_transfer(
     receiver: *const orcmeta_receiver,
@@ -171,7 +147,7 @@ pub unsafe extern "C" fn orcmeta_receiver_is_complete(receiver: *const orcmeta_r
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_missing(
     receiver: *const orcmeta_receiver,
-    start: usize,
+    start: u64,
     out: *mut orcmeta_chunk_run,
     capacity: usize,
     out_count: *mut usize,
@@ -216,7 +192,7 @@ pub unsafe extern "C" fn orcmeta_receiver_finish(
         guard(out_error, || {
             let out_payload = output(out_payload, "out_payload")?;
             let payload = borrow_mut(receiver, "receiver")?.0.finish()?;
-            out_payload.write(into_handle(orcmeta_payload(payload)));
+            out_payload.write(into_handle(payload.into()));
             Ok(())
         })
     }
@@ -243,12 +219,12 @@ pub unsafe extern "C" fn orcmeta_payload_bytes(payload: *const orcmeta_payload) 
     unsafe { payload.as_ref() }.and_then(|payload| payload.0.bytes()).map(|it| &it[..]).into()
 }
 
-/// The path of the file that the payload went to. `data` is NULL if it went to none.
+/// The path of the file that the payload went to. NULL if it went to none, and for NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_payload_path(payload: *const orcmeta_payload) -> orcmeta_bytes {
+pub unsafe extern "C" fn orcmeta_payload_path(payload: *const orcmeta_payload) -> *const c_char {
     // SAFETY: the header's conventions.
-    let path = unsafe { payload.as_ref() }.and_then(|payload| payload.0.path());
-    path.map(|path| path.as_os_str().as_encoded_bytes()).into()
+    let path = unsafe { payload.as_ref() }.and_then(|payload| payload.1.as_deref());
+    path.map_or(ptr::null(), |path| path.as_ptr())
 }
 
 /// Its id, size and attributes; NULL for NULL.
@@ -269,9 +245,7 @@ pub unsafe extern "C" fn orcmeta_payload_share(
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
-        guard(out_error, || {
-            give(out_payload, "out_payload", orcmeta_payload(borrow(payload, "payload")?.0.clone()))
-        })
+        guard(out_error, || give(out_payload, "out_payload", borrow(payload, "payload")?.clone()))
     }
 }
 

@@ -10,13 +10,14 @@ use crate::ffi::source::{Context, orcmeta_release};
 use crate::transfer::Sink;
 
 /// Takes one payload in place of memory. The callbacks run on the thread that pushes or finishes,
-/// return `ORCMETA_OK` or else fail with `ORCMETA_IO`, and must not throw, `longjmp` or use the
-/// receiver or assembler that calls them. A `release` without a `commit` before it means that the
+/// and must not use the receiver or assembler that calls them. Anything but `ORCMETA_OK` from them
+/// counts as `ORCMETA_IO`. A `release` without a successful `commit` before it means that the
 /// transfer failed: discard what was written.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct orcmeta_sink {
-    /// Pieces come in any order. Each has passed its checksum, but the whole is not yet verified.
+    /// Pieces come in any order, and are valid only during the call. Each has passed its checksum,
+    /// but the whole is not yet verified.
     pub write_at: Option<
         unsafe extern "C" fn(context: *mut c_void, offset: u64, piece: orcmeta_bytes) -> i32,
     >,

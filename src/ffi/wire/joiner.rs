@@ -1,8 +1,6 @@
 //! Decoding pages into the handles and structs that a tail gives.
 
-use crate::ffi::boundary::{
-    borrow, borrow_mut, give, guard, into_handle, output, output_array, release, store,
-};
+use crate::ffi::boundary::{borrow, borrow_mut, give, guard, output, output_array, release, store};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::tail::orcmeta_options;
@@ -24,12 +22,20 @@ use crate::{Status, error};
 /// `ORCMETA_INVALID_ARGUMENT` if they are of another view.
 pub struct orcmeta_joiner(Joiner);
 
+/// A joiner with no pages yet.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_joiner_new(
+pub unsafe extern "C" fn orcmeta_joiner_create(
     options: *const orcmeta_options,
-) -> *mut orcmeta_joiner {
+    out_joiner: *mut *mut orcmeta_joiner,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
     // SAFETY: the header's conventions.
-    into_handle(orcmeta_joiner(Joiner::new(&unsafe { orcmeta_options::or_default(options) })))
+    unsafe {
+        guard(out_error, || {
+            let joiner = Joiner::new(&orcmeta_options::or_default(options));
+            give(out_joiner, "out_joiner", orcmeta_joiner(joiner))
+        })
+    }
 }
 
 /// Decodes one page alone. Any page of stripes or statistics counts as a whole view of just what it
@@ -69,14 +75,15 @@ pub unsafe extern "C" fn orcmeta_joiner_push(
     }
 }
 
-/// False for NULL.
+/// Whether the last page has been pushed; false for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_is_complete(joiner: *const orcmeta_joiner) -> bool {
     // SAFETY: the header's conventions.
     unsafe { joiner.as_ref() }.is_some_and(|joiner| joiner.0.is_complete())
 }
 
-/// What to ask for the next page with; empty before the first page and after the last.
+/// What to ask for the next page with, valid until the next push. It is empty before the first
+/// page and after the last, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_next_cursor(
     joiner: *const orcmeta_joiner,
@@ -92,7 +99,7 @@ pub unsafe extern "C" fn orcmeta_joiner_items(joiner: *const orcmeta_joiner) -> 
     unsafe { joiner.as_ref() }.map_or(0..0, |joiner| joiner.0.items()).into()
 }
 
-/// Known from the first page on.
+/// The version that the pages are of, or `ORCMETA_INCOMPLETE` before the first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_content_version(
     joiner: *const orcmeta_joiner,
@@ -103,14 +110,13 @@ pub unsafe extern "C" fn orcmeta_joiner_content_version(
     unsafe {
         guard(out_error, || {
             let version = borrow(joiner, "joiner")?.0.content_version();
-            let bytes =
-                version.ok_or_else(|| error!(Incomplete, "no page has arrived"))?.to_bytes();
-            store(out_version, "out_version", orcmeta_content_version { bytes })
+            let version = version.ok_or_else(|| error!(Incomplete, "no page has arrived"))?;
+            store(out_version, "out_version", version.into())
         })
     }
 }
 
-/// Its `software_version` points into the joiner.
+/// As `orcmeta_tail_summary`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_summary(
     joiner: *const orcmeta_joiner,
@@ -125,7 +131,23 @@ pub unsafe extern "C" fn orcmeta_joiner_summary(
     }
 }
 
-/// Returns `ORCMETA_CORRUPT` if the columns do not form a tree.
+/// As `orcmeta_tail_software_version`, from the page of the summary.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_joiner_software_version(
+    joiner: *const orcmeta_joiner,
+    out_version: *mut orcmeta_bytes,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
+    // SAFETY: the header's conventions. The summary shares these bytes with the joiner's page.
+    unsafe {
+        guard(out_error, || {
+            let summary = borrow(joiner, "joiner")?.0.summary()?;
+            store(out_version, "out_version", summary.software_version.as_deref().into())
+        })
+    }
+}
+
+/// As `orcmeta_tail_schema`. Returns `ORCMETA_CORRUPT` if the columns do not form a tree.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_schema(
     joiner: *const orcmeta_joiner,
@@ -187,18 +209,19 @@ pub unsafe extern "C" fn orcmeta_joiner_statistics(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_stored_statistics(
     joiner: *const orcmeta_joiner,
-    out_statistics: *mut *mut orcmeta_stored_statistics,
+    out_stored: *mut *mut orcmeta_stored_statistics,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
             let view = borrow(joiner, "joiner")?.0.stored_statistics()?;
-            give(out_statistics, "out_statistics", orcmeta_stored_statistics(view))
+            give(out_stored, "out_stored", orcmeta_stored_statistics(view))
         })
     }
 }
 
+/// As `orcmeta_tail_user_metadata`, with just the items that were paged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_user_metadata(
     joiner: *const orcmeta_joiner,

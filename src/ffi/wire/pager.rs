@@ -2,7 +2,9 @@
 
 use prost::Message;
 
-use crate::ffi::boundary::{borrow, borrow_mut, give, guard, into_handle, output, release};
+use crate::ffi::boundary::{
+    borrow, borrow_mut, give, guard, into_handle, output, release, variant,
+};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::tail::orcmeta_tail;
@@ -18,16 +20,21 @@ const _: () = assert!(ORCMETA_MIN_PAGE_BYTES as usize == crate::wire::MIN_PAGE_B
 const _: () =
     assert!(ORCMETA_DEFAULT_PAGE_BYTES as usize == crate::transfer::DEFAULT_MAX_MESSAGE_BYTES);
 
-/// Statistics with the writers' faults taken out.
-pub const ORCMETA_FORM_TRUSTED: u32 = 0;
-/// Statistics as the file has them.
-pub const ORCMETA_FORM_STORED: u32 = 1;
+/// Which statistics a pager sends.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum orcmeta_form {
+    /// With the writers' faults taken out.
+    Trusted = 0,
+    /// As the file has them.
+    Stored = 1,
+}
 
 /// Encodes one view of a tail as `orcmeta.v1.Page` messages of bounded size. It keeps its tail.
 ///
 /// A pager starts at the beginning of its view if `cursor` is empty, and otherwise where that says.
 /// Any process that sees the same content can continue from a cursor; other content gives
-/// `ORCMETA_CHANGED`. A cursor brings its own range, in place of `start` and `max`. One from another
+/// `ORCMETA_CHANGED`. A cursor brings its own range, in place of `start` and `max_count`. One from another
 /// view, form or choice of columns gives `ORCMETA_INVALID_ARGUMENT`.
 pub struct orcmeta_pager(Pager);
 
@@ -50,11 +57,10 @@ unsafe fn start_paging(
 }
 
 fn form_of(number: u32) -> Result<Form> {
-    match number {
-        ORCMETA_FORM_TRUSTED => Ok(Form::Trusted),
-        ORCMETA_FORM_STORED => Ok(Form::Stored),
-        _ => Err(error!(InvalidArgument, "{number} is no ORCMETA_FORM_ value")),
-    }
+    Ok(match variant!(number, orcmeta_form: Trusted, Stored)? {
+        orcmeta_form::Trusted => Form::Trusted,
+        orcmeta_form::Stored => Form::Stored,
+    })
 }
 
 /// The summary, which is always one page.
@@ -82,21 +88,29 @@ pub unsafe extern "C" fn orcmeta_tail_page_schema(
     unsafe { start_paging(tail, || Ok(View::Schema), cursor, out_pager, out_error) }
 }
 
-/// At most `max` stripes from number `start`.
+/// At most `max_count` stripes from number `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_stripes(
     tail: *const orcmeta_tail,
     start: u64,
-    max: u64,
+    max_count: u64,
     cursor: orcmeta_bytes,
     out_pager: *mut *mut orcmeta_pager,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
-    unsafe { start_paging(tail, || Ok(View::Stripes { start, max }), cursor, out_pager, out_error) }
+    unsafe {
+        start_paging(
+            tail,
+            || Ok(View::Stripes { start, max: max_count }),
+            cursor,
+            out_pager,
+            out_error,
+        )
+    }
 }
 
-/// The statistics of the file, in an `ORCMETA_FORM_`, for columns as in
+/// The statistics of the file, in an `orcmeta_form`, for columns as in
 /// `orcmeta_tail_file_statistics`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_file_statistics(
@@ -118,7 +132,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_file_statistics(
     }
 }
 
-/// The statistics of at most `max` stripes from number `start`, likewise. A page has whole stripes,
+/// The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole stripes,
 /// or a run of the columns of one that is too wide.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
@@ -127,7 +141,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
     column_count: usize,
     form: u32,
     start: u64,
-    max: u64,
+    max_count: u64,
     cursor: orcmeta_bytes,
     out_pager: *mut *mut orcmeta_pager,
     out_error: *mut *mut orcmeta_error,
@@ -136,29 +150,35 @@ pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
     unsafe {
         let view = || {
             let columns = chosen(columns, column_count)?.map(<[u32]>::to_vec);
-            Ok(View::StripeStatistics { columns, form: form_of(form)?, start, max })
+            Ok(View::StripeStatistics { columns, form: form_of(form)?, start, max: max_count })
         };
         start_paging(tail, view, cursor, out_pager, out_error)
     }
 }
 
-/// At most `max` items of user metadata from number `start`. A long value is cut.
+/// At most `max_count` items of user metadata from number `start`. A long value is cut.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_user_metadata(
     tail: *const orcmeta_tail,
     start: u64,
-    max: u64,
+    max_count: u64,
     cursor: orcmeta_bytes,
     out_pager: *mut *mut orcmeta_pager,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
     unsafe {
-        start_paging(tail, || Ok(View::UserMetadata { start, max }), cursor, out_pager, out_error)
+        start_paging(
+            tail,
+            || Ok(View::UserMetadata { start, max: max_count }),
+            cursor,
+            out_pager,
+            out_error,
+        )
     }
 }
 
-/// The next page, of at most `max_bytes`. An empty view has one page; asking for one after the last
+/// The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after the last
 /// gives `ORCMETA_OUT_OF_RANGE`.
 ///
 /// A column's type, one cell of statistics or a key that is too large for any such page gives
@@ -166,7 +186,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_user_metadata(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_next(
     pager: *mut orcmeta_pager,
-    max_bytes: usize,
+    max_message_bytes: usize,
     out_page: *mut *mut orcmeta_buffer,
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
@@ -174,7 +194,7 @@ pub unsafe extern "C" fn orcmeta_pager_next(
     unsafe {
         guard(out_error, || {
             let (pager, out_page) = (borrow_mut(pager, "pager")?, output(out_page, "out_page")?);
-            let page = pager.0.next_page(max_bytes)?;
+            let page = pager.0.next_page(max_message_bytes)?;
             let page = page.ok_or_else(|| error!(OutOfRange, "the view has no more pages"))?;
             out_page.write(into_handle(orcmeta_buffer(page.encode_to_vec().into())));
             Ok(())
@@ -190,7 +210,7 @@ pub unsafe extern "C" fn orcmeta_pager_is_finished(pager: *const orcmeta_pager) 
 }
 
 /// The cursor in the page made last, valid until the next call of `orcmeta_pager_next`. It is empty
-/// before the first page and after the last.
+/// before the first page and after the last, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_next_cursor(pager: *const orcmeta_pager) -> orcmeta_bytes {
     // SAFETY: the header's conventions.

@@ -4,15 +4,17 @@ use crate::Status;
 use crate::ffi::boundary::{borrow, give, guard};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
+use crate::ffi::tail::summary::orcmeta_content_version;
 use crate::ffi::tail::{orcmeta_options, orcmeta_tail};
+use crate::ffi::transfer::options::orcmeta_sender_options;
 use crate::ffi::transfer::receiver::orcmeta_payload;
-use crate::ffi::transfer::sender::{orcmeta_sender, orcmeta_sender_options};
+use crate::ffi::transfer::sender::orcmeta_sender;
 use crate::tail::Tail;
 use crate::transfer::ChunkCursor;
 
 /// Starts sending the file's own last bytes: its whole tail, or only the footer and postscript.
 ///
-/// The transfer's content version is the tail's, whatever `options` say, and `ORCMETA_CHUNKS_AUTO`
+/// The transfer's content version is the tail's, whatever `options` say, and `ORCMETA_COMPRESSION_AUTO`
 /// compresses only the tail of an uncompressed file. May return `ORCMETA_CHANGED`,
 /// `ORCMETA_NEEDS_READ` or `ORCMETA_UNAVAILABLE`, depending on how the tail was opened.
 #[unsafe(no_mangle)]
@@ -57,7 +59,7 @@ pub unsafe extern "C" fn orcmeta_tail_resume_sender(
 }
 
 /// As `orcmeta_tail_sender`, for the chunks from index `first` on. Returns `ORCMETA_CHANGED` unless
-/// `content_version` is the tail's.
+/// `version` is the tail's.
 ///
 /// The other arguments must be those of the first attempt. If they are not, or if only the stripe
 /// statistics changed, it is the receiver that refuses the chunks with `ORCMETA_CHANGED`.
@@ -66,7 +68,7 @@ pub unsafe extern "C" fn orcmeta_tail_sender_from(
     tail: *const orcmeta_tail,
     with_statistics: bool,
     first: u32,
-    content_version: orcmeta_bytes,
+    version: *const orcmeta_content_version,
     options: *const orcmeta_sender_options,
     out_sender: *mut *mut orcmeta_sender,
     out_error: *mut *mut orcmeta_error,
@@ -76,7 +78,7 @@ pub unsafe extern "C" fn orcmeta_tail_sender_from(
         guard(out_error, || {
             let (tail, options) =
                 (&borrow(tail, "tail")?.0, orcmeta_sender_options::or_default(options));
-            let version = content_version.get("content_version")?;
+            let version = &borrow(version, "version")?.bytes;
             let sender = tail.sender_from(with_statistics, first, version, &options)?;
             give(out_sender, "out_sender", orcmeta_sender(sender))
         })

@@ -25,12 +25,12 @@ pub const MAX_TOKEN_BYTES: usize = 1024;
 pub enum SplitSetting {
     /// The most bytes of the file in one split, unless it is a single stripe; 0 gives every stripe a
     /// split of its own. Default: 128 MiB.
-    TargetBytes = 1,
+    TargetBytes = 201,
     /// The most stripes in one split, which keeps its tail small. Default: 4,096.
-    MaxStripes = 2,
+    MaxStripes = 202,
     /// 1 gives every split the whole tail, with the file's statistics and user metadata.
     /// Default: 0. ACID files always get it.
-    WholeTail = 3,
+    WholeTail = 203,
 }
 
 /// See [`SplitSetting`] for the numbers.

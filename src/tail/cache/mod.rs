@@ -20,13 +20,13 @@ use crate::{Result, ensure, error};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CacheSetting {
     /// The memory of all kept tails, with what they have decoded since. Default: 256 MiB.
-    MaxBytes = 1,
+    MaxBytes = 101,
     /// Default: 100,000.
-    MaxEntries = 2,
+    MaxEntries = 102,
     /// How long after its load a tail may be served. Default: 0, for no limit.
-    TtlMillis = 3,
+    TtlMillis = 103,
     /// 1 keeps the columns that planning decodes with their tail. Default: 1.
-    KeepColumns = 4,
+    KeepColumns = 104,
 }
 
 /// See [`CacheSetting`] for each field.

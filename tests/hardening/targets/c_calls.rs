@@ -8,7 +8,7 @@ use orcmeta::Status;
 use orcmeta::ffi::plan::{predicate::*, prune::*, split::*, splits::*};
 use orcmeta::ffi::tail::{arrow::*, cache::*, open::*, options::*, request::*, schema::*};
 use orcmeta::ffi::tail::{statistics::*, stripes::*, summary::*};
-use orcmeta::ffi::transfer::{assembler::*, events::*, receiver::*, sender::*};
+use orcmeta::ffi::transfer::{assembler::*, commits::*, events::*, receiver::*, sender::*};
 use orcmeta::ffi::wire::{joiner::*, pager::*, shipment::*};
 use orcmeta::ffi::{buffer::*, error::*, source::*};
 
@@ -151,11 +151,11 @@ pub fn c_calls(data: &[u8]) {
                 }
                 9 => _ = make!(tails, orcmeta_request_finish(any!(requests))),
                 10 => {
-                    _ = get!(orcmeta_tail_summary(any!(tails)))
-                        .map(|summary| copy(summary.software_version))
+                    _ = get!(orcmeta_tail_summary(any!(tails)));
+                    copy(orcmeta_tail_software_version(any!(tails)));
                 }
                 11 => _ = make!(schemas, orcmeta_tail_schema(any!(tails))),
-                12 => page!(orcmeta_schema_columns(any!(schemas), small))
+                12 => page!(orcmeta_schema_columns(any!(schemas), small.into()))
                     .iter()
                     .for_each(|column| _ = copy(column.name)),
                 13 => make!(messages, orcmeta_schema_path(any!(schemas), small)),
@@ -192,7 +192,9 @@ pub fn c_calls(data: &[u8]) {
                     )
                 }
                 19 => {
-                    for column in page!(orcmeta_statistics_columns(any!(tables), small % 4)) {
+                    for column in
+                        page!(orcmeta_statistics_columns(any!(tables), (small % 4).into()))
+                    {
                         black_box(
                             std::slice::from_raw_parts(column.counts, column.length).to_vec(),
                         );

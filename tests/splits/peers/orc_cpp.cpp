@@ -111,7 +111,7 @@ Rows read_splits(const std::string& path, const orcmeta::Splits& splits, const S
     auto split = orcmeta::Split::decode(splits.at(index).value().encode().value().str()).value();
     const orcmeta_split_range range = split.range();
     Reads reads;
-    auto reader = open(path, split.file_tail_for_path(path).value(), reads);
+    auto reader = open(path, split.file_tail_for_path(path).value().str(), reads);
     auto options = search.options().range(range.offset, range.length);
     const size_t before = rows.size();
     append(*reader->createRowReader(options), rows);
@@ -200,7 +200,7 @@ orcmeta::Splits cut(const orcmeta::Tail& tail, uint64_t max_stripes) {
 
 void check_whole_tail(const std::string& path, const orcmeta::Tail& tail, const orc::Reader& own) {
   Reads reads;
-  auto reader = open(path, orcmeta::export_file_tail(tail).value(), reads);
+  auto reader = open(path, orcmeta::export_file_tail(tail).value().str(), reads);
   require(reads.bytes == 0 && reader->getSerializedFileTail() == own.getSerializedFileTail(),
           "the exported FileTail is not the one that ORC C++ reads from the file");
   auto imported = orcmeta::open_file_tail(own.getSerializedFileTail()).value();
@@ -288,7 +288,7 @@ int check_bytes(const std::string& path) {
   Rows expected, found;
   const uint64_t standard =
       measure("standard", open(path, "", unwatched)->getSerializedFileTail(), expected);
-  const uint64_t small = measure("split", split.file_tail_for_path(path).value(), found);
+  const uint64_t small = measure("split", split.file_tail_for_path(path).value().str(), found);
   require(!found.empty() && found == expected, "rows differ");
   std::cout << standard / small << "x fewer bytes\n";
   return standard < 100 * small;

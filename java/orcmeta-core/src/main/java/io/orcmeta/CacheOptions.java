@@ -17,22 +17,22 @@ public final class CacheOptions {
 
   /** The native memory of all kept tails, with what they have decoded since. Default: 256 MiB. */
   public CacheOptions maxBytes(long bytes) {
-    return with(1, bytes);
+    return with(101, bytes);
   }
 
   /** Default: 100,000. */
   public CacheOptions maxEntries(long count) {
-    return with(2, count);
+    return with(102, count);
   }
 
   /** How long after its load a tail may be served. By default, and for zero, there is no limit. */
   public CacheOptions timeToLive(Duration time) {
-    return with(3, time.plusNanos(time.isNegative() ? -999_999 : 999_999).toMillis());
+    return with(103, time.plusNanos(time.isNegative() ? -999_999 : 999_999).toMillis());
   }
 
   /** Whether the columns that planning decodes stay with their tail. Default: true. */
   public CacheOptions keepColumns(boolean keep) {
-    return with(4, keep ? 1 : 0);
+    return with(104, keep ? 1 : 0);
   }
 
   /** How tails are opened. */

@@ -21,17 +21,17 @@ public final class SplitOptions implements Serializable {
 
   /** The most bytes of the file in a split of several stripes. Default: 128 MiB. */
   public SplitOptions targetBytes(long bytes) {
-    return new SplitOptions(set(1).number(bytes).finish());
+    return new SplitOptions(set(201).number(bytes).finish());
   }
 
   /** The most stripes in one split. Default: 4,096. */
   public SplitOptions maxStripes(long count) {
-    return new SplitOptions(set(2).number(count).finish());
+    return new SplitOptions(set(202).number(count).finish());
   }
 
   /** Whether every split gets the file's statistics and user metadata. ACID files always do. */
   public SplitOptions wholeTail(boolean whole) {
-    return new SplitOptions(set(3).number(whole ? 1 : 0).finish());
+    return new SplitOptions(set(203).number(whole ? 1 : 0).finish());
   }
 
   private Packer set(int setting) {

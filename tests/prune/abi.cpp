@@ -1,4 +1,5 @@
-// Usage: api tests/data/codec_none.orc. Every kind of term, column and literal, through plan.hpp.
+// Usage: abi tests/data/codec_none.orc. Every kind of term, column and literal, through plan.hpp.
+#undef NDEBUG
 #include <cassert>
 #include <orcmeta.hpp>
 
@@ -26,6 +27,12 @@ int main(int, char** argv) {
   assert(kept(b.less("i32", UINT64_MAX)).size() == 4);
   assert(kept(b.between("i32", 99, "1000")) == (Stripes{0, 1}));
   assert(kept(b.in("i32", {5, 3005, Literal::null()})) == (Stripes{0, 3}));
+  // Literals and keys outlive the temporary strings that they were made of.
+  std::vector<Literal> texts;
+  for (int value : {5, 3005}) texts.push_back(std::string(40, '0') + std::to_string(value));
+  const auto key = ColumnKey::name(std::string("i32"));
+  assert(kept(b.in(key, texts)) == (Stripes{0, 3}));
+  assert(kept(b.starts_with("text", "")).size() == 4);
   assert(kept(b.is_null("i32").unknown().all_of(2).equal("i32", 5).any_of(2)) == (Stripes{0, 2}));
   assert(kept(b.is_not_null("later").absent_columns_are_null()).empty());
   assert(kept(b.starts_with("text", "\x01")).empty());
@@ -39,7 +46,8 @@ int main(int, char** argv) {
   assert(b.push({99, 0, {}, nullptr, 0, {}}).build().status() == ORCMETA_UNSUPPORTED);
   assert(b.push({ORCMETA_TERM_KIND_IS_NULL, 0, {}, nullptr, 0, {}}).build().status() ==
          ORCMETA_INVALID_ARGUMENT);
-  assert(b.push({ORCMETA_TERM_KIND_IN, 0, ColumnKey("i32"), nullptr, 1, {}}).build().status() ==
+  const ColumnKey i32("i32");
+  assert(b.push({ORCMETA_TERM_KIND_IN, 0, i32.get(), nullptr, 1, {}}).build().status() ==
          ORCMETA_INVALID_ARGUMENT);
   assert(prune(tail, b.unknown().unknown().build().value()).status() == ORCMETA_INVALID_ARGUMENT);
   assert(prune(tail, b.less("at", Literal::instant(0)).build().value()).status() ==
@@ -52,6 +60,7 @@ int main(int, char** argv) {
   orcmeta_term batch[] = {{ORCMETA_TERM_KIND_OR, 0, {}, nullptr, 0, {}},
                           {ORCMETA_TERM_KIND_OR, 2, {}, nullptr, 0, {}}};
   assert(orcmeta_predicate_push(predicate.get(), batch, 2, nullptr) == ORCMETA_INVALID_ARGUMENT);
+  assert(predicate.memory_bytes() < b.in("i32", texts).build().value().memory_bytes());
   auto explained = explain(tail, predicate).value();
   assert(explained.findings().size() == 4 && explained.findings()[3].stripe == 3);
   assert(explained.findings()[3].column == ORCMETA_NO_COLUMN &&
