@@ -158,6 +158,11 @@ impl Compression {
         })
     }
 
+    /// The most that [`Compression::stream`] hands over at once.
+    pub(crate) fn piece_size(self) -> usize {
+        if self.codec == Codec::None { PLAIN_PIECE as usize } else { self.block_size }
+    }
+
     fn useful_threads(self, stored: u64, threads: usize) -> usize {
         let worth_it = self.codec != Codec::None
             && stored >= THREADED_SECTION

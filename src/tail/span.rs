@@ -92,15 +92,14 @@ impl Heap {
 
     /// With `done` of `total` rows filled, makes room for the rest at the same rate. Doubling instead
     /// would copy everything again, and leave up to half unused.
-    pub(super) fn expect_more(&mut self, done: usize, total: usize) -> Result<()> {
+    pub(super) fn expect_more(&mut self, done: usize, total: usize) {
         let (length, room) = (self.bytes.len(), self.bytes.capacity() - self.bytes.len());
         // The first rows may be unlike the rest, so they are believed only so far.
         let ahead = (total - done).min(done.saturating_mul(64));
         let expected = length.div_ceil(done).saturating_mul(ahead).min(self.limit - length);
         if room < expected.min(length) {
-            reserve(&mut self.bytes, expected + expected / 8)
-        } else {
-            Ok(())
+            // It is only a guess: what is really needed fails when it is pushed.
+            let _ = reserve(&mut self.bytes, expected + expected / 8);
         }
     }
 }

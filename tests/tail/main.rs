@@ -4,6 +4,7 @@
 mod common;
 
 mod bad_input;
+mod batches;
 mod c_abi;
 mod opening;
 mod scan;

@@ -27,33 +27,46 @@ pub(super) fn unscaled_in(
 }
 
 /// As [`unscaled`], for the text that most decimals have: at most 16 digits, sign and point, that fit
-/// 64 bits once scaled. It reads them all at once, from `padded`, which starts with those `length` bytes.
+/// 64 bits once scaled. It reads eight at a time, from `padded`, which starts with those `length` bytes.
 #[inline(never)]
 fn short_unscaled(padded: &[u8; 16], length: usize, scale: u32) -> Option<i64> {
-    const BYTES: u128 = u128::MAX / 0xff;
-    let negative = padded[0] == b'-';
-    let text = (u128::from_le_bytes(*padded) ^ (BYTES * 0x30)) & !(u128::from(negative) * 0xff);
-    // Right-aligned, so that what is shifted in counts as leading zeros.
-    let mut digits = text.checked_shl(8 * (16 - length as u32))?;
-    let others = (digits.wrapping_add(BYTES * 0x76) | digits) & (BYTES * 0x80);
-    let mut fraction = 0;
-    if others != 0 {
-        fraction = others.leading_zeros() as usize / 8;
-        let before = (others >> 7) - 1;
-        if others & (others - 1) != 0 || padded[(length - 1 - fraction) % 16] != b'.' {
+    let (negative, words) = (padded[0] == b'-', padded.as_chunks::<8>().0);
+    let sign = u64::from(negative) * u64::from(b'-' ^ b'0');
+    let (mut value, mut point) = eight_bytes(u64::from_le_bytes(words[0]) ^ sign, length.min(8))?;
+    if length > 8 {
+        let (low, later) = eight_bytes(u64::from_le_bytes(words[1]), length - 8)?;
+        let digits = length - 8 - usize::from(later.is_some());
+        value = value * POWERS[digits] as i64 + low;
+        point = point.map(|after| after + digits).xor(later);
+        if point.is_none() && later.is_some() {
             return None;
         }
-        digits = (digits & before) << 8 | digits & !(before << 8 | 0xff);
     }
-    let eight = |digits: u64| {
-        let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-        let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-        (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64
-    };
-    let value = eight(digits as u64) * 100_000_000 + eight((digits >> 64) as u64);
-    let power = *POWERS[..19].get((scale as usize).wrapping_sub(fraction))? as i64;
-    let has_digits = length > usize::from(negative) + usize::from(others != 0);
+    let power = *POWERS[..19].get((scale as usize).wrapping_sub(point.unwrap_or(0)))? as i64;
+    let has_digits = length > usize::from(negative) + usize::from(point.is_some());
     value.checked_mul(if negative { -power } else { power }).filter(|_| has_digits)
+}
+
+/// The number that the first 1 to 8 bytes of `text` spell without their point, and how many digits
+/// follow that point.
+#[inline(always)]
+fn eight_bytes(text: u64, length: usize) -> Option<(i64, Option<usize>)> {
+    const BYTES: u64 = u64::MAX / 0xff;
+    // Right-aligned, so that what is shifted in counts as leading zeros.
+    let mut digits = (text ^ (BYTES * 0x30)).checked_shl(8 * (8 - length as u32))?;
+    let others = ((digits.wrapping_add(BYTES * 0x76) | digits) >> 7) & BYTES;
+    if others & others.wrapping_sub(1) != 0
+        || digits & (others * 0xff) != others * u64::from(b'.' ^ b'0')
+    {
+        return None;
+    }
+    if others != 0 {
+        digits = (digits & (others - 1)) << 8 | digits & (others << 8).wrapping_neg();
+    }
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    let value = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
+    Some((value as i64, (others != 0).then(|| others.leading_zeros() as usize / 8)))
 }
 
 /// `text` times 10^`scale`, rounded down, and whether nothing was rounded away.

@@ -297,8 +297,15 @@ impl Tail {
         }
         let (mut cursor, threads) = (Cursor::at(self, start)?, self.options().threads);
         // Threads go to whichever costs more: decoding many columns, or else decompressing.
-        let count = if threads > 1 && self.decoding_dominates(decoder.steps.len(), &stripes) {
+        let heavy = self.decoding_dominates(decoder.steps.len(), &stripes);
+        let count = if heavy && threads > 1 {
             self.decode_on_threads(&mut decoder, stripes, cursor)?
+        } else if heavy && self.pieces_hold_few_stripes() {
+            self.gather(stripes, cursor, BATCH, &mut |batch| {
+                batch.decode(&mut decoder, batch.rows().start)?;
+                decoder.table.expect_more(batch.rows().end);
+                Ok(())
+            })?
         } else {
             self.scan_entries(stripes, threads, &mut |stripe, batch| {
                 let (first, mut rows) = ((stripe - start) as usize, [0; BATCH]);
@@ -306,8 +313,8 @@ impl Tail {
                     *rows = cursor.next()?.rows;
                 }
                 decoder.decode(batch, 1, &rows, first)?;
-                let table = &mut decoder.table;
-                table.heap.expect_more(first + batch.len(), table.len())
+                decoder.table.expect_more(first + batch.len());
+                Ok(())
             })?
         };
         if count != self.summary().stripe_count && count > start {

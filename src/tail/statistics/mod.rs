@@ -1,5 +1,6 @@
 //! Statistics in two forms: trusted, with the writers' faults taken out, and stored, for dumps.
 
+mod batch;
 mod counts;
 mod decimal;
 mod decode;

@@ -112,17 +112,31 @@ impl StoredStatistics {
         pairs.into_iter().map(|pair| pair as u32 as usize).collect()
     }
 
-    fn fill(&mut self, order: &[usize], row: usize, mut columns: StoredColumns<'_>) -> Result<()> {
-        let (mut wanted, mut id) = (order, 0);
-        while let [position, rest @ ..] = wanted
-            && let Some(entry) = columns.fields.find(columns.field)?
-        {
-            if id == self.ids[*position] {
-                self.set(*position, row, entry.rest())?;
-                wanted = rest;
+    /// Copies the occurrences of `field` in each of `stripes` to the rows from `first`. It goes a column
+    /// at a time, which is how they will be read.
+    fn fill(
+        &mut self,
+        order: &[usize],
+        first: usize,
+        stripes: &mut [Scanner<'_>],
+        field: u32,
+    ) -> Result<()> {
+        let mut next_id = 0;
+        for &position in order {
+            let id = self.ids[position];
+            let skip = id - std::mem::replace(&mut next_id, id + 1);
+            let cells = &mut self.cells[position * self.len + first..][..stripes.len()];
+            for (entries, cell) in stripes.iter_mut().zip(cells) {
+                if skip > 0 {
+                    entries.pass(field, skip)?;
+                }
+                if let Some(entry) = entries.find(field)? {
+                    Stored::parse(entry)?;
+                    *cell = self.heap.push_from(entry.rest(), &entry)?;
+                }
             }
-            id += 1;
         }
+        self.heap.expect_more(first + stripes.len(), self.len);
         Ok(())
     }
 }
@@ -158,8 +172,9 @@ impl Tail {
             None,
             self.options().max_result_bytes,
         )?;
+        let StoredColumns { fields, field } = self.stored_file_columns();
         table
-            .fill(&table.order(), 0, self.stored_file_columns())
+            .fill(&table.order(), 0, &mut [fields], field)
             .map_err(|error| error.within("file statistics"))?;
         Ok(table)
     }
@@ -178,8 +193,8 @@ impl Tail {
         let mut table =
             StoredStatistics::empty(ids, Some(stripes.clone()), self.options().max_result_bytes)?;
         let order = table.order();
-        self.for_each_stored_stripe(stripes, |stripe, columns| {
-            table.fill(&order, (stripe - start) as usize, columns)
+        self.scan_entries(stripes, self.options().threads, &mut |stripe, batch| {
+            table.fill(&order, (stripe - start) as usize, batch, 1)
         })?;
         Ok(table)
     }

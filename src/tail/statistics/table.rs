@@ -167,6 +167,11 @@ impl Statistics {
         Slots::new(kind, (words, marks, &mut self.heap), self.stride, row, count)
     }
 
+    /// With `done` rows filled, makes room for the strings of the rest.
+    pub(super) fn expect_more(&mut self, done: usize) {
+        self.heap.expect_more(done, self.len);
+    }
+
     /// Forgets each string bound that fails `holds`, which must hold of a text only if it does of
     /// all its parts.
     pub(super) fn retain_strings(&mut self, holds: impl Fn(&[u8]) -> bool) {
