@@ -23,5 +23,6 @@ test-examples: library
 lint-headers:
 	$(CC) -std=c99 -pedantic $(WARNINGS) -fsyntax-only include/orcmeta.h
 	for flags in -std=c++17 "-std=c++17 -fno-exceptions -fno-rtti" -std=c++20; do \
-	  $(CXX) $$flags -pedantic $(WARNINGS) -fsyntax-only -xc++ include/orcmeta.hpp; \
+	  $(CXX) $$flags -pedantic $(WARNINGS) -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast \
+	    -fsyntax-only -xc++ include/orcmeta.hpp; \
 	done

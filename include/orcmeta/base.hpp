@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 #include <memory>
 #include <new>
 #include <optional>
@@ -149,7 +150,7 @@ struct Uncleared : std::allocator<T> {
 template <class T>
 using Vector = std::vector<T, detail::Uncleared<T>>;
 
-// Borrowed, contiguous values. One made of a temporary vector is fit only as an argument.
+// Borrowed, contiguous values. One made of a list or a temporary vector is fit only as an argument.
 template <class T>
 class Span {
  public:
@@ -157,6 +158,7 @@ class Span {
   Span(const T* data, size_t size) noexcept : data_(data), size_(size) {}
   template <class Allocator>
   Span(const std::vector<T, Allocator>& values) noexcept : Span(values.data(), values.size()) {}
+  Span(std::initializer_list<T> values) noexcept : Span(values.begin(), values.size()) {}
 
   const T* data() const noexcept { return data_; }
   size_t size() const noexcept { return size_; }
@@ -266,7 +268,8 @@ class Settings : public Owner<Handle, Free> {
 
 // Checks that the loaded library serves programs built against this header.
 inline Result<> check_version() noexcept {
-  return detail::call(orcmeta_version_check, ORCMETA_VERSION_MAJOR, ORCMETA_VERSION_MINOR);
+  return detail::call(orcmeta_version_check, uint32_t{ORCMETA_VERSION_MAJOR},
+                      uint32_t{ORCMETA_VERSION_MINOR});
 }
 
 // Bytes that the library made. view() lends them and str() copies them.

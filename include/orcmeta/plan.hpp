@@ -170,8 +170,7 @@ class PredicateBuilder {
   }
 
  private:
-  Self& push(orcmeta_term_kind kind, const ColumnKey& column,
-             const std::vector<orcmeta_literal>& values) {
+  Self& push(orcmeta_term_kind kind, const ColumnKey& column, Span<orcmeta_literal> values) {
     return push({kind, 0, column.get(), values.data(), values.size(), {}});
   }
   Self& join(orcmeta_term_kind kind, uint32_t operands) {

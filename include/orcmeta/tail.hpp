@@ -3,7 +3,6 @@
 #define ORCMETA_TAIL_HPP
 
 #include <cstring>
-#include <initializer_list>
 
 #include "base.hpp"
 

@@ -19,7 +19,8 @@ for body, name in re.findall(
     facts += [f"sizeof({name})", f"_Alignof({name})"]
     for member in body.split(";")[:-1]:
         field = re.search(r"\(\*(\w+)\)", member) or re.search(r"(\w+)(?:\[\d+\])?$", member)
-        facts.append(f"offsetof({name}, {field[1]})")
+        if field[1] != "reserved":  # It moves when its first bytes are given a meaning.
+            facts.append(f"offsetof({name}, {field[1]})")
 facts += re.findall(r"^ +(ORCMETA_\w+) =", text, re.MULTILINE)
 facts += re.findall(r"^#define (ORCMETA_(?!VERSION_M|VERSION_P)\w+) [(\d]", text, re.MULTILINE)
 

@@ -10,7 +10,8 @@ int main(int, char** argv) {
   auto tail = Tail::open(argv[1]).value();
   PredicateBuilder b;
   auto kept = [&](PredicateBuilder& terms) {
-    auto message = prune(tail, terms.build().value()).value().encode().value();
+    const auto sent = terms.build().value().encode().value();
+    auto message = prune(tail, Predicate::decode(sent.view()).value()).value().encode().value();
     auto pruning = Pruning::decode(message.view()).value();
     assert(pruning.stripe_count() == 4 && pruning.memory_bytes() > 0);
     return Stripes(pruning.stripes().begin(), pruning.stripes().end());
@@ -65,6 +66,9 @@ int main(int, char** argv) {
   assert(explained.findings().size() == 4 && explained.findings()[3].stripe == 3);
   assert(explained.findings()[3].column == ORCMETA_NO_COLUMN &&
          explained.findings()[3].reason == ORCMETA_REASON_ALWAYS_TRUE);
+  const std::string unknown = orcmeta_reason_text(0);
+  assert(unknown == orcmeta_reason_text(999) &&
+         unknown != orcmeta_reason_text(ORCMETA_REASON_NO_ROWS));
 
   auto message = aggregate(tail, ORCMETA_AGGREGATE_MAX, "i32").value().encode().value();
   auto largest = Answer::decode(message.view()).value();

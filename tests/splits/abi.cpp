@@ -28,14 +28,14 @@ static bool is(orcmeta_split_range range, uint64_t first, uint64_t count, uint64
 
 static void a_gap_between_kept_stripes_ends_a_split() {
   const auto tail = Tail::open(kPadded).value();
-  const auto splits = Splits::of(tail, std::vector<uint64_t>{0, 2, 3}).value();
+  const auto splits = Splits::of(tail, {0, 2, 3}).value();
   const auto ranges = splits.ranges().value();
   assert(ranges.size() == 2 && is(ranges[0], 0, 1, 3, 1393) && is(ranges[1], 2, 2, 4096, 7537));
   assert(is(splits.ranges(1, 1).value().at(0), 2, 2, 4096, 7537));
   assert(splits.ranges(2).value().empty() && splits.ranges(3).status() == ORCMETA_OUT_OF_RANGE);
   assert(splits.at(2).status() == ORCMETA_OUT_OF_RANGE && splits.memory_bytes() > 0);
 
-  assert(Splits::of(tail, {}).value().size() == 0);
+  assert(Splits::of(tail, {}).value().size() == 0 && Splits::of(tail, {0, 2}).value().size() == 2);
   assert(is(Splits::of_all(tail).value().at(0).value().range(), 0, 4, 3, 7537));
 }
 

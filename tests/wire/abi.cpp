@@ -103,6 +103,7 @@ void the_vectors_decode_to_what_a_tail_gives(const Tail& tail) {
   const UserMetadata sent = tail.user_metadata().value();
   const UserMetadata got = joined({"user-metadata-1", "user-metadata-2"}).user_metadata().value();
   CHECK(got.size() == 2 && got.find("long").value() == sent.find("long").value());
+  CHECK(stored.is_complete() && !joined({"user-metadata-1"}).is_complete());
   CHECK(joined({"user-metadata-1"}).user_metadata().status() == ORCMETA_INCOMPLETE);
 }
 
