@@ -293,7 +293,7 @@ impl Assembler {
             check("payload", transfer.payload_size(), "max_pending_bytes", max_pending_bytes)?;
         }
         let receiver = sink.map_or_else(Receiver::new, Receiver::to_sink);
-        Ok(receiver.with_max_memory_bytes(max_pending_bytes))
+        Ok(receiver.with_max_memory_bytes(max_pending_bytes).among_others())
     }
 
     fn evict(&mut self, events: &mut Vec<Event>) {

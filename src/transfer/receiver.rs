@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use super::description::{Transfer, piece_hash};
+use super::growth::{AHEAD, grow_toward};
 use super::ranges::{Arrived, describe};
 use super::{Chunk, ChunkCursor, FileSink, Sink, codec};
+use crate::memory::reserve;
 use crate::{Result, ensure, error};
 
 /// The default bound on payload bytes that a receiver or an assembler holds in memory.
@@ -59,6 +61,8 @@ pub enum Progress {
 /// Receives the transfer that its first sound chunk belongs to.
 pub struct Receiver {
     max_memory_bytes: u64,
+    /// How many times the arrived bytes `front` may reserve.
+    ahead: usize,
     transfer: Option<Transfer>,
     arrived: Arrived,
     hash_sum: u128,
@@ -82,6 +86,7 @@ impl Receiver {
     pub fn new() -> Self {
         Self {
             max_memory_bytes: DEFAULT_MAX_MEMORY_BYTES,
+            ahead: AHEAD,
             transfer: None,
             arrived: Arrived::default(),
             hash_sum: 0,
@@ -107,6 +112,11 @@ impl Receiver {
     #[must_use]
     pub fn with_max_memory_bytes(self, max_memory_bytes: u64) -> Self {
         Self { max_memory_bytes, ..self }
+    }
+
+    /// For one of many receivers under a common bound: it reserves less than twice what has arrived.
+    pub(super) fn among_others(self) -> Self {
+        Self { ahead: 2, ..self }
     }
 
     /// Takes an encoded chunk. A failure costs that chunk alone: `Damaged` for one that fails its
@@ -167,20 +177,19 @@ impl Receiver {
             if !chunk.is_compressed() {
                 return sink.write_at(chunk.offset(), chunk.data).map(|()| chunk.data_hash);
             }
-            let mut piece = Vec::new();
-            let hash = grow(&mut piece, length, length).and_then(|()| append(chunk, &mut piece))?;
+            let (piece, hash) = piece_of(chunk)?;
             return sink.write_at(chunk.offset(), &piece).map(|()| hash);
         }
         if index != self.arrived.prefix() {
-            let mut piece = Vec::new();
-            let hash = grow(&mut piece, length, length).and_then(|()| append(chunk, &mut piece))?;
+            let (piece, hash) = piece_of(chunk)?;
             self.early.insert(index, piece);
             self.early_bytes += length;
             return Ok(hash);
         }
         let following = (index + 1..).map_while(|next| self.early.get(&next));
         let (count, bytes) = following.fold((0, 0), |sum, piece| (sum.0 + 1, sum.1 + piece.len()));
-        grow(&mut self.front, length + bytes, chunk.transfer().payload_size() as usize)?;
+        let total = chunk.transfer().payload_size() as usize;
+        grow_toward(&mut self.front, length + bytes, total, self.ahead)?;
         let hash = append(chunk, &mut self.front)?;
         for (_, piece) in std::iter::from_fn(|| self.early.pop_first()).take(count) {
             self.front.extend_from_slice(&piece);
@@ -259,16 +268,11 @@ impl Receiver {
     }
 }
 
-/// Makes room for `more` bytes: never for more than twice what has arrived, nor past `total`.
-fn grow(bytes: &mut Vec<u8>, more: usize, total: usize) -> Result<()> {
-    let needed = bytes.len() + more;
-    if needed <= bytes.capacity() {
-        return Ok(());
-    }
-    let capacity = needed.saturating_mul(2).min(total);
-    bytes
-        .try_reserve_exact(capacity - bytes.len())
-        .map_err(|_| error!(OutOfMemory, "cannot allocate {capacity} bytes"))
+/// The chunk's piece by itself, and its hash.
+fn piece_of(chunk: &Chunk<'_>) -> Result<(Vec<u8>, u128)> {
+    let mut piece = Vec::new();
+    reserve(&mut piece, chunk.length() as usize)?;
+    append(chunk, &mut piece).map(|hash| (piece, hash))
 }
 
 /// Appends the chunk's piece to `out`, which has room for it, and returns the piece's hash.

@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::chunk::{Header, overhead};
 use super::description::{Attributes, MAX_CHUNK_SIZE, MIN_CHUNK_SIZE, Transfer, piece_hash};
-use super::{ChunkCursor, codec, random_bytes};
+use super::{ChunkCursor, codec, random};
 use crate::memory::{reserve, zeroed};
 use crate::source::Source;
 use crate::{Quoted, Result, ensure, error, proto, threads};
@@ -77,7 +77,7 @@ impl Sender {
     pub fn new(source: Source, options: &SenderOptions) -> Result<Self> {
         let mut transfer = Transfer(proto::Transfer {
             message_id: match options.message_id.is_empty() {
-                true => Bytes::copy_from_slice(&random_bytes()?),
+                true => Bytes::copy_from_slice(&random::message_id()?),
                 false => options.message_id.clone(),
             },
             payload_size: source.len(),

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
-use super::{SinkChooser, Transfer, random_bytes};
+use super::{SinkChooser, Transfer, random};
 use crate::{Error, Result, error};
 
 /// Takes the pieces of one payload. Dropping it without a commit means that the transfer failed.
@@ -43,7 +43,7 @@ impl FileSink {
             Some(_) => return Err(error!(Io, "the output is not a regular file").at(given)),
         };
         let path = path.map_err(failed)?;
-        let unique = u128::from_le_bytes(random_bytes()?);
+        let unique = random::unguessable()?;
         let partial = path.with_file_name(format!(".orcmeta-{unique:032x}.part"));
         let file = File::create_new(&partial).map_err(failed)?;
         let sink = Self { file, path, partial: Some(partial) };
@@ -97,9 +97,7 @@ pub fn spill_to(folder: impl Into<PathBuf>, threshold: u64) -> SinkChooser {
         if transfer.payload_size() <= threshold {
             return Ok(None);
         }
-        let sink = FileSink::create(
-            folder.join(format!("{:032x}", u128::from_le_bytes(random_bytes()?))),
-        )?;
+        let sink = FileSink::create(folder.join(format!("{:032x}", random::unguessable()?)))?;
         sink.file
             .set_permissions(fs::Permissions::from_mode(0o600))
             .map_err(|cause| sink.failed(&cause))?;
