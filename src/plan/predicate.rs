@@ -3,12 +3,14 @@
 //! A predicate is a flat list in postfix order, so nothing that walks, copies or drops one recurses.
 
 pub(super) mod column;
+mod lists;
 pub(super) mod number;
 pub(super) mod time;
 
 use std::fmt;
 
 use crate::{Quoted, Result, ensure};
+use lists::LongLists;
 
 /// Names a column. In an ACID file, all but `Id` mean the user's columns, under `row`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -165,6 +167,7 @@ pub struct Predicate {
     terms: Vec<Term>,
     /// Conditions that no operator has consumed yet.
     pending: usize,
+    pub(super) long_lists: LongLists,
     /// Reads a column that the file lacks as NULL. Otherwise naming one is an error.
     pub absent_columns_are_null: bool,
 }
@@ -198,7 +201,10 @@ impl Predicate {
         match &term {
             Term::Compare(_, _, value) => value.check()?,
             Term::Between(_, low, high) => low.check().and(high.check())?,
-            Term::In(_, values) => values.iter().try_for_each(Literal::check)?,
+            Term::In(_, values) => {
+                values.iter().try_for_each(Literal::check)?;
+                self.long_lists.note(index, values.len());
+            }
             _ => {}
         }
         self.pending = pending - operands + 1;
@@ -211,6 +217,7 @@ impl Predicate {
         let (length, pending) = (self.terms.len(), self.pending);
         terms.into_iter().try_for_each(|term| self.push(term?)).inspect_err(|_| {
             self.terms.truncate(length);
+            self.long_lists.forget_from(length);
             self.pending = pending;
         })
     }
@@ -226,7 +233,7 @@ impl Predicate {
         Ok(&self.terms)
     }
 
-    /// The bytes of memory that the predicate holds.
+    /// The bytes of memory that the predicate holds. Long IN lists take more after their first use.
     pub fn memory_bytes(&self) -> usize {
         let name = |column: &Column| match column {
             Column::Name(name) | Column::Path(name) | Column::NameOrPosition(name, _) => {
@@ -251,6 +258,9 @@ impl Predicate {
             Term::StartsWith(column, prefix) => name(column) + prefix.capacity(),
             Term::Unknown | Term::And(_) | Term::Or(_) | Term::Not => 0,
         });
-        size_of::<Self>() + self.terms.capacity() * size_of::<Term>() + owned.sum::<usize>()
+        size_of::<Self>()
+            + self.terms.capacity() * size_of::<Term>()
+            + owned.sum::<usize>()
+            + self.long_lists.memory_bytes()
     }
 }

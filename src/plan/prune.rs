@@ -3,17 +3,16 @@
 mod check;
 mod literal;
 mod program;
-mod ranges;
 mod reason;
 
 use std::ops::Range;
 
 use super::Predicate;
 use crate::memory::reserve;
-use crate::tail::{ColumnStatistics, SharedColumn, Tail};
+use crate::tail::{ColumnStatistics, NO_COLUMN, SharedColumn, Tail};
 use crate::{Result, Status};
 use program::{Program, Step};
-pub use reason::{Finding, NO_COLUMN, Reason};
+pub use reason::{Finding, Reason};
 
 /// The most findings that explain one stripe.
 const MAX_FINDINGS: usize = 8;

@@ -51,6 +51,23 @@ fn a_literal_of_another_type_matches_exactly_or_after_a_cast() {
 }
 
 #[test]
+fn a_long_list_serves_columns_of_any_type_in_turn() {
+    // Column 1 holds 10s and 10s + 1 in stripe s of one file, and doubles in the other.
+    let (integers, doubles) = (open("stripes_1000"), open("nan_first"));
+    let list = (-40..0).chain([61, 5000]).map(Literal::Integer).collect();
+    let fresh = Predicate::new([Term::In(Column::Id(1), list)]).unwrap();
+    let (mut used, size) = (fresh.clone(), fresh.memory_bytes());
+    for _ in 0..2 {
+        assert_eq!(prune(&integers, &used).unwrap().stripes, [6, 500]);
+        assert_eq!(prune(&doubles, &used), prune(&doubles, &fresh.clone()));
+        assert!(prune(&doubles, &used).unwrap().stripes.contains(&6));
+    }
+    assert!(used == fresh && used.memory_bytes() > size);
+    used.push(Term::Not).unwrap();
+    assert_eq!(prune(&integers, &used).unwrap().stripes.len(), 1000);
+}
+
+#[test]
 fn times_are_read_in_their_usual_spellings() {
     // `date -u -d '2024-01-05 10:00' +%s`
     let (seconds, nanos) = (1_704_448_800, 0);

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use orcmeta::plan::{self, Finding, NO_COLUMN, Predicate, Pruning};
+use orcmeta::plan::{self, Finding, Predicate, Pruning};
+use orcmeta::tail::NO_COLUMN;
 use orcmeta::tail::{Column, Options, Tail, Value};
 use orcmeta::{Error, Quoted, Status};
 use serde::Serialize;

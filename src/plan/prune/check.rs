@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Reason;
-use super::ranges::{Key, Ranges, double_key, time_key};
+use crate::plan::ranges::{Key, Ranges, double_key, time_key};
 use crate::tail::{ColumnStatistics, Mark, Nulls, ValueKind, Values};
 
 /// The rows for which a condition on one column may be true.

@@ -7,30 +7,36 @@ use std::cmp::Ordering;
 use std::fmt::LowerExp;
 use std::str::FromStr;
 
-use super::ranges::{Key, Place, double_key, time_key};
 use crate::plan::Literal;
 use crate::plan::predicate::{number::Number, time::Moment};
+use crate::plan::ranges::{Key, Place, double_key, time_key};
 use crate::tail::{Column, TypeKind, ValueKind};
 use crate::{Error, Quoted, Result, error};
 
 const DAY: i128 = 86_400 * 1_000_000_000;
 
-/// Nothing for NULL, and otherwise at least one place.
-pub(super) fn places(literal: &Literal, column: Column<'_>) -> Result<Vec<Place>> {
+/// Adds nothing for NULL, and otherwise at least one place.
+#[inline]
+pub(super) fn add_places(literal: &Literal, column: Column<'_>, to: &mut Vec<Place>) -> Result<()> {
     match (ValueKind::of(column.kind()), literal) {
-        (_, Literal::Null) => Ok(Vec::new()),
-        (ValueKind::Boolean, _) => Ok(vec![at(boolean(literal)?.into())]),
-        (ValueKind::Integer, &Literal::Integer(value)) => Ok(vec![at(value.into())]),
+        (_, Literal::Null) => {}
+        (ValueKind::Boolean, _) => to.push(at(boolean(literal)?.into())),
+        (ValueKind::Integer, &Literal::Integer(value)) => to.push(at(value.into())),
         (ValueKind::Integer | ValueKind::Decimal, _) => {
-            among_decimals(literal, column.precision_and_scale().1 as i32)
+            to.extend(among_decimals(literal, column.precision_and_scale().1 as i32)?);
         }
-        (ValueKind::Double, _) => among_doubles(literal, column.kind() == TypeKind::Float),
-        (ValueKind::Date | ValueKind::Timestamp, _) => among_times(literal, column.kind()),
+        (ValueKind::Double, _) => {
+            to.extend(among_doubles(literal, column.kind() == TypeKind::Float)?)
+        }
+        (ValueKind::Date | ValueKind::Timestamp, _) => {
+            to.extend(among_times(literal, column.kind())?)
+        }
         (ValueKind::String | ValueKind::Binary, Literal::String(bytes)) => {
-            Ok(vec![Place(Key::Bytes(bytes.clone()), Key::Bytes([bytes, &[0][..]].concat()))])
+            to.push(Place(Key::Bytes(bytes.clone()), Key::Bytes([bytes, &[0][..]].concat())));
         }
-        _ => Err(mismatch(literal)),
+        _ => return Err(mismatch(literal)),
     }
+    Ok(())
 }
 
 fn mismatch(literal: &Literal) -> Error {

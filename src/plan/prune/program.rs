@@ -5,9 +5,9 @@
 
 use super::Reason;
 use super::check::Check;
-use super::literal::places;
-use super::ranges::{Key, Outcomes, Place, Ranges};
+use super::literal::add_places;
 use crate::plan::predicate::column::{describe, user_columns};
+use crate::plan::ranges::{Key, Outcomes, Place, Ranges};
 use crate::plan::{Column, Comparison, Literal, Predicate, Term};
 use crate::tail::{self, Schema, ValueKind};
 use crate::{Result, Status, ensure};
@@ -67,7 +67,7 @@ impl Program {
         // Operands that await their join: a check that may yet be merged with others on its
         // column, or `None` for what is in the program already. `starts` says where each term's are.
         let (mut waiting, mut starts) = (Vec::new(), Vec::new());
-        for (term, context) in terms.iter().zip(contexts(terms)) {
+        for (index, (term, context)) in terms.iter().zip(contexts(terms)).enumerate() {
             let first = starts.len() - term.operands();
             let start = starts.get(first).copied().unwrap_or(waiting.len());
             starts.truncate(first);
@@ -88,7 +88,7 @@ impl Program {
                 | Term::In(name, _)
                 | Term::IsNull(name)
                 | Term::StartsWith(name, _) => {
-                    bind_term(term, name, context.negated, predicate, schema)?
+                    bind_term(index, term, name, context.negated, predicate, schema)?
                 }
             };
             waiting.push(match step {
@@ -153,6 +153,7 @@ impl Program {
 }
 
 fn bind_term(
+    index: usize,
     term: &Term,
     name: &Column,
     negated: bool,
@@ -181,8 +182,10 @@ fn bind_term(
     {
         return Ok(Step::Constant(Reason::UnknownTerm));
     }
-    let values =
-        accepted_values(term, column, negated).map_err(|error| error.within(describe(column)))?;
+    let values = predicate
+        .long_lists
+        .values(index, column, negated, || accepted_values(term, column, negated))
+        .map_err(|error| error.within(describe(column)))?;
     Ok(Step::Check(Check { column: column.id(), nulls: accepts_null(term, negated), values }))
 }
 
@@ -197,10 +200,10 @@ fn accepts_null(term: &Term, negated: bool) -> bool {
 fn accepted_values(term: &Term, column: tail::Column<'_>, negated: bool) -> Result<Option<Ranges>> {
     let compare = |comparison, literal: &Literal| {
         let outcomes = outcomes(comparison, negated);
-        let sets: Vec<_> = places(literal, column)?
-            .into_iter()
-            .map(|place| Ranges::around(place, outcomes))
-            .collect();
+        let mut places = Vec::new();
+        add_places(literal, column, &mut places)?;
+        let sets: Vec<_> =
+            places.into_iter().map(|place| Ranges::around(place, outcomes)).collect();
         let values = (!sets.is_empty()).then(|| Ranges::join(sets, false));
         Result::Ok(Check { column: column.id(), nulls: false, values })
     };
@@ -216,7 +219,7 @@ fn accepted_values(term: &Term, column: tail::Column<'_>, negated: bool) -> Resu
         Term::In(_, literals) if !negated => {
             let mut all = Vec::with_capacity(literals.len());
             for literal in literals {
-                all.extend(places(literal, column)?);
+                add_places(literal, column, &mut all)?;
             }
             (!all.is_empty()).then(|| Ranges::at_any(all))
         }
@@ -230,7 +233,7 @@ fn accepted_values(term: &Term, column: tail::Column<'_>, negated: bool) -> Resu
             ensure!(is_text, InvalidArgument, "only strings can be tested for a prefix");
             Some(Ranges::starting_with(prefix, negated))
         }
-        _ => negated.then_some(Ranges::ALL),
+        _ => negated.then(Ranges::all),
     })
 }
 

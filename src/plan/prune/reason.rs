@@ -32,9 +32,6 @@ pub enum Reason {
     NoRows = 20,
 }
 
-/// In a finding that concerns no column of the file.
-pub const NO_COLUMN: u32 = u32::MAX;
-
 impl Reason {
     const TEXTS: [(Self, &'static CStr); 12] = [
         (Self::WithinBounds, c"a match lies within the bounds"),

@@ -1,5 +1,7 @@
 //! Sets of values as ordered ranges, which is what every condition on one column comes down to.
 
+use std::sync::Arc;
+
 /// A value in its column's order. Every type but strings maps to a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Key<B> {
@@ -38,23 +40,30 @@ pub(super) struct Place(pub Edge, pub Edge);
 /// The outcomes of comparing a value with a literal that a condition accepts: less, equal, greater.
 pub(super) type Outcomes = [bool; 3];
 
-/// Membership starts as `starts_inside` and flips at each edge. The edges rise strictly.
+/// Membership starts as `starts_inside` and flips at each edge. The edges rise strictly, and
+/// clones share them.
 #[derive(Clone, Debug)]
 pub(super) struct Ranges {
     starts_inside: bool,
-    edges: Vec<Edge>,
+    edges: Arc<Vec<Edge>>,
 }
 
 impl Ranges {
-    pub const ALL: Self = Self { starts_inside: true, edges: Vec::new() };
+    fn new(starts_inside: bool, edges: Vec<Edge>) -> Self {
+        Self { starts_inside, edges: Arc::new(edges) }
+    }
+
+    pub fn all() -> Self {
+        Self::new(true, Vec::new())
+    }
 
     pub fn around(Place(from, to): Place, [less, equal, greater]: Outcomes) -> Self {
         let equal = if from == to { less } else { equal };
         let edges = [(less != equal).then_some(from), (equal != greater).then_some(to)];
-        Self { starts_inside: less, edges: edges.into_iter().flatten().collect() }
+        Self::new(less, edges.into_iter().flatten().collect())
     }
 
-    /// The values at any of `places`. A long IN list is bound for each file, so this sorts only once.
+    /// The values at any of `places`. It sorts only once, however many they are.
     pub fn at_any(mut places: Vec<Place>) -> Self {
         places.retain(|Place(from, to)| from < to);
         places.sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -66,7 +75,7 @@ impl Ranges {
                 None => edges.extend([from, to]),
             }
         }
-        Self { starts_inside: false, edges }
+        Self::new(false, edges)
     }
 
     pub fn starting_with(prefix: &[u8], negated: bool) -> Self {
@@ -76,13 +85,15 @@ impl Ranges {
         }
         // No string lies below the empty one.
         if prefix.is_empty() {
-            return Self { starts_inside: !negated, edges: Vec::new() };
+            return Self::new(!negated, Vec::new());
         }
-        Self { starts_inside: negated, edges }
+        Self::new(negated, edges)
     }
 
     /// The intersection of `sets` if `all`, and otherwise their union.
     pub fn join(mut sets: Vec<Self>, all: bool) -> Self {
+        // Engines put IS NOT NULL beside most conditions, which must not cost a copy of a long list.
+        sets.retain(|set| set.starts_inside != all || !set.edges.is_empty());
         if sets.len() == 1 {
             return sets.remove(0);
         }
@@ -91,19 +102,20 @@ impl Ranges {
         let mut steps = Vec::with_capacity(sets.iter().map(Self::edge_count).sum());
         for set in sets {
             let first = if set.starts_inside { -1 } else { 1 };
-            steps.extend(set.edges.into_iter().zip([first, -first].into_iter().cycle()));
+            let edges = Arc::unwrap_or_clone(set.edges);
+            steps.extend(edges.into_iter().zip([first, -first].into_iter().cycle()));
         }
         steps.sort_unstable();
-        let mut joined = Self { starts_inside: covering >= needed, edges: Vec::new() };
+        let (starts_inside, mut edges) = (covering >= needed, Vec::new());
         let mut steps = steps.into_iter().peekable();
         while let Some((edge, step)) = steps.next() {
             covering += step;
             let is_last_here = steps.peek().is_none_or(|next| next.0 != edge);
-            if is_last_here && (covering >= needed) != joined.is_inside_after(joined.edges.len()) {
-                joined.edges.push(edge);
+            if is_last_here && (covering >= needed) != is_inside_after(starts_inside, edges.len()) {
+                edges.push(edge);
             }
         }
-        joined
+        Self::new(starts_inside, edges)
     }
 
     pub fn edge_count(&self) -> usize {
@@ -114,19 +126,24 @@ impl Ranges {
         self.starts_inside && self.edges.is_empty()
     }
 
-    #[inline(always)]
-    fn is_inside_after(&self, edges: usize) -> bool {
-        self.starts_inside == edges.is_multiple_of(2)
+    pub fn memory_bytes(&self) -> usize {
+        let bytes = |edge: &Edge| if let Key::Bytes(bytes) = edge { bytes.capacity() } else { 0 };
+        self.edges.capacity() * size_of::<Edge>() + self.edges.iter().map(bytes).sum::<usize>()
     }
 
     /// Whether a member lies between the bounds, both included. `None` is no bound.
     #[inline(always)]
     pub fn overlaps(&self, min: Option<Key<&[u8]>>, max: Option<Key<&[u8]>>) -> bool {
         let passed = min.map_or(0, |min| self.edges.partition_point(|edge| edge.borrowed() <= min));
-        self.is_inside_after(passed)
+        is_inside_after(self.starts_inside, passed)
             || self
                 .edges
                 .get(passed)
                 .is_some_and(|next| max.is_none_or(|max| next.borrowed() <= max))
     }
+}
+
+#[inline(always)]
+fn is_inside_after(starts_inside: bool, edges: usize) -> bool {
+    starts_inside == edges.is_multiple_of(2)
 }

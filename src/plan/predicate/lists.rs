@@ -1,0 +1,59 @@
+//! Long IN lists as ranges. One predicate meets many files of one schema, so each is sorted once.
+
+use std::sync::OnceLock;
+
+use crate::Result;
+use crate::plan::ranges::Ranges;
+use crate::tail::{Column, TypeKind};
+
+/// A shorter list costs less than opening a file does.
+const LONG: usize = 32;
+
+/// All that a list's ranges depend on: its column's kind and scale, and whether it is negated.
+type Use = (TypeKind, u32, bool);
+type Kept = OnceLock<(Use, Option<Ranges>)>;
+
+/// By the index of their terms, ascending. Each keeps the ranges of its first use.
+#[derive(Clone, Debug, Default)]
+pub(in crate::plan) struct LongLists(Vec<(usize, Kept)>);
+
+/// They follow from the terms, so they make no two predicates differ.
+impl PartialEq for LongLists {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl LongLists {
+    /// Notes that the latest `term` is a list of `length` literals.
+    pub(super) fn note(&mut self, term: usize, length: usize) {
+        if length >= LONG {
+            self.0.push((term, Kept::new()));
+        }
+    }
+
+    pub(super) fn forget_from(&mut self, term: usize) {
+        self.0.retain(|list| list.0 < term);
+    }
+
+    /// The values of `column` that `term` accepts: as kept, or from `make`.
+    pub(in crate::plan) fn values(
+        &self,
+        term: usize,
+        column: Column<'_>,
+        negated: bool,
+        make: impl FnOnce() -> Result<Option<Ranges>>,
+    ) -> Result<Option<Ranges>> {
+        let Ok(at) = self.0.binary_search_by_key(&term, |list| list.0) else { return make() };
+        let (kept, now) = (&self.0[at].1, (column.kind(), column.precision_and_scale().1, negated));
+        match kept.get() {
+            Some((then, values)) if *then == now => Ok(values.clone()),
+            _ => make().inspect(|values| _ = kept.set((now, values.clone()))),
+        }
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        let kept = self.0.iter().filter_map(|list| list.1.get()?.1.as_ref());
+        size_of_val(&*self.0) + kept.map(Ranges::memory_bytes).sum::<usize>()
+    }
+}
