@@ -4,6 +4,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use protox::prost_reflect::prost_types::field_descriptor_proto::Type;
+
 /// Files outside `src/ffi` that define types of the C ABI.
 const SHARED_TYPES: &[&str] = &[
     "src/error.rs",
@@ -67,7 +69,15 @@ fn messages(out: &Path) -> Outcome {
     files.sort();
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler.include_source_info(true).include_imports(true).open_files(files)?;
-    prost_build::Config::new().bytes(["."]).compile_fds(compiler.file_descriptor_set())?;
+    let mut descriptors = compiler.file_descriptor_set();
+    // The library writes and reads pages itself, so replies carry them encoded. The bytes are the same.
+    let messages = descriptors.file.iter_mut().flat_map(|file| &mut file.message_type);
+    for field in messages.flat_map(|message| &mut message.field) {
+        if field.type_name.take_if(|name| name == ".orcmeta.v1.Page").is_some() {
+            field.set_type(Type::Bytes);
+        }
+    }
+    prost_build::Config::new().bytes(["."]).compile_fds(descriptors)?;
     compiler.include_source_info(false);
     Ok(fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?)
 }

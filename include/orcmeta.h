@@ -3228,7 +3228,7 @@ orcmeta_status orcmeta_joiner_user_metadata(const struct orcmeta_joiner *joiner,
                                             struct orcmeta_error **out_error);
 
 /**
- * About the heap memory that its pages take; 0 for NULL.
+ * The heap memory that it holds, or shares with the views that it gave; 0 for NULL.
  */
 size_t orcmeta_joiner_memory_bytes(const struct orcmeta_joiner *joiner);
 

@@ -64,6 +64,7 @@ struct Detail {
     status: Status,
     reason: String,
     path: Option<PathBuf>,
+    of_result_size: bool,
 }
 
 /// Builds an [`Error`]: `error!(Corrupt, "block {index} is damaged")`.
@@ -90,7 +91,18 @@ impl Error {
     #[inline(never)]
     pub fn new(status: Status, reason: impl fmt::Display) -> Self {
         let reason = reason.to_string();
-        Self(Box::new(Detail { status, reason, path: None }))
+        Self(Box::new(Detail { status, reason, path: None, of_result_size: false }))
+    }
+
+    /// `LimitExceeded` for a result that the caller can ask for in smaller parts.
+    pub(crate) fn of_result_size(reason: impl fmt::Display) -> Self {
+        let mut error = Self::new(Status::LimitExceeded, reason);
+        error.0.of_result_size = true;
+        error
+    }
+
+    pub(crate) fn is_of_result_size(&self) -> bool {
+        self.0.of_result_size
     }
 
     /// The failure of a system call; `action` reads like "cannot open the file".

@@ -1,6 +1,6 @@
 //! What lies inside a stripe besides its data: its footer, row indexes and Bloom filters.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use bytes::Bytes;
@@ -12,6 +12,10 @@ use crate::tail::{Stripe, Tail};
 use crate::{Result, ensure};
 
 const PAGE: u64 = 4096;
+/// Stripes up to these sizes are read many at a time, data and all: that costs less than a read each.
+const SMALL_LOCAL_STRIPE: u64 = 4 << 10;
+const SMALL_REMOTE_STRIPE: u64 = 256 << 10;
+const STRIPES_AT_A_TIME: u64 = 32;
 
 const PRESENT: u64 = 0;
 const DATA: u64 = 1;
@@ -36,6 +40,7 @@ pub(super) struct Streams {
 }
 
 /// A stripe's footer.
+#[derive(Default)]
 pub(super) struct Layout {
     /// By column id.
     pub(super) columns: Vec<Streams>,
@@ -44,6 +49,7 @@ pub(super) struct Layout {
 }
 
 /// The varint fields 1 to `N` of a message; absent ones are 0.
+#[inline(always)]
 pub(super) fn numbers<const N: usize>(mut fields: Scanner<'_>) -> Scan<[u64; N]> {
     let mut numbers = [0; N];
     while let Some(tag) = fields.tag()? {
@@ -73,11 +79,13 @@ pub(super) struct Parts<'a> {
     tail: &'a Tail,
     file: &'a Reader<'a>,
     decompressed: Cell<u64>,
+    /// Bytes that were read ahead, and their offset.
+    window: RefCell<(u64, Bytes)>,
 }
 
 impl<'a> Parts<'a> {
     pub(super) fn new(tail: &'a Tail, file: &'a Reader<'a>) -> Self {
-        Self { tail, file, decompressed: Cell::new(0) }
+        Self { tail, file, decompressed: Cell::new(0), window: RefCell::default() }
     }
 
     fn read(&self, stripe: &Stripe, range: &Range<u64>) -> Result<Bytes> {
@@ -87,7 +95,21 @@ impl<'a> Parts<'a> {
             LimitExceeded,
             "a footer or index of {length} bytes is more than max_footer_bytes, {limit}"
         );
-        self.file.read(stripe.offset + range.start..stripe.offset + range.end)
+        let (small, most) = match self.file.source().is_remote() {
+            true => (SMALL_REMOTE_STRIPE, self.tail.options().remote_read_bytes),
+            false => (SMALL_LOCAL_STRIPE, u64::MAX),
+        };
+        if stripe.length() > small.min(most) {
+            return self.file.read(stripe.offset + range.start..stripe.offset + range.end);
+        }
+        let (start, window) = &mut *self.window.borrow_mut();
+        if stripe.offset < *start || stripe.end() > *start + window.len() as u64 {
+            let end = stripe.offset + most.min(STRIPES_AT_A_TIME * small);
+            *window = self.file.read(stripe.offset..end.min(self.tail.summary().tail_offset))?;
+            *start = stripe.offset;
+        }
+        let first = (stripe.offset - *start + range.start) as usize;
+        Ok(window.slice(first..first + length as usize))
     }
 
     fn decompress(&self, stored: &Bytes) -> Result<Bytes> {
@@ -104,11 +126,12 @@ impl<'a> Parts<'a> {
         Ok(bytes)
     }
 
-    pub(super) fn layout(&self, stripe: &Stripe) -> Result<Layout> {
+    /// Reads the stripe's footer into `layout`.
+    pub(super) fn layout(&self, stripe: &Stripe, layout: &mut Layout) -> Result<()> {
         let room = stripe.index_length + stripe.data_length;
-        let parse = || {
+        let mut parse = || {
             let footer = self.decompress(&self.read(stripe, &(room..stripe.length()))?)?;
-            Layout::parse(&footer, self.tail.summary().column_count as usize, room)
+            layout.parse(&footer, self.tail.summary().column_count as usize, room)
         };
         parse().map_err(|error| error.within("footer"))
     }
@@ -122,35 +145,44 @@ impl<'a> Parts<'a> {
 }
 
 impl Layout {
-    fn parse(footer: &[u8], column_count: usize, room: u64) -> Result<Self> {
-        let (mut columns, mut fields) = (Vec::new(), Scanner::new(footer));
-        while columns.len() < column_count
-            && let Some(encoding) = fields.find(2)?
-        {
-            let [encoding] = numbers(encoding)?;
-            columns.push(Streams { encoding, ..Streams::default() });
-        }
-        let found = columns.len();
-        ensure!(found == column_count, Corrupt, "{found} encodings for {column_count} columns");
-
-        let (mut end, mut fields) = (0u64, Scanner::new(footer));
-        while let Some(stream) = fields.find(1)? {
-            let [kind, column, length] = numbers(stream)?;
-            let range = end..end.saturating_add(length);
-            end = range.end;
-            ensure!(end <= room, BadOffset, "its streams run past the stripe's {room} bytes");
-            ensure!(column < found as u64, Corrupt, "a stream belongs to no column: {column}");
-            let streams = &mut columns[column as usize];
-            match kind {
-                PRESENT => streams.has_present = true,
-                DATA => streams.has_data = length > 0,
-                ROW_INDEX => streams.row_index = Some(range),
-                BLOOM_FILTER => streams.bloom = Some(range),
-                BLOOM_FILTER_UTF8 => streams.bloom_utf8 = Some(range),
-                _ => streams.is_foreign |= kind > LAST_STREAM_KIND,
+    fn parse(&mut self, footer: &[u8], column_count: usize, room: u64) -> Result<()> {
+        const STREAM: u32 = 1 << 3 | 2;
+        const ENCODING: u32 = 2 << 3 | 2;
+        let (mut fields, mut found) = (Scanner::new(footer), 0);
+        self.length = 0;
+        self.columns.clear();
+        self.columns.resize(column_count, Streams::default());
+        while let Some(tag) = fields.tag()? {
+            match tag {
+                STREAM => self.add_stream(numbers(fields.message()?)?, room)?,
+                ENCODING if found < column_count => {
+                    [self.columns[found].encoding] = numbers(fields.message()?)?;
+                    found += 1;
+                }
+                _ => fields.skip(tag)?,
             }
         }
-        Ok(Self { columns, length: end })
+        ensure!(found == column_count, Corrupt, "{found} encodings for {column_count} columns");
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add_stream(&mut self, [kind, column, length]: [u64; 3], room: u64) -> Result<()> {
+        let range = self.length..self.length.saturating_add(length);
+        self.length = range.end;
+        ensure!(range.end <= room, BadOffset, "its streams run past the stripe's {room} bytes");
+        let count = self.columns.len() as u64;
+        ensure!(column < count, Corrupt, "a stream belongs to no column: {column}");
+        let streams = &mut self.columns[column as usize];
+        match kind {
+            PRESENT => streams.has_present = true,
+            DATA => streams.has_data = length > 0,
+            ROW_INDEX => streams.row_index = Some(range),
+            BLOOM_FILTER => streams.bloom = Some(range),
+            BLOOM_FILTER_UTF8 => streams.bloom_utf8 = Some(range),
+            _ => streams.is_foreign |= kind > LAST_STREAM_KIND,
+        }
+        Ok(())
     }
 }
 

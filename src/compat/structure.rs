@@ -1,7 +1,7 @@
 //! Checks of a file's structure, offsets and tail that need no row to be decoded.
 
 use super::named;
-use super::stripe::{Parts, RowGroup, for_each_stripe};
+use super::stripe::{Layout, Parts, RowGroup, for_each_stripe};
 use crate::orc::statistics::{All, Stored};
 use crate::orc::{MAGIC, Scanner};
 use crate::source::Reader;
@@ -125,7 +125,7 @@ fn rows(tail: &Tail) -> Result<()> {
 
 fn stripes(tail: &Tail, file: &Reader<'_>, problems: &mut Problems) -> Result<()> {
     let (parts, schema) = (Parts::new(tail, file), tail.schema()?);
-    let stride = u64::from(tail.summary().row_index_stride);
+    let (stride, mut layout) = (u64::from(tail.summary().row_index_stride), Layout::default());
     for_each_stripe(tail, |number, stripe: &Stripe| {
         ensure!(
             stripe.offset >= MAGIC.len() as u64,
@@ -135,7 +135,8 @@ fn stripes(tail: &Tail, file: &Reader<'_>, problems: &mut Problems) -> Result<()
         if stripe.rows == 0 {
             return Ok(());
         }
-        let (layout, room) = (parts.layout(stripe)?, stripe.index_length + stripe.data_length);
+        parts.layout(stripe, &mut layout)?;
+        let room = stripe.index_length + stripe.data_length;
         ensure!(
             layout.length == room,
             BadOffset,

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::hazard::Hazard::{self, *};
-use super::stripe::{DIRECT_V2, Indexes, LAST_ENCODING, Parts, RowGroup, Streams, for_each_stripe};
+use super::stripe::{
+    DIRECT_V2, Indexes, LAST_ENCODING, Layout, Parts, RowGroup, Streams, for_each_stripe,
+};
 use super::{CPP, GO, JAVA, bloom, named};
 use crate::Result;
 use crate::orc::Scanner;
@@ -63,8 +65,10 @@ impl<'a> Survey<'a> {
         survey.file_statistics(tail)?;
         let Some(source) = tail.source() else { return Ok(survey) };
         source.with_reader(|reader| {
-            let parts = Parts::new(tail, reader);
-            for_each_stripe(tail, |number, stripe| survey.stripe(&parts, number, stripe))
+            let (parts, mut layout) = (Parts::new(tail, reader), Layout::default());
+            for_each_stripe(tail, |number, stripe| {
+                survey.stripe(&parts, &mut layout, number, stripe)
+            })
         })?;
         // With row indexes, stripe statistics only repeat what those showed.
         if file.row_index_stride == 0 {
@@ -115,14 +119,14 @@ impl<'a> Survey<'a> {
 
     fn stripe_statistics(&mut self, tail: &Tail) -> Result<()> {
         let reach = Reach::StripeStatistics;
-        tail.for_each_stored_stripe(0..self.file.stripe_count, |stripe, entries| {
-            for (column, entry) in self.schema.columns(0).zip(entries) {
-                let entry = entry?;
-                let hazard = match self.roles[column.id() as usize].reach {
+        tail.for_each_stored_stripe(0..self.file.stripe_count, |stripe, mut entries| {
+            for column in self.schema.columns(0) {
+                let judge = |entry: &Stored<'_>| match self.roles[column.id() as usize].reach {
                     _ if column.id() == 0 => (entry.values == Some(0)).then_some(ZeroCounts),
-                    Some(Reach::Direct) => self.in_statistics(column, &entry),
+                    Some(Reach::Direct) => self.in_statistics(column, entry),
                     _ => None,
                 };
+                let Some(hazard) = entries.with_next(judge)? else { break };
                 if let Some(hazard) = hazard {
                     self.note(hazard, reach, column, Some(stripe));
                 }
@@ -132,11 +136,17 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    fn stripe(&mut self, parts: &Parts<'_>, number: u64, stripe: &Stripe) -> Result<()> {
+    fn stripe(
+        &mut self,
+        parts: &Parts<'_>,
+        layout: &mut Layout,
+        number: u64,
+        stripe: &Stripe,
+    ) -> Result<()> {
         if stripe.rows == 0 {
             return Ok(());
         }
-        let layout = parts.layout(stripe)?;
+        parts.layout(stripe, layout)?;
         let indexes =
             (self.file.row_index_stride > 0).then(|| parts.indexes(stripe)).transpose()?;
         for (column, streams) in self.schema.columns(0).zip(&layout.columns) {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use bytes::Bytes;
 use twox_hash::XxHash3_128;
 
+use super::memo::Memo;
 use super::statistics::{Kept, SectionIndex};
 use super::stripes::Checkpoints;
 use super::{Options, Schema, Summary, UserMetadata};
@@ -60,6 +61,7 @@ pub(super) struct Inner {
     pub(super) checkpoints: Checkpoints,
     pub(super) section_index: OnceLock<SectionIndex>,
     pub(super) kept: Kept,
+    pub(super) memo: Memo,
     grown: AtomicUsize,
     listener: OnceLock<Listener>,
 }
@@ -148,6 +150,7 @@ impl Tail {
             checkpoints: Checkpoints::default(),
             section_index: OnceLock::new(),
             kept: Kept::default(),
+            memo: Memo::default(),
             grown: AtomicUsize::new(0),
             listener: OnceLock::new(),
         })))

@@ -3,6 +3,7 @@
 mod arrow;
 mod cache;
 mod handle;
+mod memo;
 mod options;
 mod request;
 mod schema;
@@ -19,6 +20,7 @@ pub use options::{Options, Setting};
 pub use request::Request;
 pub(crate) use schema::push_step;
 pub use schema::{Column, NO_COLUMN, Schema, TypeKind};
+pub(crate) use span::Heap;
 pub use span::Span;
 pub use statistics::*;
 pub use stripes::Stripe;

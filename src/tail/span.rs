@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::memory::reserve;
 use crate::orc::Scanner;
-use crate::{Result, ensure};
+use crate::{Error, Result};
 
 /// A place in the bytes of a view.
 #[repr(C)]
@@ -26,7 +26,7 @@ impl Span {
         &bytes[self.offset as usize..][..self.length as usize]
     }
 
-    pub(super) fn scan(self, bytes: &[u8]) -> Scanner<'_> {
+    pub(crate) fn scan(self, bytes: &[u8]) -> Scanner<'_> {
         let start = self.offset as usize;
         Scanner::within(bytes, start, start + self.length as usize)
     }
@@ -34,7 +34,7 @@ impl Span {
 
 /// The bytes that a table's spans point into.
 #[derive(Debug)]
-pub(super) struct Heap {
+pub(crate) struct Heap {
     bytes: Vec<u8>,
     limit: usize,
 }
@@ -59,13 +59,13 @@ impl Heap {
     }
 
     #[inline(never)]
-    pub(super) fn push(&mut self, bytes: &[u8]) -> Result<Span> {
+    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<Span> {
         let offset = self.bytes.len();
-        ensure!(
-            bytes.len() <= self.limit - offset,
-            LimitExceeded,
-            "the values exceed max_result_bytes; ask for fewer columns or stripes"
-        );
+        if bytes.len() > self.limit - offset {
+            return Err(Error::of_result_size(
+                "the values exceed max_result_bytes; ask for fewer columns or stripes",
+            ));
+        }
         if self.bytes.capacity() - offset < bytes.len() {
             reserve(&mut self.bytes, bytes.len() + 4 * Self::SHORT)?;
         }
@@ -92,7 +92,7 @@ impl Heap {
 
     /// With `done` of `total` rows filled, makes room for the rest at the same rate. Doubling instead
     /// would copy everything again, and leave up to half unused.
-    pub(super) fn expect_more(&mut self, done: usize, total: usize) {
+    pub(crate) fn expect_more(&mut self, done: usize, total: usize) {
         let (length, room) = (self.bytes.len(), self.bytes.capacity() - self.bytes.len());
         // The first rows may be unlike the rest, so they are believed only so far.
         let ahead = (total - done).min(done.saturating_mul(64));

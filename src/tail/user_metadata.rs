@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use prost::Message as _;
 
 use super::Span;
-use crate::orc::{Footer, Message, Pair, messages};
+use crate::orc::{Footer, Message, Pair};
 use crate::{Quoted, Result, error};
 
 /// Items in file order. Cheap to clone.
@@ -26,10 +25,9 @@ impl UserMetadata {
         Ok(Self { bytes: bytes.clone(), items: items.into() })
     }
 
-    /// The view of items that came from somewhere other than a file.
-    pub fn from_items(metadata: Vec<messages::Pair>) -> Result<Self> {
-        let bytes = messages::Footer { metadata, ..Default::default() }.encode_to_vec().into();
-        Self::parse(&bytes, &Footer::scan(&bytes)?)
+    /// The items in a footer that was put together here.
+    pub(crate) fn from_footer(bytes: &Bytes) -> Result<Self> {
+        Self::parse(bytes, &Footer::scan(bytes)?)
     }
 
     pub fn len(&self) -> usize {

@@ -7,7 +7,6 @@ use orcmeta::plan::{Current, Split, SplitOptions, Splits};
 use orcmeta::tail::{Options, Tail};
 use orcmeta::transfer::{ChunkCursor, Receiver, SenderOptions};
 use orcmeta::wire::{Form, Joiner, Pager, View};
-use prost::Message;
 
 use crate::common;
 
@@ -38,7 +37,7 @@ fn write(tail: &Tail, folder: &Path) {
     let put = |name: String, bytes: &[u8]| fs::write(folder.join(name), bytes).unwrap();
     for (number, view) in views().into_iter().enumerate() {
         let mut pager = Pager::new(tail, view, &[]).unwrap();
-        put(format!("page-{number}"), &pager.next_page(1024).unwrap().unwrap().encode_to_vec());
+        put(format!("page-{number}"), &pager.next_page(1024).unwrap().unwrap());
     }
     let sender = tail.sender(true, &sending()).unwrap();
     put("chunk".into(), &sender.chunk(0).unwrap());
@@ -67,9 +66,9 @@ fn finish(tail: &Tail, theirs: &Path, ours: &Path) {
             "{}",
             theirs.join(&name).display()
         );
-        joiner.push_bytes(get(&name).into()).unwrap();
+        joiner.push(&get(&name)).unwrap();
         while !joiner.is_complete() {
-            joiner.push(tail.page(view.clone(), joiner.next_cursor(), 4096).unwrap()).unwrap();
+            joiner.push(&tail.page(view.clone(), joiner.next_cursor(), 4096).unwrap()).unwrap();
         }
         if number == 0 {
             let (joined, own) =

@@ -4,10 +4,10 @@
 //! on a big-endian machine too.
 
 use orcmeta::plan::{
-    self, Aggregate, Column, Comparison, Current, Finding, Literal, NO_COLUMN, Predicate, Pruning,
-    Reason, Split, SplitOptions, SplitRange, Splits, Term,
+    self, Aggregate, Column, Comparison, Current, Finding, Literal, Predicate, Pruning, Reason,
+    Split, SplitOptions, SplitRange, Splits, Term,
 };
-use orcmeta::tail::{Mark, Options, Stripe, Tail, Timestamp, Value};
+use orcmeta::tail::{Mark, NO_COLUMN, Options, Stripe, Tail, Timestamp, Value};
 use orcmeta::transfer::{
     Assembler, Chunk, ChunkCursor, Compression, Position, Receiver, SenderOptions, Sink,
 };
@@ -21,7 +21,7 @@ const ROOMY: usize = 1 << 20;
 
 fn joined(names: &[&str]) -> Joiner {
     let mut joiner = Joiner::new(&Options::default());
-    names.iter().for_each(|name| joiner.push_bytes(vector(name)).unwrap());
+    names.iter().for_each(|name| joiner.push(&vector(name)).unwrap());
     joiner
 }
 
@@ -35,11 +35,7 @@ fn views_of_one_page_match() {
         ("stored-file-statistics", View::FileStatistics { columns: columns.clone(), form }),
         ("stored-stripe-statistics", View::StripeStatistics { columns, form, start: 1, max: 9 }),
     ] {
-        assert_eq!(
-            tail.page(view.clone(), &[], ROOMY).unwrap().encode_to_vec(),
-            vector(name),
-            "{name}"
-        );
+        assert_eq!(tail.page(view.clone(), &[], ROOMY).unwrap(), vector(name), "{name}");
         same_view(&joined(&[name]), &tail, &view);
     }
 }
@@ -55,12 +51,9 @@ fn views_of_two_pages_and_their_cursors_match() {
         // Where to cut is the sender's choice; some page size makes ours the vector's.
         let (page, expected) =
             (|cursor, size| tail.page(view.clone(), cursor, size).unwrap(), vector(first));
-        assert!(
-            (MIN_PAGE_BYTES..2048).any(|size| page(&[], size).encode_to_vec() == expected),
-            "{first}"
-        );
+        assert!((MIN_PAGE_BYTES..2048).any(|size| page(&[], size) == expected), "{first}");
         let begun = joined(&[first]);
-        assert_eq!(page(begun.next_cursor(), ROOMY).encode_to_vec(), vector(second), "{second}");
+        assert_eq!(page(begun.next_cursor(), ROOMY), vector(second), "{second}");
         same_view(&joined(&[first, second]), &tail, &view);
     }
     assert_eq!(joined(&["stripe-statistics-1"]).next_cursor(), vector("page-cursor"));

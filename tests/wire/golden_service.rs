@@ -87,8 +87,8 @@ fn replies_match() {
     let view = ViewReply {
         version: content_version(),
         not_modified: false,
-        page: decoded("schema"),
-        summary: decoded("summary"),
+        page: vector("schema"),
+        summary: vector("summary"),
     };
     matches("view-reply", view);
     let plan = PlanOrcScanReply {
@@ -102,12 +102,12 @@ fn replies_match() {
     let full = GetOrcFullMetadataReply {
         version: version(),
         not_modified: false,
-        summary: decoded("summary"),
-        schema: decoded("schema"),
-        stripes: decoded("stripes"),
-        user_metadata: decoded("user-metadata-2"),
-        file_statistics: decoded("file-statistics-2"),
-        stripe_statistics: decoded("stripe-statistics-2"),
+        summary: vector("summary"),
+        schema: vector("schema"),
+        stripes: vector("stripes"),
+        user_metadata: vector("user-metadata-2"),
+        file_statistics: vector("file-statistics-2"),
+        stripe_statistics: vector("stripe-statistics-2"),
     };
     matches("full-reply", full);
 }

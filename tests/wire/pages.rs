@@ -1,13 +1,15 @@
 //! Every view comes back from its pages as the tail gives it, whatever its size.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use bytes::Bytes;
 use orcmeta::Status;
 use orcmeta::orc::messages::{Pair, Type};
-use orcmeta::source::Source;
+use orcmeta::source::{ReadAt, Source};
 use orcmeta::tail::{Options, Tail};
 use orcmeta::transfer::{DEFAULT_MAX_MESSAGE_BYTES, SenderOptions};
 use orcmeta::wire::{Form, Joiner, MIN_PAGE_BYTES, Pager, View};
-use prost::Message;
 
 use crate::common::craft::{Craft, StripeStatistics, field, number};
 use crate::common::{self, data, open};
@@ -110,13 +112,65 @@ fn a_million_columns_are_divided() {
 }
 
 #[test]
+fn cursors_through_a_wide_stripe_read_it_no_more_often_for_smaller_pages() {
+    struct Counted(Bytes, AtomicU64);
+    impl ReadAt for Counted {
+        fn read_at(&self, offset: u64, buffer: &mut [u8]) -> orcmeta::Result<()> {
+            self.1.fetch_add(buffer.len() as u64, Relaxed);
+            buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
+            Ok(())
+        }
+    }
+    let craft = table(4, 3000, &[integers(1), integers(2)]);
+    let (whole, file) = (craft.open().unwrap(), Arc::new(Counted(craft.bytes().into(), 0.into())));
+    // So little at a time that the tail does not keep its stripe statistics.
+    let options =
+        Options { remote_read_bytes: 4096, first_read_bytes: Some(256), ..Options::default() };
+    let source = Source::from_reader(file.clone(), file.0.len() as u64);
+    for form in [Form::Trusted, Form::Stored] {
+        let read = |max_bytes| {
+            let (tail, view) = (Tail::open(&source, &options).unwrap(), stripe_statistics(form));
+            file.1.store(0, Relaxed);
+            same_view(&join_by_cursors(&[tail], &view, max_bytes), &whole, &view);
+            file.1.load(Relaxed)
+        };
+        assert!(read(16 << 10) > 0);
+        assert_eq!(read(1 << 10), read(16 << 10));
+    }
+}
+
+#[test]
+fn views_that_take_turns_within_a_wide_stripe_do_not_mix() {
+    let tail = table(4, 300, &[integers(1), integers(2)]).open().unwrap();
+    let backwards = Some((0..=300).rev().collect());
+    let mut views = every_view().split_off(4);
+    views.push(View::StripeStatistics {
+        columns: backwards,
+        form: Form::Trusted,
+        start: 0,
+        max: 2,
+    });
+    views.push(View::StripeStatistics { columns: None, form: Form::Trusted, start: 1, max: 1 });
+    let mut joiners: Vec<_> = views.iter().map(|_| Joiner::new(tail.options())).collect();
+    let mut random = fastrand::Rng::with_seed(2);
+    while !joiners.iter().all(Joiner::is_complete) {
+        let turn = random.usize(..views.len());
+        if !joiners[turn].is_complete() {
+            let page = tail.page(views[turn].clone(), joiners[turn].next_cursor(), 1024).unwrap();
+            joiners[turn].push(&page).unwrap();
+        }
+    }
+    views.iter().zip(&joiners).for_each(|(view, joiner)| same_view(joiner, &tail, view));
+}
+
+#[test]
 fn stripes_of_uneven_size_fill_their_pages() {
     let entries: Vec<_> =
         (0..300).map(|stripe| strings(if stripe % 50 == 7 { 1500 } else { stripe % 40 })).collect();
     let tail = table(7, 3, &entries).open().unwrap();
     for form in [Form::Trusted, Form::Stored] {
         let view = stripe_statistics(form);
-        let whole = pages(&tail, &view, usize::MAX)[0].encoded_len();
+        let whole = pages(&tail, &view, usize::MAX)[0].len();
         assert!(round_trip(&tail, &view, 4096) < 2 * whole / 4096);
     }
 }
@@ -175,7 +229,7 @@ fn what_cannot_be_divided_is_refused_with_the_size_it_needs() {
             (Pager::new(&tail, view.clone(), &[]).unwrap(), Joiner::new(&Options::default()));
         let error = loop {
             match pager.next_page(4096) {
-                Ok(page) => joiner.push(page.unwrap()).unwrap(),
+                Ok(page) => joiner.push(&page.unwrap()).unwrap(),
                 Err(error) => break error,
             }
         };
@@ -183,8 +237,8 @@ fn what_cannot_be_divided_is_refused_with_the_size_it_needs() {
         let needed = error.reason().rsplit_once("a page of ").unwrap().1.split(' ').next().unwrap();
         let needed = needed.parse().unwrap();
         let page = pager.next_page(needed).unwrap().unwrap();
-        assert!(page.encoded_len() <= needed);
-        joiner.push(page).unwrap();
+        assert!(page.len() <= needed);
+        joiner.push(&page).unwrap();
         same_view(&joiner, &tail, &view);
     }
 }
@@ -209,11 +263,11 @@ fn a_cursor_and_a_page_of_other_content_are_changed() {
     for view in &every_view()[1..] {
         let (old, new) = (pages(&before, view, 1024), pages(&after, view, 1024));
         refused(
-            after.page(view.clone(), &old[0].next_cursor, 1024),
+            after.page(view.clone(), &decoded(&old[0]).next_cursor, 1024),
             Status::Changed,
             "the file changed",
         );
-        refused(join(&old[..1]).push(new[1].clone()), Status::Changed, "version");
+        refused(join(&old[..1]).push(&new[1]), Status::Changed, "version");
     }
 }
 
@@ -224,8 +278,12 @@ fn other_stripe_statistics_under_the_same_footer_are_changed() {
     assert_eq!(before.content_version(), after.content_version());
     let view = stripe_statistics(Form::Trusted);
     let (old, new) = (pages(&before, &view, 1024), pages(&after, &view, 1024));
-    refused(after.page(view, &old[0].next_cursor, 1024), Status::Changed, "stripe statistics");
-    refused(join(&old[..1]).push(new[1].clone()), Status::Changed, "stripe statistics");
+    refused(
+        after.page(view, &decoded(&old[0]).next_cursor, 1024),
+        Status::Changed,
+        "stripe statistics",
+    );
+    refused(join(&old[..1]).push(&new[1]), Status::Changed, "stripe statistics");
 }
 
 #[test]
@@ -237,7 +295,7 @@ fn a_cursor_keeps_its_range_and_serves_only_its_own_view() {
         start: 100,
         max: 200,
     };
-    let page = |view, cursor: &[u8]| tail.page(view, cursor, 1024);
+    let page = |view, cursor: &[u8]| tail.page(view, cursor, 1024).map(|page| decoded(&page));
     let cursor = page(View::Stripes { start: 100, max: 200 }, &[]).unwrap().next_cursor;
     let next = page(stripes(), &cursor).unwrap();
     assert_eq!((next.view_start, next.view_end), (100, 300));
@@ -264,28 +322,29 @@ fn a_page_of_stripes_or_statistics_decodes_alone() {
     let options = Options::default();
     let tail = open("stripes_1000");
     for page in pages(&tail, &stripes(), 4096) {
-        let view = View::Stripes { start: page.start, max: page.count };
-        same_view(&Joiner::of_page(page, &options).unwrap(), &tail, &view);
+        let view = View::Stripes { start: decoded(&page).start, max: decoded(&page).count };
+        same_view(&Joiner::of_page(&page, &options).unwrap(), &tail, &view);
     }
     let tail = table(4, 40, &[integers(1), integers(2)]).open().unwrap();
     for page in pages(&tail, &stripe_statistics(Form::Trusted), 1024) {
-        let start = page.start;
-        let alone = Joiner::of_page(page, &options).unwrap().statistics().unwrap();
+        let start = decoded(&page).start;
+        let alone = Joiner::of_page(&page, &options).unwrap().statistics().unwrap();
         let ids: Vec<_> = alone.columns(0).map(|column| column.shape.id).collect();
         same_trusted(&alone, &tail.stripe_statistics(Some(&ids), start, 1).unwrap());
     }
 }
 
 #[test]
-fn stripes_are_visited_from_any_number_across_pages() {
+fn stripes_are_given_from_any_number_across_pages() {
     let tail = open("stripes_1000");
     let joiner = join(&pages(&tail, &View::Stripes { start: 5, max: 40 }, 1024));
     for start in 5..=45 {
-        let mut visited = Vec::new();
-        joiner.for_each_stripe(start, 12, |stripe| visited.push(stripe)).unwrap();
-        assert_eq!(visited, tail.stripes(start, 12.min(45 - start)).unwrap());
+        assert_eq!(
+            joiner.stripes_from(start, 12).unwrap(),
+            tail.stripes(start, 12.min(45 - start)).unwrap()
+        );
     }
-    refused(joiner.for_each_stripe(4, 1, drop), Status::OutOfRange, "5..45");
+    refused(joiner.stripes_from(4, 1), Status::OutOfRange, "5..45");
 }
 
 #[test]
@@ -294,18 +353,18 @@ fn pages_out_of_turn_are_refused_and_change_nothing() {
     let all = pages(&tail, &view, 1024);
     let mut joiner = Joiner::new(&Options::default());
     refused(joiner.stripes(), Status::Incomplete, "no page");
-    refused(joiner.push(all[1].clone()), Status::InvalidArgument, "out of turn");
-    joiner.push(all[0].clone()).unwrap();
-    refused(joiner.push(all[0].clone()), Status::InvalidArgument, "out of turn");
-    refused(joiner.push(all[2].clone()), Status::InvalidArgument, "out of turn");
+    refused(joiner.push(&all[1]), Status::InvalidArgument, "out of turn");
+    joiner.push(&all[0]).unwrap();
+    refused(joiner.push(&all[0]), Status::InvalidArgument, "out of turn");
+    refused(joiner.push(&all[2]), Status::InvalidArgument, "out of turn");
     refused(
-        joiner.push(pages(&tail, &stripes(), 1024).remove(1)),
+        joiner.push(&pages(&tail, &stripes(), 1024)[1]),
         Status::InvalidArgument,
         "another view",
     );
     refused(joiner.stripes(), Status::Incomplete, "missing");
-    all[1..].iter().for_each(|page| joiner.push(page.clone()).unwrap());
-    refused(joiner.push(all[0].clone()), Status::InvalidArgument, "all its pages");
+    all[1..].iter().for_each(|page| joiner.push(page).unwrap());
+    refused(joiner.push(&all[0]), Status::InvalidArgument, "all its pages");
     refused(joiner.schema(), Status::InvalidArgument, "not of schema");
     same_view(&joiner, &tail, &view);
 

@@ -3,7 +3,7 @@
 use orcmeta::proto::page::View as Body;
 use orcmeta::proto::statistics_view::Form as Cells;
 use orcmeta::proto::{self, Page, SchemaView, StatisticsView, TrustedCells, cursor::Position};
-use orcmeta::tail::Options;
+use orcmeta::tail::{Options, Values};
 use orcmeta::wire::{Form, Joiner, View};
 use orcmeta::{Result, Status};
 use prost::Message;
@@ -20,7 +20,7 @@ fn golden(name: &str) -> Page {
 /// Joins the pages and asks for whichever view they are of.
 fn decode(pages: impl IntoIterator<Item = Vec<u8>>) -> Result<()> {
     let mut joiner = Joiner::new(&Options::default());
-    pages.into_iter().try_for_each(|page| joiner.push_bytes(page.into()))?;
+    pages.into_iter().try_for_each(|page| joiner.push(&page))?;
     let attempts = [
         joiner.summary().map(drop),
         joiner.schema().map(drop),
@@ -92,7 +92,7 @@ fn a_schema_that_is_no_tree_is_refused() {
 
     let shallow = Options { max_depth: 10, ..Options::default() };
     let page = open("nested_200").page(View::Schema, &[], usize::MAX).unwrap();
-    refused(Joiner::of_page(page, &shallow).unwrap().schema(), Status::LimitExceeded, "max_depth");
+    refused(Joiner::of_page(&page, &shallow).unwrap().schema(), Status::LimitExceeded, "max_depth");
 }
 
 #[test]
@@ -119,16 +119,76 @@ fn cells_that_do_not_add_up_are_refused() {
             cells.entries[1].truncate(1);
         }
     });
-    assert!(cut.unwrap_err().reason().starts_with("entries[1]"));
+    assert!(cut.unwrap_err().reason().contains("entries[1]"));
+}
+
+#[test]
+fn bounds_out_of_order_or_nan_are_refused_unless_marked_unknown() {
+    type Change = fn(&mut proto::CellValues);
+    let raises: [Change; 6] = [
+        |min| min.integers[0] = i64::MAX,
+        |min| min.doubles[0] = f64::INFINITY,
+        |min| min.doubles[0] = f64::NAN,
+        |min| min.decimal_highs[0] = i64::MAX,
+        |min| min.seconds[0] = i64::MAX,
+        |min| min.strings[0] = vec![0xff; 9].into(),
+    ];
+    for (case, raise) in raises.into_iter().enumerate() {
+        let with = |min: bool, max: bool| {
+            let mut page = golden("stripe-statistics-1");
+            let view = body!(page, Body::StripeStatistics(view) => view);
+            let Some(Cells::Trusted(cells)) = &mut view.form else { panic!("another form") };
+            raise(cells.min.as_mut().unwrap());
+            for (known, marks) in [(min, &mut cells.min_marks), (max, &mut cells.max_marks)] {
+                *marks = marks.iter().map(|&mark| mark * u8::from(known)).collect();
+            }
+            Joiner::of_page(&page.encode_to_vec(), &Options::default())?.statistics()
+        };
+        refused(with(true, true), Status::Corrupt, "min is above max, or a bound is NaN");
+        assert_eq!(with(true, false).is_err(), case == 2);
+        for column in with(false, true).unwrap().columns(0) {
+            let is_zero = match column.min {
+                Values::None => true,
+                Values::Integers(all) => all[0] == 0,
+                Values::Doubles(all) => all[0] == 0.0,
+                Values::Decimals(all) => all[0] == Default::default(),
+                Values::Timestamps(all) => all[0] == Default::default(),
+                Values::Spans(all) => all[0] == Default::default(),
+            };
+            assert!(is_zero, "case {case}");
+        }
+    }
+}
+
+#[test]
+fn a_page_in_another_shape_that_protobuf_allows_reads_the_same() {
+    let mut page = golden("stripes");
+    let view = body!(page, Body::Stripes(view) => view);
+    // The list of rows comes first, one unpacked element in each occurrence of the view.
+    let unpacked = |rows: u64| field(11, &[&[6 << 3 | 1], &rows.to_le_bytes()[..]].concat());
+    let rows: Vec<_> = std::mem::take(&mut view.rows).into_iter().flat_map(unpacked).collect();
+    same_view(&join(&[[rows, page.encode_to_vec()].concat().into()]), &sample(), &stripes());
+}
+
+#[test]
+fn a_refused_page_of_statistics_changes_nothing() {
+    let (tail, view) = (open("wide_2000_columns"), file_statistics(Form::Trusted));
+    let all = pages(&tail, &view, 8 << 10);
+    let (last, before) = all.split_last().unwrap();
+    let (mut joiner, mut repeating) = (join(before), decoded(last));
+    body!(repeating, Body::FileStatistics(view) => view).column_ids[0] = 7;
+    refused(joiner.push(&repeating.encode_to_vec()), Status::Corrupt, "7 twice");
+    joiner.push(last).unwrap();
+    same_view(&joiner, &tail, &view);
 }
 
 #[test]
 fn pages_that_disagree_at_their_seam_are_refused() {
     let both = pages(&open("stripes_1000"), &View::Stripes { start: 0, max: 20 }, 1024);
     let seam = |change: fn(&mut proto::StripeIndexView)| {
-        let mut second = both[1].clone();
+        let mut second = decoded(&both[1]);
         change(body!(second, Body::Stripes(view) => view));
-        decode([&both[0], &second].map(Page::encode_to_vec))
+        decode([both[0].to_vec(), second.encode_to_vec()])
     };
     assert_eq!(seam(|_| ()), Ok(()));
     refused(seam(|it| it.offsets[0] -= 1), Status::BadOffset, "offsets[0]");
@@ -160,7 +220,7 @@ fn declared_sizes_are_checked_and_reserve_nothing() {
     let mut page = golden("stripe-statistics-2");
     (page.view_start, page.view_end) = (2, 16_000_000);
     body!(page, Body::StripeStatistics(view) => view).view_columns = 1_000_000;
-    let joiner = join(&[page]);
+    let joiner = join(&[page.encode_to_vec().into()]);
     assert!(joiner.memory_bytes() < 4096);
     refused(joiner.statistics(), Status::Incomplete, "missing");
 }
@@ -170,15 +230,11 @@ fn pages_past_the_memory_limit_are_refused_before_they_are_decoded() {
     let limited = || Joiner::new(&Options { max_result_bytes: 30_000, ..Options::default() });
     // 20 KB of empty names would take 320 KB as a list.
     let names = field(10, &field(4, b"").repeat(10_000));
-    refused(
-        limited().push_bytes([number(1, 1), names].concat().into()),
-        Status::LimitExceeded,
-        "a page of",
-    );
+    refused(limited().push(&[number(1, 1), names].concat()), Status::LimitExceeded, "a page of");
 
     let (mut joiner, all) = (limited(), pages(&open("stripes_1000"), &stripes(), 20_000));
-    joiner.push_bytes(all[0].encode_to_vec().into()).unwrap();
-    refused(joiner.push(all[1].clone()), Status::LimitExceeded, "max_result_bytes");
+    joiner.push(&all[0]).unwrap();
+    refused(joiner.push(&all[1]), Status::LimitExceeded, "max_result_bytes");
 }
 
 #[test]
@@ -202,7 +258,7 @@ fn no_cut_or_flipped_bit_of_a_page_panics() {
                 for bit in 0..8 {
                     let mut flipped = whole.clone();
                     flipped[page][at] ^= 1 << bit;
-                    let _ = Joiner::of_bytes(flipped[page].clone().into(), &Options::default());
+                    let _ = Joiner::of_page(&flipped[page], &Options::default());
                     assert!(
                         !decode(flipped).is_err_and(|error| error.status() == Status::Internal)
                     );
@@ -255,7 +311,7 @@ fn a_sealed_cursor_with_any_numbers_gives_a_sound_page_or_an_error() {
             match tail.page(view.clone(), &bytes, 2048) {
                 Ok(page) => {
                     made += 1;
-                    if let Err(error) = Joiner::of_page(page, &Options::default()) {
+                    if let Err(error) = Joiner::of_page(&page, &Options::default()) {
                         refused::<()>(Err(error), Status::InvalidArgument, "out of turn");
                     }
                 }

@@ -60,17 +60,24 @@ pub fn every_view() -> Vec<View> {
     [vec![View::Summary, View::Schema, stripes(), user_metadata()], statistics.concat()].concat()
 }
 
-/// All pages from one pager, which are checked against the bound.
-pub fn pages(tail: &Tail, view: &View, max_bytes: usize) -> Vec<Page> {
+/// The page as generated code reads it, which must write the same bytes again.
+pub fn decoded(page: &Bytes) -> Page {
+    let message = Page::decode(page.clone()).unwrap();
+    assert!(message.encode_to_vec() == *page);
+    message
+}
+
+/// All pages from one pager, which are checked against the bound and against generated code.
+pub fn pages(tail: &Tail, view: &View, max_bytes: usize) -> Vec<Bytes> {
     let mut pager = Pager::new(tail, view.clone(), &[]).unwrap();
     let pages: Vec<_> = std::iter::from_fn(|| pager.next_page(max_bytes).unwrap()).collect();
-    assert!(pages.iter().all(|page| page.encoded_len() <= max_bytes), "{view:?}");
+    assert!(pages.iter().all(|page| decoded(page).encoded_len() <= max_bytes), "{view:?}");
     pages
 }
 
-pub fn join(pages: &[Page]) -> Joiner {
+pub fn join(pages: &[Bytes]) -> Joiner {
     let mut joiner = Joiner::new(&Options::default());
-    pages.iter().for_each(|page| joiner.push_bytes(page.encode_to_vec().into()).unwrap());
+    pages.iter().for_each(|page| joiner.push(page).unwrap());
     joiner
 }
 
@@ -79,8 +86,8 @@ pub fn join_by_cursors(tails: &[Tail], view: &View, max_bytes: usize) -> Joiner 
     let mut joiner = Joiner::new(&Options::default());
     for tail in tails.iter().cycle() {
         let page = tail.page(view.clone(), joiner.next_cursor(), max_bytes).unwrap();
-        assert!(page.encoded_len() <= max_bytes, "{view:?}");
-        joiner.push(page).unwrap();
+        assert!(page.len() <= max_bytes, "{view:?}");
+        joiner.push(&page).unwrap();
         if joiner.is_complete() {
             break;
         }
@@ -131,7 +138,9 @@ pub fn same_view(joiner: &Joiner, tail: &Tail, view: &View) {
     match *view {
         View::Summary => assert_eq!(joiner.summary().unwrap(), *tail.summary()),
         View::Schema => same(columns(&joiner.schema().unwrap()), columns(tail.schema().unwrap())),
-        View::Stripes { start, max } => assert_eq!(joiner.stripes(), tail.stripes(start, max)),
+        View::Stripes { start, max } => {
+            assert_eq!(joiner.stripes().unwrap(), tail.stripes(start, max).unwrap())
+        }
         View::UserMetadata { start, max } => same(
             joiner.user_metadata().unwrap().items(0).take(usize::MAX),
             tail.user_metadata().unwrap().items(start as usize).take(max as usize),

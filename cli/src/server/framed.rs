@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
 use http_body::Frame;
 use http_body_util::StreamBody;
-use orcmeta::proto::ViewReply;
+use orcmeta::proto::{Page, ViewReply};
 use orcmeta::tail::ContentVersion;
 use prost::Message;
 use tonic::body::Body;
@@ -88,9 +88,10 @@ impl SchemaReplies {
     }
 
     pub fn offer(&self, path: &str, version: ContentVersion, reply: &ViewReply) {
-        let is_last = reply.page.as_ref().is_some_and(|page| page.next_cursor.is_empty());
+        let is_last =
+            || Page::decode(reply.page.clone()).is_ok_and(|page| page.next_cursor.is_empty());
         let length = reply.encoded_len();
-        if reply.summary.is_some() && is_last && path.len() + length <= MAX_KEPT_BYTES {
+        if !reply.summary.is_empty() && path.len() + length <= MAX_KEPT_BYTES && is_last() {
             let frame = [&prefix(length)[..], &reply.encode_to_vec()].concat().into();
             *self.slot(version) = Some(Kept { path: path.into(), version, frame });
         }

@@ -3,12 +3,11 @@
 use bytes::Bytes;
 use orcmeta::plan::{self, Predicate, SplitOptions, Splits};
 use orcmeta::proto::plan_orc_scan_request::Filter;
-use orcmeta::proto::{self, Page, ViewReply};
+use orcmeta::proto::{self, ViewReply};
 use orcmeta::tail::Tail;
 use orcmeta::transfer::ChunkCursor;
-use orcmeta::wire::{Form, MIN_PAGE_BYTES, View};
+use orcmeta::wire::{Form, MIN_PAGE_BYTES, Pager, View};
 use orcmeta::{Error, Result, Status, ensure, error};
-use prost::Message;
 
 use super::root::Opened;
 
@@ -79,10 +78,9 @@ pub fn view(tail: &Tail, view: View, terms: &Terms) -> Result<ViewReply> {
         return Ok(reply);
     }
     if view == View::Schema && terms.cursor.is_empty() {
-        reply.summary = Some(tail.page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?);
+        reply.summary = tail.page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?;
     }
-    let room = terms.room() - reply.summary.as_ref().map_or(0, Message::encoded_len);
-    reply.page = Some(tail.page(view, &terms.cursor, room)?);
+    reply.page = tail.page(view, &terms.cursor, terms.room() - reply.summary.len())?;
     Ok(reply)
 }
 
@@ -169,14 +167,17 @@ pub fn full(
         )
     };
     let mut room = terms.room();
-    let mut whole = |view| -> Result<Option<Page>> {
-        let page = match tail.page(view, &[], room.max(MIN_PAGE_BYTES)) {
-            Err(error) if error.status() == Status::LimitExceeded => return Err(too_large()),
+    let mut whole = |view| -> Result<Bytes> {
+        let paged = Pager::new(tail, view, &[]).and_then(|mut pager| {
+            Ok(pager.next_page(room.max(MIN_PAGE_BYTES))?.filter(|_| pager.is_finished()))
+        });
+        let page = match paged {
+            Err(error) if error.status() == Status::LimitExceeded => None,
             page => page?,
         };
-        let left = room.checked_sub(page.encoded_len()).filter(|_| page.next_cursor.is_empty());
-        room = left.ok_or_else(too_large)?;
-        Ok(Some(page))
+        let page = page.filter(|page| page.len() <= room).ok_or_else(too_large)?;
+        room -= page.len();
+        Ok(page)
     };
     let (start, max, form) = (0, u64::MAX, Form::Trusted);
     let mut reply = proto::GetOrcFullMetadataReply {

@@ -113,7 +113,7 @@ fn a_tail_without_its_file_is_never_said_to_read() {
 }
 
 #[test]
-fn all_readers_together_cost_two_reads_a_stripe() {
+fn all_readers_together_cost_two_reads_a_stripe_or_one_for_many_small_ones() {
     struct Counted(Vec<u8>, AtomicU64);
     impl ReadAt for Counted {
         fn read_at(&self, offset: u64, buffer: &mut [u8]) -> orcmeta::Result<()> {
@@ -123,14 +123,16 @@ fn all_readers_together_cost_two_reads_a_stripe() {
         }
     }
     let counted = Arc::new(Counted(fs::read(file("codec_zlib")).unwrap(), AtomicU64::new(0)));
-    let tail = Tail::open(
-        &Source::from_reader(counted.clone(), counted.0.len() as u64),
-        &Options::default(),
-    )
-    .unwrap();
-    counted.1.store(0, Ordering::Relaxed);
-    report(&tail, &Reader::ALL).unwrap();
-    assert_eq!(counted.1.load(Ordering::Relaxed), 2 * 4);
+    let source = Source::from_reader(counted.clone(), counted.0.len() as u64);
+    let cost = |remote_read_bytes| {
+        let tail =
+            Tail::open(&source, &Options { remote_read_bytes, ..Options::default() }).unwrap();
+        counted.1.store(0, Ordering::Relaxed);
+        (verdicts(&tail), counted.1.load(Ordering::Relaxed))
+    };
+    let (apart, together) = (cost(100), cost(1 << 20));
+    assert_eq!((apart.1, together.1), (2 * 4, 1));
+    assert_eq!(apart.0, together.0);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use orcmeta::plan::Splits;
 use orcmeta::proto::page::View;
 use orcmeta::proto::plan_orc_scan_request::Filter;
 use orcmeta::proto::statistics_view::Form;
-use orcmeta::proto::{PlanOrcScanRequest, SplitOptions, ViewReply};
+use orcmeta::proto::{Page, PlanOrcScanRequest, SplitOptions, ViewReply};
 use orcmeta::tail::Options;
 use orcmeta::wire::{Joiner, SplitPages};
 use prost::Message;
@@ -22,14 +22,18 @@ const SMALL: u32 = 4096;
 /// Stripe i of this file has the ids 10i and 10i + 1.
 const THOUSAND: &str = "stripes_1000.orc";
 
+fn decoded(page: &Bytes) -> Page {
+    Page::decode(page.clone()).unwrap()
+}
+
 /// All pages of a view, each within `bound`, and their number.
 fn join(bound: u32, mut call: impl FnMut(Bytes) -> Result<ViewReply, Status>) -> (Joiner, usize) {
     let (mut joiner, mut pages) = (Joiner::new(&Options::default()), 0);
     while !joiner.is_complete() {
         let reply = call(Bytes::copy_from_slice(joiner.next_cursor())).unwrap();
         assert!(reply.encoded_len() <= bound as usize);
-        assert!(reply.version.starts_with(&reply.page.as_ref().unwrap().content_version));
-        joiner.push(reply.page.unwrap()).unwrap();
+        assert!(reply.version.starts_with(&decoded(&reply.page).content_version));
+        joiner.push(&reply.page).unwrap();
         pages += 1;
     }
     (joiner, pages)
@@ -68,7 +72,7 @@ fn corpus_files_are_served_in_bounded_pages() {
             continue;
         }
         let Some(View::Summary(summary)) =
-            client.schema_of(path).expect(path).summary.unwrap().view
+            decoded(&client.schema_of(path).expect(path).summary).view
         else {
             panic!()
         };
@@ -80,7 +84,7 @@ fn corpus_files_are_served_in_bounded_pages() {
         let (index, _) = join(32 << 10, |cursor| {
             client.stripes(request!(GetOrcStripeIndexRequest { path: path, cursor: cursor }))
         });
-        let offsets = index.stripes().unwrap().into_iter().map(|stripe| stripe.offset);
+        let offsets = index.stripes().unwrap().iter().map(|stripe| stripe.offset);
         assert!(
             stripes.iter().map(|stripe| stripe["offset"].as_u64().unwrap()).eq(offsets),
             "{path}"
@@ -149,7 +153,7 @@ fn statistics_are_those_of_the_chosen_columns_and_stripes() {
     let client = server.client();
     let minima = |request| {
         let (View::StripeStatistics(view) | View::FileStatistics(view)) =
-            client.statistics(request).unwrap().page.unwrap().view.unwrap()
+            decoded(&client.statistics(request).unwrap().page).view.unwrap()
         else {
             panic!()
         };
@@ -184,7 +188,7 @@ fn statistics_are_those_of_the_chosen_columns_and_stripes() {
         .statistics(request!(GetOrcStatisticsRequest { path: THOUSAND, stored: true }))
         .unwrap();
     assert!(
-        matches!(stored.page.unwrap().view, Some(View::StripeStatistics(view)) if matches!(view.form, Some(Form::Stored(_))))
+        matches!(decoded(&stored.page).view, Some(View::StripeStatistics(view)) if matches!(view.form, Some(Form::Stored(_))))
     );
     refused(
         client.statistics(request!(GetOrcStatisticsRequest {
@@ -291,7 +295,7 @@ fn a_version_holds_until_what_the_reply_rests_on_changes() {
     let none = &Bytes::new();
     let (old_schema, old_plan, old_page) =
         (schema(none).version, plan(none).version, statistics(none, none).unwrap());
-    let cursor = old_page.page.unwrap().next_cursor;
+    let cursor = decoded(&old_page.page).next_cursor;
     assert_eq!(
         schema(&old_schema),
         ViewReply { version: old_schema.clone(), not_modified: true, ..Default::default() }
@@ -299,7 +303,7 @@ fn a_version_holds_until_what_the_reply_rests_on_changes() {
     assert!(
         plan(&old_plan).not_modified && statistics(&old_page.version, none).unwrap().not_modified
     );
-    assert!(statistics(&old_page.version, &cursor).unwrap().page.is_some());
+    assert!(!statistics(&old_page.version, &cursor).unwrap().page.is_empty());
 
     // In place, and with the same size, inode and footer.
     craft.statistics.swap(500, 501);
@@ -326,7 +330,7 @@ fn a_file_that_is_still_written_ends_where_its_side_file_says() {
     let lengths = [0, flushed.len() as u64].map(u64::to_be_bytes);
     fs::write(root.path().join("a.orc_flush_length"), lengths.as_flattened()).unwrap();
     for _ in 0..2 {
-        let summary = client.schema_of("a.orc").unwrap().summary.unwrap().view;
+        let summary = decoded(&client.schema_of("a.orc").unwrap().summary).view;
         assert!(
             matches!(summary, Some(View::Summary(it)) if it.file_length == flushed.len() as u64)
         );
@@ -341,11 +345,11 @@ fn full_metadata_comes_whole_or_names_the_streaming_call() {
     let server = Server::start(data_folder(), &[]);
     let client = server.client();
     let plain = client.full(request!(GetOrcFullMetadataRequest { path: THOUSAND })).unwrap();
-    assert_eq!((plain.stripes.unwrap().count, plain.schema.unwrap().count), (1000, 2));
-    assert_eq!((plain.file_statistics, plain.stripe_statistics), (None, None));
+    assert_eq!((decoded(&plain.stripes).count, decoded(&plain.schema).count), (1000, 2));
+    assert!(plain.file_statistics.is_empty() && plain.stripe_statistics.is_empty());
     let all = request!(GetOrcFullMetadataRequest { path: THOUSAND, include_statistics: true });
     let whole = client.full(all.clone()).unwrap();
-    assert_eq!(whole.stripe_statistics.as_ref().unwrap().count, 1000);
+    assert_eq!(decoded(&whole.stripe_statistics).count, 1000);
     for max_message_bytes in [SMALL, whole.encoded_len() as u32 - 1] {
         let tight = orcmeta::proto::GetOrcFullMetadataRequest { max_message_bytes, ..all.clone() };
         assert!(refused(client.full(tight), Code::FailedPrecondition).contains("StreamOrcFooter"));

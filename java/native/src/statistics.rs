@@ -1,6 +1,7 @@
 //! Trusted statistics: copied out a run of columns at a time, or lent where they lie.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use orcmeta::tail::{ColumnShape, ColumnStatistics, Marks, Statistics, Tail, Values};
@@ -110,27 +111,27 @@ pub fn packed_extent(columns: usize, entries: usize, stripes: Option<Range<u64>>
 
 natives! {
     fn tailFileStatistics(_, tail: &Tail, columns: Option<Vec<u32>>) -> Handle {
-        tail.file_statistics(columns.as_deref()).map(Handle::new)
+        tail.file_statistics(columns.as_deref()).map(Arc::new).map(Handle::new)
     }
 
     fn tailStripeStatistics(_, tail: &Tail, columns: Option<Vec<u32>>, start: u64, max: u64) -> Handle {
-        tail.stripe_statistics(columns.as_deref(), start, max).map(Handle::new)
+        tail.stripe_statistics(columns.as_deref(), start, max).map(Arc::new).map(Handle::new)
     }
 
-    fn statisticsExtent(_, table: &Statistics) -> Packer {
+    fn statisticsExtent(_, table: &Arc<Statistics>) -> Packer {
         Ok(packed_extent(table.column_count(), table.len(), table.stripes()))
     }
 
-    fn statisticsCopy(env, table: &Statistics, start: u32, budget: u32) -> Array {
+    fn statisticsCopy(env, table: &Arc<Statistics>, start: u32, budget: u32) -> Array {
         copy(env, table, start as usize, budget as usize)
     }
 
-    fn statisticsStrings(env, table: &Statistics) -> Array {
+    fn statisticsStrings(env, table: &Arc<Statistics>) -> Array {
         env.array(strings(table))
     }
 
     // Returns the headers. A buffer that would be empty is left as it is.
-    fn statisticsLend(env, table: &Statistics, buffers: Object) -> Array {
+    fn statisticsLend(env, table: &Arc<Statistics>, buffers: Object) -> Array {
         let (headers, regions) = locate(env, table)?;
         for (index, region) in regions.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
             // SAFETY: `Statistics.forEachColumn` reads only where headers and spans point, and only
@@ -140,7 +141,7 @@ natives! {
         Ok(headers)
     }
 
-    fn statisticsMemory(_, table: &Statistics) -> usize {
+    fn statisticsMemory(_, table: &Arc<Statistics>) -> usize {
         Ok(table.memory_bytes())
     }
 }

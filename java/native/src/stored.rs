@@ -1,5 +1,7 @@
 //! Statistics as stored, for dumps.
 
+use std::sync::Arc;
+
 use orcmeta::ensure;
 use orcmeta::orc::statistics::Stored;
 use orcmeta::tail::{StoredStatistics, Tail, page};
@@ -75,23 +77,23 @@ const ENTRY_BYTES: usize = 80;
 
 natives! {
     fn tailStoredFileStatistics(_, tail: &Tail, columns: Option<Vec<u32>>) -> Handle {
-        tail.stored_file_statistics(columns.as_deref()).map(Handle::new)
+        tail.stored_file_statistics(columns.as_deref()).map(Arc::new).map(Handle::new)
     }
 
     fn tailStoredStripeStatistics(_, tail: &Tail, columns: Option<Vec<u32>>, start: u64, max: u64) -> Handle {
-        tail.stored_stripe_statistics(columns.as_deref(), start, max).map(Handle::new)
+        tail.stored_stripe_statistics(columns.as_deref(), start, max).map(Arc::new).map(Handle::new)
     }
 
-    fn storedExtent(_, table: &StoredStatistics) -> Packer {
+    fn storedExtent(_, table: &Arc<StoredStatistics>) -> Packer {
         Ok(packed_extent(table.column_ids().len(), table.len(), table.stripes()))
     }
 
-    fn storedColumnIds(env, table: &StoredStatistics) -> Array<u32> {
+    fn storedColumnIds(env, table: &Arc<StoredStatistics>) -> Array<u32> {
         env.array(table.column_ids())
     }
 
     // The number of entries, where each starts, and the entries.
-    fn storedEntries(_, table: &StoredStatistics, position: u32, start: u32, max: u32) -> Packer {
+    fn storedEntries(_, table: &Arc<StoredStatistics>, position: u32, start: u32, max: u32) -> Packer {
         let (position, count) = (position as usize, table.column_ids().len());
         ensure!(position < count, OutOfRange, "there is no position {position} among {count} columns");
         let rows = page(start.into(), max.into(), table.len() as u64, "entries")?;
@@ -108,7 +110,7 @@ natives! {
         Ok(out)
     }
 
-    fn storedMemory(_, table: &StoredStatistics) -> usize {
+    fn storedMemory(_, table: &Arc<StoredStatistics>) -> usize {
         Ok(table.memory_bytes())
     }
 }

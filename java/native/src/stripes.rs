@@ -80,9 +80,10 @@ natives! {
         let joiner = joined.pages.get()?;
         let stripes = joiner.items();
         // Until the view is known to be whole, its size is only a claim.
-        joiner.for_each_stripe(stripes.start, 0, drop)?;
+        joiner.stripes()?;
         write(env, room_for(env, &stripes)?, stripes, |start, slots| {
-            joiner.for_each_stripe(start, slots.len() as u64, storing(slots))
+            joiner.stripes_from(start, slots.len())?.iter().copied().for_each(storing(slots));
+            Ok(())
         })
     }
 }

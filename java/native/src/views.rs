@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use orcmeta::Result;
 use orcmeta::tail::{Options, Schema, Tail};
 use orcmeta::wire::{Form, Joiner, Pager, View};
-use prost::Message;
 
 use crate::boundary::{Exclusive, Handle};
 use crate::pack::{Packer, Unpacker};
@@ -50,7 +49,7 @@ natives! {
     }
 
     fn pagerNext(_, pager: &Exclusive<Pager>, max_bytes: u32) -> Option<Vec<u8>> {
-        Ok(pager.get()?.next_page(max_bytes as usize)?.map(|page| page.encode_to_vec()))
+        Ok(pager.get()?.next_page(max_bytes as usize)?.map(Vec::from))
     }
 
     fn pagerCursor(_, pager: &Exclusive<Pager>) -> Option<Vec<u8>> {
@@ -67,11 +66,11 @@ natives! {
     }
 
     fn joinerOfPage(_, page: Vec<u8>, options: Options) -> Handle {
-        Joiner::of_bytes(page.into(), &options).map(Joined::handle)
+        Joiner::of_page(&page, &options).map(Joined::handle)
     }
 
     fn joinerPush(_, joiner: &Joined, page: Vec<u8>) -> () {
-        joiner.pages.get()?.push_bytes(page.into())
+        joiner.pages.get()?.push(&page)
     }
 
     fn joinerCursor(_, joiner: &Joined) -> Option<Vec<u8>> {

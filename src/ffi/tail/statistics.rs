@@ -1,5 +1,7 @@
 //! Trusted statistics.
 
+use std::sync::Arc;
+
 use std::ops::Range;
 use std::ptr;
 
@@ -16,7 +18,7 @@ pub const ORCMETA_ALL_COLUMNS: u32 = 0xffff_ffff;
 
 /// Trusted statistics: what the file stores, less whatever its writer is known to get wrong.
 /// Column-major, with one cell per stripe, or a single cell for the file. Immutable.
-pub struct orcmeta_statistics(pub(in crate::ffi) Statistics);
+pub struct orcmeta_statistics(pub(in crate::ffi) Arc<Statistics>);
 
 /// An array with one value per cell; the column's `orcmeta_value_kind` says which member to read.
 /// It is NULL if the kind has no such value. A value is 0 where its mark is unknown.
@@ -142,7 +144,7 @@ pub unsafe extern "C" fn orcmeta_tail_file_statistics(
     unsafe {
         guard(out_error, || {
             let table = borrow(tail, "tail")?.0.file_statistics(chosen(columns, column_count)?)?;
-            give(out_statistics, "out_statistics", orcmeta_statistics(table))
+            give(out_statistics, "out_statistics", orcmeta_statistics(table.into()))
         })
     }
 }
@@ -171,7 +173,7 @@ pub unsafe extern "C" fn orcmeta_tail_stripe_statistics(
                 start,
                 max_stripes,
             )?;
-            give(out_statistics, "out_statistics", orcmeta_statistics(table))
+            give(out_statistics, "out_statistics", orcmeta_statistics(table.into()))
         })
     }
 }

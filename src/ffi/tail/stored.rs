@@ -1,5 +1,7 @@
 //! Statistics as stored.
 
+use std::sync::Arc;
+
 use super::orcmeta_tail;
 use super::statistics::{chosen, orcmeta_extent};
 use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release};
@@ -11,7 +13,7 @@ use crate::{Status, ensure};
 
 /// Statistics exactly as the file stores them, faults included: for dumps, never for planning.
 /// Immutable.
-pub struct orcmeta_stored_statistics(pub(in crate::ffi) StoredStatistics);
+pub struct orcmeta_stored_statistics(pub(in crate::ffi) Arc<StoredStatistics>);
 
 /// Which messages and numbers of an `orcmeta_stored_entry` the file stores.
 #[repr(C)]
@@ -190,7 +192,7 @@ pub unsafe extern "C" fn orcmeta_tail_stored_file_statistics(
         guard(out_error, || {
             let table =
                 borrow(tail, "tail")?.0.stored_file_statistics(chosen(columns, column_count)?)?;
-            give(out_stored, "out_stored", orcmeta_stored_statistics(table))
+            give(out_stored, "out_stored", orcmeta_stored_statistics(table.into()))
         })
     }
 }
@@ -214,7 +216,7 @@ pub unsafe extern "C" fn orcmeta_tail_stored_stripe_statistics(
                 start,
                 max_stripes,
             )?;
-            give(out_stored, "out_stored", orcmeta_stored_statistics(table))
+            give(out_stored, "out_stored", orcmeta_stored_statistics(table.into()))
         })
     }
 }

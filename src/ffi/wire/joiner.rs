@@ -10,7 +10,6 @@ use crate::ffi::tail::statistics::orcmeta_statistics;
 use crate::ffi::tail::stored::orcmeta_stored_statistics;
 use crate::ffi::tail::summary::{orcmeta_content_version, orcmeta_summary};
 use crate::ffi::tail::user_metadata::orcmeta_user_metadata;
-use crate::memory::copied;
 use crate::tail::Stripe;
 use crate::wire::Joiner;
 use crate::{Status, error};
@@ -51,7 +50,7 @@ pub unsafe extern "C" fn orcmeta_joiner_of_page(
     unsafe {
         guard(out_error, || {
             let options = orcmeta_options::or_default(options);
-            let joiner = Joiner::of_bytes(copied(page.get("page")?)?, &options)?;
+            let joiner = Joiner::of_page(page.get("page")?, &options)?;
             give(out_joiner, "out_joiner", orcmeta_joiner(joiner))
         })
     }
@@ -70,9 +69,7 @@ pub unsafe extern "C" fn orcmeta_joiner_push(
     out_error: *mut *mut orcmeta_error,
 ) -> Status {
     // SAFETY: the header's conventions.
-    unsafe {
-        guard(out_error, || borrow_mut(joiner, "joiner")?.0.push_bytes(copied(page.get("page")?)?))
-    }
+    unsafe { guard(out_error, || borrow_mut(joiner, "joiner")?.0.push(page.get("page")?)) }
 }
 
 /// Whether the last page has been pushed; false for NULL.
@@ -178,12 +175,10 @@ pub unsafe extern "C" fn orcmeta_joiner_stripes(
         guard(out_error, || {
             let (joiner, out_count) =
                 (&borrow(joiner, "joiner")?.0, output(out_count, "out_count")?);
-            let (slots, mut count) = (output_array(out, capacity, "out")?, 0);
-            joiner.for_each_stripe(start, capacity as u64, |stripe| {
-                slots[count].write(stripe);
-                count += 1;
-            })?;
-            out_count.write(count);
+            let slots = output_array(out, capacity, "out")?;
+            let stripes = joiner.stripes_from(start, capacity)?;
+            slots[..stripes.len()].write_copy_of_slice(stripes);
+            out_count.write(stripes.len());
             Ok(())
         })
     }
@@ -237,7 +232,7 @@ pub unsafe extern "C" fn orcmeta_joiner_user_metadata(
     }
 }
 
-/// About the heap memory that its pages take; 0 for NULL.
+/// The heap memory that it holds, or shares with the views that it gave; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_memory_bytes(joiner: *const orcmeta_joiner) -> usize {
     // SAFETY: the header's conventions.

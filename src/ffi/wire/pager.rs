@@ -1,7 +1,5 @@
 //! Encoding views as pages.
 
-use prost::Message;
-
 use crate::ffi::boundary::{
     borrow, borrow_mut, give, guard, into_handle, output, release, variant,
 };
@@ -196,7 +194,7 @@ pub unsafe extern "C" fn orcmeta_pager_next(
             let (pager, out_page) = (borrow_mut(pager, "pager")?, output(out_page, "out_page")?);
             let page = pager.0.next_page(max_message_bytes)?;
             let page = page.ok_or_else(|| error!(OutOfRange, "the view has no more pages"))?;
-            out_page.write(into_handle(orcmeta_buffer(page.encode_to_vec().into())));
+            out_page.write(into_handle(orcmeta_buffer(page)));
             Ok(())
         })
     }

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use bytes::Bytes;
-use prost::Message as _;
 
 pub use kind::TypeKind;
 use lookup::Indexes;
@@ -18,7 +17,7 @@ pub(super) use text::EDGE_ALGORITHMS;
 pub(crate) use text::push_step;
 
 use super::{Options, Span};
-use crate::orc::{Footer, Message, Pair, TypeFields, messages};
+use crate::orc::{Footer, Message, Pair, TypeFields};
 use crate::{Result, ensure};
 
 /// In place of a column id where there is none, as for the parent of the root.
@@ -62,33 +61,16 @@ impl Schema {
         Tree::parse(bytes, footer, options.max_depth).map(|tree| Self(Arc::new(tree)))
     }
 
-    /// The schema of types that came from somewhere other than a file, validated as a file's are.
-    /// Columns in `encrypted`, and all beneath them, count as encrypted.
-    pub fn from_types(
-        types: Vec<messages::Type>,
-        encrypted: &[u32],
-        options: &Options,
-    ) -> Result<Self> {
-        let (count, limit) = (types.len() as u64, options.max_columns);
-        ensure!(
-            count <= limit,
-            LimitExceeded,
-            "the schema has {count} columns, more than max_columns, {limit}"
-        );
-        let variants = encrypted
-            .iter()
-            .map(|&root| messages::EncryptionVariant { root: Some(root) })
-            .collect();
-        let encryption = Some(messages::Encryption { variants }.encode_to_vec().into());
-        let bytes: Bytes =
-            messages::Footer { types, encryption, ..Default::default() }.encode_to_vec().into();
+    /// The schema in a footer that was put together here, validated as a file's is. It must have
+    /// no more than `max_columns` types.
+    pub(crate) fn from_footer(bytes: &Bytes, options: &Options) -> Result<Self> {
         let limit = options.max_footer_bytes;
         ensure!(
             bytes.len() <= limit as usize,
             LimitExceeded,
             "the schema takes more than max_footer_bytes, {limit}"
         );
-        Self::parse(&bytes, &Footer::scan(&bytes)?, options)
+        Self::parse(bytes, &Footer::scan(bytes)?, options)
     }
 
     /// The number of columns, the root included.

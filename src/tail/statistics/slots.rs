@@ -9,12 +9,12 @@ use crate::orc::Scanner;
 use crate::tail::span::{Heap, Span};
 
 /// A run of cells. Each array is cut to their number, so that one bounds check serves all.
-pub(super) struct Slots<'a> {
-    pub(super) marks: &'a mut [Marks],
-    pub(super) counts: &'a mut [u64],
-    pub(super) min: &'a mut [u64],
-    pub(super) max: &'a mut [u64],
-    pub(super) sum: &'a mut [u64],
+pub(crate) struct Slots<'a> {
+    pub(crate) marks: &'a mut [Marks],
+    pub(crate) counts: &'a mut [u64],
+    pub(crate) min: &'a mut [u64],
+    pub(crate) max: &'a mut [u64],
+    pub(crate) sum: &'a mut [u64],
     pub(super) heap: &'a mut Heap,
 }
 
@@ -112,6 +112,6 @@ impl Slot<'_> {
 }
 
 #[inline(always)]
-pub(super) fn put<T: Pod>(words: &mut [u64], value: T) {
+fn put<T: Pod>(words: &mut [u64], value: T) {
     cast_slice_mut(words)[0] = value;
 }

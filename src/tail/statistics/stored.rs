@@ -8,13 +8,27 @@ use crate::orc::statistics::Stored;
 use crate::orc::{Footer, Message, Scanner};
 use crate::tail::span::Heap;
 use crate::tail::{Span, Tail, page};
-use crate::{Error, Result, ensure};
+use crate::{Error, Result};
 
 /// The entries of one stripe or of the file, in the order of their column ids.
 #[derive(Clone, Copy)]
 pub struct StoredColumns<'a> {
     fields: Scanner<'a>,
     field: u32,
+}
+
+impl<'a> StoredColumns<'a> {
+    /// Lends `visit` the next entry. An entry is large, and this spares moving it.
+    #[inline(always)]
+    pub(crate) fn with_next<T>(
+        &mut self,
+        visit: impl FnOnce(&Stored<'a>) -> T,
+    ) -> Result<Option<T>> {
+        match &self.fields.usual(self.field) {
+            Some(usual) => Ok(Some(visit(usual))),
+            None => Ok(self.next().transpose()?.as_ref().map(visit)),
+        }
+    }
 }
 
 impl<'a> Iterator for StoredColumns<'a> {
@@ -34,7 +48,7 @@ pub struct StoredStatistics {
     len: usize,
     /// Column-major. `heap` starts with a spare byte, so offset 0 means that there is no entry.
     cells: Vec<Span>,
-    heap: Heap,
+    pub(crate) heap: Heap,
 }
 
 impl StoredStatistics {
@@ -43,24 +57,25 @@ impl StoredStatistics {
         let len = stripes.as_ref().map_or(1, |range| range.end.saturating_sub(range.start));
         let cells = len.saturating_mul(ids.len() as u64);
         let bytes = cells.saturating_mul(size_of::<Span>() as u64);
-        ensure!(
-            bytes <= limit,
-            LimitExceeded,
-            "{cells} entries take more than max_result_bytes, {limit}; ask for fewer"
-        );
+        if bytes > limit {
+            return Err(Error::of_result_size(format_args!(
+                "{cells} entries take more than max_result_bytes, {limit}; ask for fewer"
+            )));
+        }
         let mut heap = Heap::new((limit - bytes).max(1));
         heap.push(&[0])?;
         Ok(Self { ids, stripes, len: len as usize, cells: zeroed(cells)?, heap })
     }
 
-    /// Stores an encoded ORC `ColumnStatistics` message.
-    ///
-    /// # Panics
-    /// If there is no such position or row.
-    pub fn set(&mut self, position: usize, row: usize, message: &[u8]) -> Result<()> {
-        Stored::parse(Scanner::new(message))?;
-        self.cells[position * self.len..][..self.len][row] = self.heap.push(message)?;
-        Ok(())
+    /// Where each entry of the column at `position` lies in the heap.
+    #[inline]
+    pub(crate) fn spans(&self, position: usize) -> &[Span] {
+        &self.cells[position * self.len..][..self.len]
+    }
+
+    #[inline]
+    pub(crate) fn spans_mut(&mut self, position: usize) -> &mut [Span] {
+        &mut self.cells[position * self.len..][..self.len]
     }
 
     /// The column ids, in the order they were asked for.
@@ -87,13 +102,13 @@ impl StoredStatistics {
     /// # Panics
     /// If there is no such position or row.
     pub fn message(&self, position: usize, row: usize) -> Option<&[u8]> {
-        let span = self.cells[position * self.len..][..self.len][row];
+        let span = self.spans(position)[row];
         (span.offset != 0).then(|| span.get(self.heap.bytes()))
     }
 
     /// The decoded [`StoredStatistics::message`].
     pub fn get(&self, position: usize, row: usize) -> Option<Stored<'_>> {
-        let span = self.cells[position * self.len..][..self.len][row];
+        let span = self.spans(position)[row];
         Stored::parse(span.scan(self.heap.bytes())).ok().filter(|_| span.offset != 0)
     }
 

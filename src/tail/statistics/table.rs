@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 
-use super::slots::{Slots, put};
+use super::slots::Slots;
 use super::{Cell, Int128, Mark, Marks, Timestamp, Value, ValueKind};
 use crate::memory::zeroed;
 use crate::tail::span::Heap;
 use crate::tail::{Column, Span};
-use crate::{Result, ensure, error};
+use crate::{Error, Result};
 
 /// What a table needs to know of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ pub struct Statistics {
     stride: usize,
     words: Vec<u64>,
     marks: Vec<Marks>,
-    pub(super) heap: Heap,
+    pub(crate) heap: Heap,
 }
 
 impl Statistics {
@@ -105,12 +105,12 @@ impl Statistics {
         let cells = stride.saturating_mul(columns.len() as u64);
         let bytes =
             words.saturating_mul(8).saturating_add(cells.saturating_mul(size_of::<Marks>() as u64));
-        ensure!(
-            bytes <= limit,
-            LimitExceeded,
-            "{} columns of {len} stripes take {bytes} bytes, more than max_result_bytes, {limit}; ask for fewer",
-            columns.len()
-        );
+        if bytes > limit {
+            return Err(Error::of_result_size(format_args!(
+                "{} columns of {len} stripes take {bytes} bytes, more than max_result_bytes, {limit}; ask for fewer",
+                columns.len()
+            )));
+        }
         let (words, marks) = (zeroed(words)?, zeroed(cells)?);
         Ok(Self {
             columns,
@@ -123,39 +123,9 @@ impl Statistics {
         })
     }
 
-    /// Stores a cell whose values are of the column's kind or unknown, and whose bounds are in order.
-    ///
-    /// # Panics
-    /// If there is no such position or row.
-    pub fn set(&mut self, position: usize, row: usize, cell: &Cell<'_>) -> Result<()> {
-        assert!(row < self.len);
-        let (min, max) = (cell.min, cell.max);
-        let is_nan = |value| matches!(value, Value::Double(bound) if f64::is_nan(bound));
-        ensure!(!is_nan(min) && !is_nan(max), Corrupt, "a bound is NaN");
-        ensure!(max == Value::Unknown || min <= max, Corrupt, "min is above max");
-        let kind = self.columns[position].0.kind;
-        let Slots { marks, counts, min, max, sum, heap } = self.slots(kind, position, row, 1);
-        (marks[0], counts[0]) = (cell.marks, cell.count);
-        let (bounds, total) = Storage::of(kind);
-        for (words, storage, value) in
-            [(min, bounds, cell.min), (max, bounds, cell.max), (sum, total, cell.sum)]
-        {
-            match (storage, value) {
-                (_, Value::Unknown) => {}
-                (Storage::Integers, Value::Integer(value)) => put(words, value),
-                (Storage::Doubles, Value::Double(value)) => put(words, value),
-                (Storage::Decimals, Value::Decimal(value)) => put(words, Int128::from(value)),
-                (Storage::Timestamps, Value::Timestamp(value)) => put(words, value),
-                (Storage::Spans, Value::Bytes(bytes)) => put(words, heap.push(bytes)?),
-                _ => return Err(error!(InvalidArgument, "a value is not of its column's kind")),
-            }
-        }
-        Ok(())
-    }
-
     /// `count` cells from `row` of the column at `position`, which is of `kind`.
     #[inline(always)]
-    pub(super) fn slots(
+    pub(crate) fn slots(
         &mut self,
         kind: ValueKind,
         position: usize,

@@ -3,16 +3,9 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use bytes::Bytes;
-use prost::Message;
-
-use super::{Body, Kind, Place};
-use super::{schema, statistics, stripes, summary, user_metadata};
-use crate::orc::{Scan, Scanner};
-use crate::proto::Page;
+use super::page::{Body, Head, Page};
+use super::{Kind, Place, summary};
 use crate::tail::{ContentVersion, Options};
-use crate::version::check_version;
-use crate::wire::count_at;
 use crate::{Result, ensure, error};
 
 /// The largest offset, length or row count.
@@ -62,68 +55,22 @@ pub(super) fn lengths(expected: u64, lists: &[(&str, usize)]) -> Result<()> {
     Ok(())
 }
 
-/// Decodes a page that may take `room` bytes of memory, without checking its contents.
-pub(super) fn decode(bytes: Bytes, room: u64) -> Result<Page> {
-    #[derive(Message)]
-    struct Versioned {
-        #[prost(uint32, tag = "1")]
-        schema_version: u32,
-    }
-    let damaged = |cause| error!(Corrupt, "the bytes are not a page: {cause}");
-    // A later version may give its fields other types.
-    check_version("page", Versioned::decode(&bytes[..]).map_err(damaged)?.schema_version)?;
-    let length = bytes.len() as u64;
-    // Each element of a list of bytes takes at least two here, and a `Bytes` in memory.
-    let with = |elements: u64| length + elements * size_of::<Bytes>() as u64;
-    ensure!(
-        with(length / 2) <= room || with(count_elements(&bytes)?) <= room,
-        LimitExceeded,
-        "a page of {length} bytes takes the view past max_result_bytes"
-    );
-    Page::decode(bytes).map_err(damaged)
-}
-
-/// The elements in all `repeated bytes` fields of an encoded page.
-fn count_elements(page: &[u8]) -> Scan<u64> {
-    const PATHS: [&[&[u32]]; 4] = [
-        &[&[10], &[4, 8, 12, 13]],
-        &[&[12, 13], &[4], &[9, 10, 11], &[7]],
-        &[&[12, 13], &[5], &[2]],
-        &[&[14], &[1, 2]],
-    ];
-    PATHS.iter().map(|path| count_at(Scanner::new(page), path)).sum()
-}
-
 /// What checking a page finds out.
 pub(super) struct Checked {
-    pub kind: Kind,
     pub version: ContentVersion,
     pub begins: Place,
     pub after: Place,
-    /// About how much memory it takes.
-    pub bytes: usize,
 }
 
-/// Checks all that can be known from `page` alone.
-pub(super) fn page(page: &Page, options: &Options) -> Result<Checked> {
-    check_version("page", page.schema_version)?;
-    let body = page.view.as_ref();
-    let body =
-        body.ok_or_else(|| error!(Unsupported, "the page has no view that this release knows"))?;
-    let kind = Kind::of(body);
-    contents(page, body, options)
-        .map_err(|error| error.within(format_args!("{} page", kind.name())))
-}
-
-fn contents(page: &Page, body: &Body, options: &Options) -> Result<Checked> {
-    let kind = Kind::of(body);
-    let version = ContentVersion::from_bytes(&page.content_version)
+/// Checks all that can be known from one page alone.
+pub(super) fn page(Page { head, body }: &Page<'_>, options: &Options) -> Result<Checked> {
+    let Head { kind, view_start, view_end, start, count, .. } = *head;
+    let version = ContentVersion::from_bytes(head.content_version)
         .map_err(|cause| error!(Corrupt, "content_version: {cause}"))?;
     let file_length = bounded("the length in content_version", version.file_length, 1..=LARGEST)?;
     let digest_bytes = if kind == Kind::StripeStatistics { 16 } else { 0 };
-    lengths(digest_bytes, &[("statistics_digest", page.statistics_digest.len())])?;
+    lengths(digest_bytes, &[("statistics_digest", head.statistics_digest.len())])?;
 
-    let Page { view_start, view_end, start, count, .. } = *page;
     match kind {
         Kind::Summary | Kind::FileStatistics => _ = bounded("view_end", view_end, 1..=1)?,
         Kind::Schema | Kind::UserMetadata => {
@@ -140,19 +87,12 @@ fn contents(page: &Page, body: &Body, options: &Options) -> Result<Checked> {
     bounded("count", count, least..=view_end - start)?;
 
     let whole_items = (Place::before(start), Place::before(start + count));
-    let ((begins, after), elements) = match body {
-        Body::Summary(view) => {
-            summary::check(view, file_length, options).map(|()| (whole_items, 0))
-        }
-        Body::Schema(view) => schema::check(view, page).map(|elements| (whole_items, elements)),
-        Body::Stripes(view) => stripes::check(view, page, file_length).map(|()| (whole_items, 0)),
-        Body::FileStatistics(view) | Body::StripeStatistics(view) => {
-            statistics::check(view, page, options)
-        }
-        Body::UserMetadata(view) => {
-            user_metadata::check(view, page, options).map(|places| (places, 2 * view.keys.len()))
-        }
+    let (begins, after) = match body {
+        Body::Summary(view) => summary::check(view, file_length, options).map(|()| whole_items),
+        Body::Schema(view) => view.check(head).map(|()| whole_items),
+        Body::Stripes(view) => view.check(head, file_length).map(|()| whole_items),
+        Body::Statistics(view) => view.check(head, options),
+        Body::UserMetadata(view) => view.check(head, options),
     }?;
-    let bytes = size_of::<Page>() + page.encoded_len() + elements * size_of::<Bytes>();
-    Ok(Checked { kind, version, begins, after, bytes })
+    Ok(Checked { version, begins, after })
 }

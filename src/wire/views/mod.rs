@@ -3,21 +3,19 @@
 //! Each view has a file with three steps: fill a page, check one, and join checked pages.
 
 mod check;
+mod encoding;
 mod joiner;
+mod page;
 mod pager;
 mod schema;
 mod statistics;
-mod stored;
 mod stripes;
 mod summary;
-mod trusted;
 mod user_metadata;
 
 pub use joiner::Joiner;
 pub use pager::Pager;
 
-use crate::proto::page::View as Body;
-use crate::version::SCHEMA_VERSION;
 use crate::{Error, error};
 
 /// The least that a page may be limited to.
@@ -55,16 +53,14 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(body: &Body) -> Self {
-        match body {
-            Body::Summary(_) => Self::Summary,
-            Body::Schema(_) => Self::Schema,
-            Body::Stripes(_) => Self::Stripes,
-            Body::FileStatistics(_) => Self::FileStatistics,
-            Body::StripeStatistics(_) => Self::StripeStatistics,
-            Body::UserMetadata(_) => Self::UserMetadata,
-        }
-    }
+    const ALL: [Self; 6] = [
+        Self::Summary,
+        Self::Schema,
+        Self::Stripes,
+        Self::FileStatistics,
+        Self::StripeStatistics,
+        Self::UserMetadata,
+    ];
 
     /// The name of its field.
     fn name(self) -> &'static str {
@@ -92,27 +88,12 @@ impl Place {
     }
 }
 
-/// A page's view, how many items it touches, and where the next page begins.
-struct Filled {
-    body: Body,
-    count: u64,
-    after: Place,
-}
-
-/// What one element of a `repeated bytes` field takes.
-fn field_bytes(bytes: &[u8]) -> usize {
-    1 + prost::length_delimiter_len(bytes.len()) + bytes.len()
-}
-
-/// The most that one element of a `repeated uint32` field takes.
-const VARINT_BYTES: usize = 5;
-
 /// The error for a part that cannot be divided and needs `needed` bytes of a page's body.
 fn too_large(part: impl std::fmt::Display, needed: usize) -> Error {
     error!(
         LimitExceeded,
         "{part} cannot be divided and needs a page of {} bytes; raise the page size, or send the \
          tail in chunks",
-        needed + pager::FRAME_BYTES
+        needed + page::FRAME_BYTES
     )
 }

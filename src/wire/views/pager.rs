@@ -3,21 +3,15 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use twox_hash::XxHash3_64;
 
+use super::page::{FRAME_BYTES, MAX_PAGE_BYTES, Progress};
 use super::statistics::Cutter;
-use super::{Form, Kind, MIN_PAGE_BYTES, Place, SCHEMA_VERSION, View};
+use super::{Form, Kind, MIN_PAGE_BYTES, View};
 use super::{schema, stripes, summary, user_metadata};
-use crate::proto::{Page, PageCursor, cursor::Position};
+use crate::proto::{PageCursor, cursor::Position};
 use crate::tail::{Tail, page};
-use crate::transfer::sealed::{open_cursor, seal_cursor};
+use crate::transfer::sealed::open_cursor;
 use crate::{Result, ensure, error};
-
-/// Room for all of a page but its lists' elements: the header, the cursor, and each field's key and
-/// length.
-pub(super) const FRAME_BYTES: usize = 512;
-/// Protobuf's own limit.
-const MAX_PAGE_BYTES: usize = i32::MAX as usize;
 
 /// Makes the pages of one view. It keeps what it has decoded for the pages that follow, and nothing
 /// that a cursor cannot bring back.
@@ -25,11 +19,7 @@ pub struct Pager {
     tail: Tail,
     kind: Kind,
     statistics: Option<Cutter>,
-    /// Of the next page.
-    cursor: PageCursor,
-    /// The same, as the page made last carries it.
-    sealed: Bytes,
-    finished: bool,
+    progress: Progress,
 }
 
 impl Pager {
@@ -65,15 +55,10 @@ impl Pager {
         };
         let mut statistics = None;
         if let Some((columns, form)) = chosen {
-            if let (Some(columns), None) = (&columns, &resumed) {
-                // Decodes nothing, and refuses ids that repeat or do not exist.
-                tail.stripe_statistics(Some(columns), 0, 0)?;
-            }
-            let ids = columns.unwrap_or_else(|| (0..summary.column_count).collect());
-            let bytes: Vec<u8> = ids.iter().flat_map(|id| id.to_le_bytes()).collect();
-            (fresh.stored, fresh.columns_hash) =
-                (form == Form::Stored, XxHash3_64::oneshot(&bytes));
-            statistics = Some(Cutter::new(ids, form, kind == Kind::FileStatistics));
+            let (of_file, resumed) = (kind == Kind::FileStatistics, resumed.as_ref());
+            let cutter = Cutter::new(tail, columns, form, of_file, resumed)?;
+            (fresh.stored, fresh.columns_hash) = (form == Form::Stored, cutter.columns_hash());
+            statistics = Some(cutter);
         }
         if kind == Kind::StripeStatistics {
             fresh.statistics_digest =
@@ -86,20 +71,14 @@ impl Pager {
                 PageCursor { view_start: start, view_end: end, next: start, ..fresh }
             }
         };
-        Ok(Self {
-            tail: tail.clone(),
-            kind,
-            statistics,
-            cursor,
-            sealed: Bytes::new(),
-            finished: false,
-        })
+        let progress = Progress { cursor, sealed: Vec::new(), finished: false };
+        Ok(Self { tail: tail.clone(), kind, statistics, progress })
     }
 
-    /// The next page, which encodes to at most `max_bytes`; `None` after the last. An empty view has
-    /// one page. After `LimitExceeded` for something indivisible, it may be called with more room.
-    pub fn next_page(&mut self, max_bytes: usize) -> Result<Option<Page>> {
-        if self.finished {
+    /// The next encoded `orcmeta.v1.Page`, of at most `max_bytes`; `None` after the last. An empty
+    /// view has one. After `LimitExceeded` for something indivisible, call it with more room.
+    pub fn next_page(&mut self, max_bytes: usize) -> Result<Option<Bytes>> {
+        if self.is_finished() {
             return Ok(None);
         }
         self.make_page(max_bytes).map(Some)
@@ -107,12 +86,12 @@ impl Pager {
 
     /// Whether the last page has been made.
     pub fn is_finished(&self) -> bool {
-        self.finished
+        self.progress.finished
     }
 
     /// The cursor in the page made last; empty before the first page and after the last.
     pub fn next_cursor(&self) -> &[u8] {
-        &self.sealed
+        &self.progress.sealed
     }
 
     /// The heap memory that this holds, without its tail.
@@ -120,47 +99,27 @@ impl Pager {
         size_of::<Self>() + self.statistics.as_ref().map_or(0, Cutter::memory_bytes)
     }
 
-    fn make_page(&mut self, max_bytes: usize) -> Result<Page> {
+    fn make_page(&mut self, max_bytes: usize) -> Result<Bytes> {
         ensure!(
             max_bytes >= MIN_PAGE_BYTES,
             InvalidArgument,
             "a page needs at least {MIN_PAGE_BYTES} bytes, not {max_bytes}"
         );
         let (tail, room) = (&self.tail, max_bytes.min(MAX_PAGE_BYTES) - FRAME_BYTES);
-        let PageCursor { view_start, view_end, next, within, last_count, .. } = self.cursor;
-        let from = Place { item: next, within };
-        let filled = match (&mut self.statistics, self.kind) {
-            (Some(cutter), _) => cutter.fill(tail, from, view_end, last_count, room),
-            (None, Kind::Schema) => schema::fill(tail, next, room),
-            (None, Kind::Stripes) => stripes::fill(tail, next..view_end, room),
-            (None, Kind::UserMetadata) => user_metadata::fill(tail, from, view_end, room),
-            (None, _) => summary::fill(tail, room),
-        }?;
-        let cursor = &mut self.cursor;
-        (cursor.next, cursor.within, cursor.last_count) =
-            (filled.after.item, filled.after.within, filled.count);
-        self.finished = filled.after == Place::before(view_end);
-        self.sealed = match self.finished {
-            true => Bytes::new(),
-            false => seal_cursor(Position::Page(cursor.clone())).into(),
-        };
-        Ok(Page {
-            schema_version: SCHEMA_VERSION,
-            content_version: cursor.content_version.clone(),
-            next_cursor: self.sealed.clone(),
-            view_start,
-            view_end,
-            start: next,
-            count: filled.count,
-            statistics_digest: cursor.statistics_digest.clone(),
-            view: Some(filled.body),
-        })
+        let progress = &mut self.progress;
+        match (&mut self.statistics, self.kind) {
+            (Some(cutter), _) => cutter.fill(tail, progress, room),
+            (None, Kind::Schema) => schema::fill(tail, progress, room),
+            (None, Kind::Stripes) => stripes::fill(tail, progress, room),
+            (None, Kind::UserMetadata) => user_metadata::fill(tail, progress, room),
+            (None, _) => summary::fill(tail, progress, room),
+        }
     }
 }
 
 impl Tail {
     /// One page of `view`, as [`Pager::new`] and [`Pager::next_page`] make it.
-    pub fn page(&self, view: View, cursor: &[u8], max_bytes: usize) -> Result<Page> {
+    pub fn page(&self, view: View, cursor: &[u8], max_bytes: usize) -> Result<Bytes> {
         Pager::new(self, view, cursor)?.make_page(max_bytes)
     }
 }

@@ -5,10 +5,14 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 
 use super::check::lengths;
-use super::{Body, Filled, Place, VARINT_BYTES, field_bytes, too_large};
-use crate::memory::reserve;
-use crate::orc::messages::{Pair, Type};
-use crate::proto::{Page, SchemaView};
+use super::encoding::{
+    Field, Strings, Usual, VARINT_BYTES, field_bytes, put_bytes, put_length, put_number,
+    put_varint, varints,
+};
+use super::page::{Head, Progress};
+use super::{Place, too_large};
+use crate::memory::{reserve, zeroed};
+use crate::orc::Footer;
 use crate::tail::{Column, Options, Schema, Tail, TypeKind};
 use crate::{Result, ensure, error};
 
@@ -18,30 +22,88 @@ fn column_bytes(column: Column<'_>) -> usize {
     let parameters = match column.kind() {
         TypeKind::Decimal => 2 * VARINT_BYTES,
         TypeKind::Char | TypeKind::Varchar => VARINT_BYTES,
-        _ => column.spatial().map_or(0, |(system, _)| field_bytes(system) + VARINT_BYTES),
+        _ => column.spatial().map_or(0, |(system, _)| field_bytes(system.len()) + VARINT_BYTES),
     };
-    let attributes =
-        column.attributes().map(|(key, value)| id + field_bytes(key) + field_bytes(value));
+    let attributes = column
+        .attributes()
+        .map(|(key, value)| id + field_bytes(key.len()) + field_bytes(value.len()));
     // Neither its parent nor its position is above its id.
     let ids = (2 + usize::from(column.is_encrypted())) * id;
-    2 + ids + field_bytes(column.name()) + parameters + attributes.sum::<usize>()
+    2 + ids + field_bytes(column.name().len()) + parameters + attributes.sum::<usize>()
 }
 
-pub(super) fn fill(tail: &Tail, start: u64, mut room: usize) -> Result<Filled> {
-    let (schema, footer) = (tail.schema()?, tail.footer_bytes());
-    let (mut view, mut shuffled) = (SchemaView::default(), BTreeSet::new());
+/// The lists of a `SchemaView` as they are written.
+#[derive(Default)]
+struct Written {
+    kinds: Vec<u8>,
+    parents: Vec<u8>,
+    positions: Vec<u32>,
+    names: Vec<u8>,
+    precisions: Vec<u8>,
+    scales: Vec<u8>,
+    max_lengths: Vec<u8>,
+    coordinate_systems: Vec<u8>,
+    edge_algorithms: Vec<u8>,
+    encrypted_columns: Vec<u8>,
+    attribute_columns: Vec<u8>,
+    attribute_keys: Vec<u8>,
+    attribute_values: Vec<u8>,
+}
+
+impl Written {
+    fn add(&mut self, column: Column<'_>, position: u32) {
+        let id = column.id();
+        put_varint(&mut self.kinds, column.kind() as u32);
+        put_varint(&mut self.parents, column.parent().map_or(id, Column::id));
+        self.positions.push(position);
+        put_bytes(&mut self.names, 4, column.name());
+        match column.kind() {
+            TypeKind::Decimal => {
+                let (precision, scale) = column.stored_decimal().unwrap_or_default();
+                put_varint(&mut self.precisions, precision);
+                put_varint(&mut self.scales, scale);
+            }
+            TypeKind::Char | TypeKind::Varchar => {
+                put_varint(&mut self.max_lengths, column.max_length());
+            }
+            _ => {}
+        }
+        if let Some((system, algorithm)) = column.spatial() {
+            put_bytes(&mut self.coordinate_systems, 8, system);
+            put_varint(&mut self.edge_algorithms, algorithm);
+        }
+        if column.is_encrypted() {
+            put_varint(&mut self.encrypted_columns, id);
+        }
+        for (key, value) in column.attributes() {
+            put_varint(&mut self.attribute_columns, id);
+            put_bytes(&mut self.attribute_keys, 12, key);
+            put_bytes(&mut self.attribute_values, 13, value);
+        }
+    }
+}
+
+pub(super) fn fill(tail: &Tail, progress: &mut Progress, mut room: usize) -> Result<Bytes> {
+    let (schema, start) = (tail.schema()?, progress.place().item);
+    let (mut lists, mut shuffled) = (Written::default(), BTreeSet::new());
+    // A column takes at least five bytes.
+    let most = schema.columns(start as u32).len().min(room / 5);
+    lists.positions.reserve(most);
+    for (list, bytes) in [(&mut lists.kinds, 1), (&mut lists.parents, 1), (&mut lists.names, 16)] {
+        list.reserve((most * bytes).min(room));
+    }
     for column in schema.columns(start as u32) {
         let (id, needed) = (column.id(), column_bytes(column));
         match room.checked_sub(needed) {
             Some(left) => room = left,
-            None if view.kinds.is_empty() => {
+            None if lists.positions.is_empty() => {
                 return Err(too_large(format_args!("column {id}"), needed));
             }
             None => break,
         }
         let position = column.parent().map_or(0, |parent| {
             let (siblings, guess) =
-                (parent.child_ids(), view.positions.last().map_or(0, |last| last + 1));
+                (parent.child_ids(), lists.positions.last().map_or(0, |last| last + 1));
             if siblings.get(guess as usize) == Some(&id) {
                 return guess;
             }
@@ -50,157 +112,252 @@ pub(super) fn fill(tail: &Tail, start: u64, mut room: usize) -> Result<Filled> {
                 0
             }) as u32
         });
-        view.kinds.push(column.kind() as i32);
-        view.parents.push(column.parent().map_or(id, Column::id));
-        view.positions.push(position);
-        view.names.push(footer.slice_ref(column.name()));
-        match column.kind() {
-            TypeKind::Decimal => {
-                let (precision, scale) = column.stored_decimal().unwrap_or_default();
-                view.precisions.push(precision);
-                view.scales.push(scale);
-            }
-            TypeKind::Char | TypeKind::Varchar => view.max_lengths.push(column.max_length()),
-            _ => {}
-        }
-        if let Some((system, algorithm)) = column.spatial() {
-            view.coordinate_systems.push(Bytes::copy_from_slice(system));
-            view.edge_algorithms.push(algorithm);
-        }
-        if column.is_encrypted() {
-            view.encrypted_columns.push(id);
-        }
-        for (key, value) in column.attributes() {
-            view.attribute_columns.push(id);
-            view.attribute_keys.push(footer.slice_ref(key));
-            view.attribute_values.push(footer.slice_ref(value));
-        }
+        lists.add(column, position);
     }
     // Writers number children in order, but the format does not demand it.
     for parent in shuffled {
         for (position, &child) in schema.column(parent)?.child_ids().iter().enumerate() {
             let at = u64::from(child).checked_sub(start);
-            if let Some(slot) = at.and_then(|at| view.positions.get_mut(at as usize)) {
+            if let Some(slot) = at.and_then(|at| lists.positions.get_mut(at as usize)) {
                 *slot = position as u32;
             }
         }
     }
-    let count = view.kinds.len() as u64;
-    Ok(Filled { body: Body::Schema(view), count, after: Place::before(start + count) })
+    let (count, positions) = (lists.positions.len() as u64, varints(&lists.positions));
+    let view = [
+        Field::Bytes(1, &lists.kinds),
+        Field::Bytes(2, &lists.parents),
+        Field::Bytes(3, &positions),
+        Field::Encoded(&lists.names),
+        Field::Bytes(5, &lists.precisions),
+        Field::Bytes(6, &lists.scales),
+        Field::Bytes(7, &lists.max_lengths),
+        Field::Encoded(&lists.coordinate_systems),
+        Field::Bytes(9, &lists.edge_algorithms),
+        Field::Bytes(10, &lists.encrypted_columns),
+        Field::Bytes(11, &lists.attribute_columns),
+        Field::Encoded(&lists.attribute_keys),
+        Field::Encoded(&lists.attribute_values),
+    ];
+    progress.page(count, Place::before(start + count), &view)
 }
 
-fn kind(number: i32) -> TypeKind {
-    TypeKind::from_number(number as u32)
+/// A `SchemaView`.
+pub(super) struct Lists<'a> {
+    encoded_bytes: usize,
+    kinds: Vec<TypeKind>,
+    parents: Vec<u32>,
+    positions: Vec<u32>,
+    names: Strings<'a>,
+    precisions: Vec<u32>,
+    scales: Vec<u32>,
+    max_lengths: Vec<u32>,
+    coordinate_systems: Strings<'a>,
+    edge_algorithms: Vec<u32>,
+    encrypted_columns: Vec<u32>,
+    attribute_columns: Vec<u32>,
+    attribute_keys: Strings<'a>,
+    attribute_values: Strings<'a>,
 }
 
-/// Returns how many elements its lists of bytes have.
-pub(super) fn check(view: &SchemaView, page: &Page) -> Result<usize> {
-    let of = |kinds: &[TypeKind]| {
-        view.kinds.iter().filter(|&&it| kinds.contains(&kind(it))).count() as u64
-    };
-    lengths(
-        page.count,
-        &[
-            ("kinds", view.kinds.len()),
-            ("parents", view.parents.len()),
-            ("positions", view.positions.len()),
-            ("names", view.names.len()),
-        ],
-    )?;
-    lengths(
-        of(&[TypeKind::Decimal]),
-        &[("precisions", view.precisions.len()), ("scales", view.scales.len())],
-    )?;
-    lengths(of(&[TypeKind::Char, TypeKind::Varchar]), &[("max_lengths", view.max_lengths.len())])?;
-    lengths(
-        of(&[TypeKind::Geometry, TypeKind::Geography]),
-        &[
-            ("coordinate_systems", view.coordinate_systems.len()),
-            ("edge_algorithms", view.edge_algorithms.len()),
-        ],
-    )?;
-    lengths(
-        view.attribute_columns.len() as u64,
-        &[
-            ("attribute_keys", view.attribute_keys.len()),
-            ("attribute_values", view.attribute_values.len()),
-        ],
-    )?;
-    let ids = page.start as u32..(page.start + page.count) as u32;
-    for (at, (id, &parent)) in ids.clone().zip(&view.parents).enumerate() {
-        ensure!(
-            parent <= id,
-            Corrupt,
-            "parents[{at}] is {parent}, which is above its column, {id}"
-        );
+impl<'a> Lists<'a> {
+    pub(super) fn read(view: &'a [u8]) -> Option<Self> {
+        Usual::read(view, |fields| {
+            let kinds: Vec<_> = fields.numbers(1)?.into_iter().map(TypeKind::from_number).collect();
+            Some(Self {
+                encoded_bytes: view.len(),
+                parents: fields.numbers(2)?,
+                positions: fields.numbers(3)?,
+                names: fields.strings(4, kinds.len())?,
+                precisions: fields.numbers(5)?,
+                scales: fields.numbers(6)?,
+                max_lengths: fields.numbers(7)?,
+                coordinate_systems: fields.strings(8, 0)?,
+                edge_algorithms: fields.numbers(9)?,
+                encrypted_columns: fields.numbers(10)?,
+                attribute_columns: fields.numbers(11)?,
+                attribute_keys: fields.strings(12, 0)?,
+                attribute_values: fields.strings(13, 0)?,
+                kinds,
+            })
+        })
     }
-    for (field, list) in [
-        ("encrypted_columns", &view.encrypted_columns),
-        ("attribute_columns", &view.attribute_columns),
-    ] {
-        if let Some(id) = list.iter().find(|id| !ids.contains(id)) {
-            return Err(error!(Corrupt, "{field} has column {id}, which is not on this page"));
+
+    pub(super) fn check(&self, head: &Head<'_>) -> Result<()> {
+        let of = |one: TypeKind, other: TypeKind| {
+            self.kinds.iter().filter(|&&kind| kind == one || kind == other).count() as u64
+        };
+        lengths(
+            head.count,
+            &[
+                ("kinds", self.kinds.len()),
+                ("parents", self.parents.len()),
+                ("positions", self.positions.len()),
+                ("names", self.names.len()),
+            ],
+        )?;
+        lengths(
+            of(TypeKind::Decimal, TypeKind::Decimal),
+            &[("precisions", self.precisions.len()), ("scales", self.scales.len())],
+        )?;
+        lengths(of(TypeKind::Char, TypeKind::Varchar), &[("max_lengths", self.max_lengths.len())])?;
+        lengths(
+            of(TypeKind::Geometry, TypeKind::Geography),
+            &[
+                ("coordinate_systems", self.coordinate_systems.len()),
+                ("edge_algorithms", self.edge_algorithms.len()),
+            ],
+        )?;
+        lengths(
+            self.attribute_columns.len() as u64,
+            &[
+                ("attribute_keys", self.attribute_keys.len()),
+                ("attribute_values", self.attribute_values.len()),
+            ],
+        )?;
+        let ids = head.start as u32..(head.start + head.count) as u32;
+        for (at, (id, &parent)) in ids.clone().zip(&self.parents).enumerate() {
+            ensure!(
+                parent <= id,
+                Corrupt,
+                "parents[{at}] is {parent}, which is above its column, {id}"
+            );
         }
+        for (field, list) in [
+            ("encrypted_columns", &self.encrypted_columns),
+            ("attribute_columns", &self.attribute_columns),
+        ] {
+            if let Some(id) = list.iter().find(|id| !ids.contains(id)) {
+                return Err(error!(Corrupt, "{field} has column {id}, which is not on this page"));
+            }
+        }
+        Ok(())
     }
-    Ok(view.names.len() + view.coordinate_systems.len() + 2 * view.attribute_keys.len())
 }
 
-pub(super) fn join<'a>(
-    views: impl Iterator<Item = &'a SchemaView> + Clone,
-    count: u64,
-    options: &Options,
-) -> Result<Schema> {
-    // No child is column 0, so 0 marks a position that is still free.
-    const FREE: u32 = 0;
-    let (mut types, mut encrypted) = (Vec::<Type>::new(), Vec::new());
-    reserve(&mut types, count as usize)?;
-    for view in views.clone() {
-        let mut decimals = view.precisions.iter().zip(&view.scales);
-        let mut max_lengths = view.max_lengths.iter();
-        let mut spatial = view.coordinate_systems.iter().zip(&view.edge_algorithms);
-        for (&number, &parent) in view.kinds.iter().zip(&view.parents) {
-            let mut column = Type { kind: Some(kind(number) as u32), ..Default::default() };
-            match kind(number) {
-                TypeKind::Decimal => {
-                    (column.precision, column.scale) =
-                        decimals.next().map(|(p, s)| (*p, *s)).unzip()
-                }
+/// The columns of the pages so far, from which a footer with just a schema is put together.
+#[derive(Default)]
+pub(super) struct Joined {
+    nodes: Vec<Node>,
+    /// For each column its name, as a field of its parent's `Type`, then the fields of its own.
+    fields: Vec<u8>,
+    encrypted: Vec<u32>,
+}
+
+struct Node {
+    parent: u32,
+    position: u32,
+    child_count: u32,
+    is_struct: bool,
+    /// In `Joined::fields`: where its name starts, where its own fields do, and where they end.
+    marks: [usize; 3],
+}
+
+impl Joined {
+    /// Adds a checked page that is in turn. The field numbers are those of ORC's `Type`.
+    pub(super) fn push(&mut self, view: &Lists<'_>) -> Result<()> {
+        reserve(&mut self.nodes, view.kinds.len())?;
+        reserve(&mut self.fields, view.encoded_bytes)?;
+        let out = &mut self.fields;
+        let (mut decimals, mut lengths, mut systems) = (0, 0, 0);
+        let mut attributes: Vec<_> = view.attribute_columns.iter().copied().zip(0..).collect();
+        attributes.sort_unstable();
+        let mut attributes = attributes.into_iter().peekable();
+        for (at, &kind) in view.kinds.iter().enumerate() {
+            let (id, name) = (self.nodes.len() as u32, out.len());
+            put_bytes(out, 3, view.names.get(at));
+            let own = out.len();
+            put_number(out, 1, kind as u32);
+            match kind {
                 TypeKind::Char | TypeKind::Varchar => {
-                    column.maximum_length = max_lengths.next().copied()
+                    put_number(out, 4, view.max_lengths[lengths]);
+                    lengths += 1;
+                }
+                TypeKind::Decimal => {
+                    put_number(out, 5, view.precisions[decimals]);
+                    put_number(out, 6, view.scales[decimals]);
+                    decimals += 1;
                 }
                 TypeKind::Geometry | TypeKind::Geography => {
-                    (column.crs, column.algorithm) =
-                        spatial.next().map(|(system, edges)| (system.clone(), *edges)).unzip()
+                    put_bytes(out, 8, view.coordinate_systems.get(systems));
+                    put_number(out, 9, view.edge_algorithms[systems]);
+                    systems += 1;
                 }
                 _ => {}
             }
-            if let Some(parent) = types.get_mut(parent as usize) {
-                parent.subtypes.push(FREE);
+            while let Some((_, at)) = attributes.next_if(|&(column, _)| column == id) {
+                let (key, value) = (view.attribute_keys.get(at), view.attribute_values.get(at));
+                let pair = field_bytes(key.len()) + field_bytes(value.len());
+                put_length(out, 7, pair);
+                put_bytes(out, 1, key);
+                put_bytes(out, 2, value);
             }
-            types.push(column);
+            let (parent, position) = (view.parents[at], view.positions[at]);
+            if let Some(parent) = self.nodes.get_mut(parent as usize) {
+                parent.child_count += 1;
+            }
+            let (is_struct, marks) = (kind == TypeKind::Struct, [name, own, out.len()]);
+            self.nodes.push(Node { parent, position, child_count: 0, is_struct, marks });
         }
-        for (at, &id) in view.attribute_columns.iter().enumerate() {
-            let (key, value) = (view.attribute_keys[at].clone(), view.attribute_values[at].clone());
-            types[id as usize].attributes.push(Pair { key: Some(key), value: Some(value) });
-        }
-        encrypted.extend_from_slice(&view.encrypted_columns);
+        self.encrypted.extend_from_slice(&view.encrypted_columns);
+        Ok(())
     }
-    let columns = views.flat_map(|view| view.parents.iter().zip(&view.positions).zip(&view.names));
-    for (id, ((&parent_id, &position), name)) in
-        (0..).zip(columns).filter(|(id, ((parent, _), _))| id != *parent)
-    {
-        let parent = &mut types[parent_id as usize];
-        let slot = parent.subtypes.get_mut(position as usize).filter(|slot| **slot == FREE);
-        *slot.ok_or_else(|| {
-            error!(
-                Corrupt,
-                "positions: column {id} cannot be child {position} of column {parent_id}"
-            )
-        })? = id;
-        if parent.kind == Some(TypeKind::Struct as u32) {
-            parent.field_names.resize(parent.subtypes.len(), Bytes::new());
-            parent.field_names[position as usize] = name.clone();
+
+    /// The children of all columns, those of column 0 first.
+    fn children(&self) -> Result<Vec<u32>> {
+        // No child is column 0, so 0 marks a position that is still free.
+        const FREE: u32 = 0;
+        let count = self.nodes.len() as u64;
+        let (mut firsts, mut children, mut next) = (zeroed::<usize>(count)?, zeroed(count)?, 0);
+        for (id, node) in self.nodes.iter().enumerate() {
+            (firsts[id], next) = (next, next + node.child_count as usize);
+            let (parent, position) = (node.parent as usize, node.position as usize);
+            if parent == id {
+                continue;
+            }
+            let siblings =
+                &mut children[firsts[parent]..][..self.nodes[parent].child_count as usize];
+            *siblings.get_mut(position).filter(|slot| **slot == FREE).ok_or_else(|| {
+                error!(
+                    Corrupt,
+                    "positions: column {id} cannot be child {position} of column {parent}"
+                )
+            })? = id as u32;
         }
+        Ok(children)
     }
-    Schema::from_types(types, &encrypted, options)
+
+    pub(super) fn schema(&self, options: &Options) -> Result<Schema> {
+        let (all_children, mut footer, mut message) = (self.children()?, Vec::new(), Vec::new());
+        reserve(&mut footer, self.fields.len() + self.nodes.len() * (2 + VARINT_BYTES))?;
+        let mut rest = &all_children[..];
+        for node in &self.nodes {
+            let mut fields = &self.fields[node.marks[1]..node.marks[2]];
+            if let Some(children @ [_, ..]) = rest.split_off(..node.child_count as usize) {
+                message.clear();
+                message.extend_from_slice(fields);
+                put_bytes(&mut message, 2, &varints(children));
+                for &child in children.iter().filter(|_| node.is_struct) {
+                    let [name, own, _] = self.nodes[child as usize].marks;
+                    message.extend_from_slice(&self.fields[name..own]);
+                }
+                fields = &message;
+            }
+            put_bytes(&mut footer, Footer::TYPES as u8, fields);
+        }
+        let mut variants = Vec::new();
+        for &root in &self.encrypted {
+            message.clear();
+            put_number(&mut message, 1, root);
+            put_bytes(&mut variants, 3, &message);
+        }
+        put_bytes(&mut footer, Footer::ENCRYPTION as u8, &variants);
+        Schema::from_footer(&footer.into(), options)
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node>()
+            + self.fields.capacity()
+            + size_of_val(&*self.encrypted)
+    }
 }

@@ -1,108 +1,101 @@
 //! The stripe index.
 
-use std::ops::Range;
+use bytes::Bytes;
 
+use super::Place;
 use super::check::{LARGEST, bounded, lengths};
-use super::{Body, Filled, Place};
+use super::encoding::{Field, Usual, Word};
+use super::page::{Head, Progress};
 use crate::Result;
-use crate::memory::reserve;
-use crate::proto::{Page, StripeIndexView};
+use crate::memory::zeroed;
 use crate::tail::{Stripe, Tail};
+use crate::transfer::growth::{AHEAD, grow_toward};
 
-const STRIPE_BYTES: usize = 6 * size_of::<u64>();
+/// Fields 2 to 7.
+const LISTS: [&str; 6] =
+    ["offsets", "index_lengths", "data_lengths", "footer_lengths", "rows", "first_rows"];
 
 /// The tail validates each stripe that it gives out.
-pub(super) fn fill(tail: &Tail, rest: Range<u64>, room: usize) -> Result<Filled> {
-    let count = (rest.end - rest.start).min((room / STRIPE_BYTES) as u64);
-    let mut lists: [Vec<u64>; 6] = Default::default();
-    lists.iter_mut().try_for_each(|list| reserve(list, count as usize))?;
-    let [
-        mut offsets,
-        mut index_lengths,
-        mut data_lengths,
-        mut footer_lengths,
-        mut rows,
-        mut first_rows,
-    ] = lists;
-    tail.for_each_stripe(rest.start, count, |stripe| {
-        offsets.push(stripe.offset);
-        index_lengths.push(stripe.index_length);
-        data_lengths.push(stripe.data_length);
-        footer_lengths.push(stripe.footer_length);
-        rows.push(stripe.rows);
-        first_rows.push(stripe.first_row);
+pub(super) fn fill(tail: &Tail, progress: &mut Progress, room: usize) -> Result<Bytes> {
+    let start = progress.place().item;
+    let count = (progress.cursor.view_end - start).min((room / size_of::<[Word; 6]>()) as u64);
+    let (mut words, length, mut at) = (zeroed::<Word>(6 * count)?, count as usize, 0);
+    tail.for_each_stripe(start, count, |stripe| {
+        let Stripe { offset, index_length, data_length, footer_length, rows, first_row } = stripe;
+        let values = [offset, index_length, data_length, footer_length, rows, first_row];
+        for (list, value) in values.into_iter().enumerate() {
+            words[list * length + at] = value.to_le_bytes();
+        }
+        at += 1;
     })?;
-    let view = StripeIndexView {
-        tail_offset: tail.summary().tail_offset,
-        offsets,
-        index_lengths,
-        data_lengths,
-        footer_lengths,
-        rows,
-        first_rows,
-    };
-    Ok(Filled { body: Body::Stripes(view), count, after: Place::before(rest.start + count) })
-}
-
-/// The stripes of a checked page, but for the first `skip`.
-pub(super) fn stripes(
-    view: &StripeIndexView,
-    skip: usize,
-) -> impl DoubleEndedIterator<Item = Stripe> {
-    (skip..view.offsets.len()).map(|at| Stripe {
-        offset: view.offsets[at],
-        index_length: view.index_lengths[at],
-        data_length: view.data_lengths[at],
-        footer_length: view.footer_lengths[at],
-        rows: view.rows[at],
-        first_row: view.first_rows[at],
-    })
-}
-
-pub(super) fn check(view: &StripeIndexView, page: &Page, file_length: u64) -> Result<()> {
-    let tail_offset = bounded("tail_offset", view.tail_offset, 0..=file_length - 1)?;
-    lengths(
-        page.count,
-        &[
-            ("offsets", view.offsets.len()),
-            ("index_lengths", view.index_lengths.len()),
-            ("data_lengths", view.data_lengths.len()),
-            ("footer_lengths", view.footer_lengths.len()),
-            ("rows", view.rows.len()),
-            ("first_rows", view.first_rows.len()),
-        ],
-    )?;
-    let mut before = (page.start == 0).then(Stripe::default);
-    for (at, stripe) in stripes(view, 0).enumerate() {
-        check_stripe(at, &stripe, before, tail_offset)?;
-        before = Some(stripe);
+    let mut view = [Field::Fixed(1, tail.summary().tail_offset); 7];
+    for (list, field) in view[1..].iter_mut().enumerate() {
+        *field = Field::Bytes(list as u8 + 2, words[list * length..][..length].as_flattened());
     }
-    Ok(())
+    progress.page(count, Place::before(start + count), &view)
 }
 
-/// Checks a page's first stripe against the last one of the page before.
-pub(super) fn check_seam(earlier: &StripeIndexView, view: &StripeIndexView) -> Result<()> {
-    bounded("tail_offset", view.tail_offset, earlier.tail_offset..=earlier.tail_offset)?;
-    stripes(view, 0).take(1).try_for_each(|first| {
-        check_stripe(0, &first, stripes(earlier, 0).next_back(), view.tail_offset)
-    })
+/// A `StripeIndexView`.
+pub(super) struct Lists<'a> {
+    tail_offset: u64,
+    lists: [&'a [Word]; 6],
+}
+
+impl<'a> Lists<'a> {
+    pub(super) fn read(view: &'a [u8]) -> Option<Self> {
+        Usual::read(view, |fields| {
+            let (tail_offset, mut lists) = (fields.fixed(1)?, [&[][..]; 6]);
+            for (field, list) in (2..).zip(&mut lists) {
+                *list = fields.words(field)?;
+            }
+            Some(Self { tail_offset, lists })
+        })
+    }
+
+    /// The lists must be equally long.
+    #[inline]
+    fn stripes(&self) -> impl Iterator<Item = Stripe> {
+        let count = self.lists[0].len();
+        let lists = self.lists.map(|list| &list[..count]);
+        (0..count).map(move |at| {
+            let value = |list: usize| u64::from_le_bytes(lists[list][at]);
+            Stripe {
+                offset: value(0),
+                index_length: value(1),
+                data_length: value(2),
+                footer_length: value(3),
+                rows: value(4),
+                first_row: value(5),
+            }
+        })
+    }
+
+    pub(super) fn check(&self, head: &Head<'_>, file_length: u64) -> Result<()> {
+        let tail_offset = bounded("tail_offset", self.tail_offset, 0..=file_length - 1)?;
+        let lists: [_; 6] = std::array::from_fn(|list| (LISTS[list], self.lists[list].len()));
+        lengths(head.count, &lists)?;
+        let mut before = (head.start == 0).then(Stripe::default);
+        for (at, stripe) in self.stripes().enumerate() {
+            let follows = |before: Stripe| {
+                stripe.first_row == before.first_row + before.rows
+                    && stripe.validate(at as u64, before.end(), tail_offset).is_ok()
+            };
+            if !before.is_some_and(follows) {
+                check_fields(at, stripe, before, tail_offset)?;
+            }
+            before = Some(stripe);
+        }
+        Ok(())
+    }
 }
 
 /// The rules of [`Stripe::validate`], field by field, so that the bad one can be named.
-#[inline]
-fn check_stripe(
-    at: usize,
-    stripe: &Stripe,
-    before: Option<Stripe>,
-    tail_offset: u64,
-) -> Result<()> {
+#[cold]
+fn check_fields(at: usize, stripe: Stripe, before: Option<Stripe>, tail_offset: u64) -> Result<()> {
     let earliest = before.map_or(0, |before| before.end());
     let mut end = bounded(format_args!("offsets[{at}]"), stripe.offset, earliest..=tail_offset)?;
-    for (field, length) in [
-        ("index_lengths", stripe.index_length),
-        ("data_lengths", stripe.data_length),
-        ("footer_lengths", stripe.footer_length),
-    ] {
+    let parts = [stripe.index_length, stripe.data_length, stripe.footer_length];
+    for (field, length) in LISTS[1..].iter().zip(parts) {
         end += bounded(format_args!("{field}[{at}]"), length, 0..=tail_offset - end)?;
     }
     let mut first_rows = 0..=LARGEST;
@@ -125,12 +118,24 @@ fn check_stripe(
     bounded(format_args!("rows[{at}]"), stripe.rows, 0..=LARGEST - first_row).map(drop)
 }
 
-pub(super) fn join<'a>(
-    views: impl Iterator<Item = &'a StripeIndexView>,
-    count: u64,
-) -> Result<Vec<Stripe>> {
-    let mut joined = Vec::new();
-    reserve(&mut joined, count as usize)?;
-    views.for_each(|view| joined.extend(stripes(view, 0)));
-    Ok(joined)
+/// The stripes of the pages so far.
+#[derive(Default)]
+pub(super) struct Joined {
+    pub stripes: Vec<Stripe>,
+    tail_offset: u64,
+}
+
+impl Joined {
+    /// Adds a checked page, if its first stripe follows the last one here.
+    pub(super) fn push(&mut self, view: &Lists<'_>, head: &Head<'_>, limit: u64) -> Result<()> {
+        if let Some((&last, first)) = self.stripes.last().zip(view.stripes().next()) {
+            bounded("tail_offset", view.tail_offset, self.tail_offset..=self.tail_offset)?;
+            check_fields(0, first, Some(last), view.tail_offset)?;
+        }
+        let total = (head.view_end - head.view_start).min(limit / size_of::<Stripe>() as u64);
+        grow_toward(&mut self.stripes, head.count as usize, total as usize, AHEAD)?;
+        self.stripes.extend(view.stripes());
+        self.tail_offset = view.tail_offset;
+        Ok(())
+    }
 }

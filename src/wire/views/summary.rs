@@ -1,15 +1,18 @@
 //! The file summary, which is always one page.
 
+use bytes::Bytes;
 use prost::Message;
 
 use super::check::{LARGEST, bounded, limited};
-use super::{Body, Filled, Place, too_large};
+use super::encoding::Field;
+use super::page::Progress;
+use super::{Place, too_large};
 use crate::orc::Codec;
 use crate::proto::SummaryView;
 use crate::tail::{Calendar, Options, Summary, Tail};
 use crate::{Result, error};
 
-pub(super) fn fill(tail: &Tail, room: usize) -> Result<Filled> {
+pub(super) fn fill(tail: &Tail, progress: &mut Progress, room: usize) -> Result<Bytes> {
     let summary = tail.summary();
     let view = SummaryView {
         file_length: summary.file_length,
@@ -35,10 +38,11 @@ pub(super) fn fill(tail: &Tail, room: usize) -> Result<Filled> {
         unclaimed_bytes: summary.unclaimed_bytes,
     };
     check(&view, summary.file_length, tail.options())?;
-    if view.encoded_len() > room {
-        return Err(too_large("the summary", view.encoded_len()));
+    let view = view.encode_to_vec();
+    if view.len() > room {
+        return Err(too_large("the summary", view.len()));
     }
-    Ok(Filled { body: Body::Summary(view), count: 1, after: Place::before(1) })
+    progress.page(1, Place::before(1), &[Field::Encoded(&view)])
 }
 
 pub(super) fn check(view: &SummaryView, file_length: u64, options: &Options) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Any bytes as view pages, splits, predicates and results.
 
-use bytes::Bytes;
 use orcmeta::plan::{self, Current, Literal, Predicate, Pruning, Split};
 use orcmeta::wire::{Joiner, SplitPages};
 
@@ -11,7 +10,7 @@ fn read(joiner: &Joiner) {
     fine(joiner.summary()).map(|summary| summary.footer_offset());
     fine(joiner.schema()).as_ref().map(walk_schema);
     fine(joiner.user_metadata()).map(|metadata| metadata.items(0).count());
-    fine(joiner.statistics()).as_ref().map(walk_statistics);
+    fine(joiner.statistics()).as_deref().map(walk_statistics);
     fine(joiner.stored_statistics());
     let stripes = fine(joiner.stripes()).unwrap_or_default();
     assert!(stripes.windows(2).all(|pair| pair[0].end() <= pair[1].offset));
@@ -26,8 +25,8 @@ fn hand_over(split: Split) {
 pub fn views(data: &[u8]) {
     let (mut joiner, mut split_pages) = (Joiner::new(&options()), SplitPages::default());
     for message in parts(data) {
-        fine(Joiner::of_bytes(Bytes::copy_from_slice(message), &options())).as_ref().map(read);
-        fine(joiner.push_bytes(Bytes::copy_from_slice(message)));
+        fine(Joiner::of_page(message, &options())).as_ref().map(read);
+        fine(joiner.push(message));
         fine(split_pages.add_encoded(message));
         fine(Split::decode(&resealed(message))).into_iter().for_each(hand_over);
     }

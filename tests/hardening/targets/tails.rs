@@ -109,7 +109,7 @@ pub fn use_fully(tail: &Tail) {
     for mut pager in views.into_iter().filter_map(|view| fine(Pager::new(tail, view, &[]))) {
         let mut joiner = Joiner::new(tail.options());
         while let Some(Some(page)) = fine(pager.next_page(4096)) {
-            joiner.push(page).unwrap();
+            joiner.push(&page).unwrap();
         }
     }
 }

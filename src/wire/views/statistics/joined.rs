@@ -1,0 +1,129 @@
+//! Joins pages of statistics straight into the table that the view ends up as.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::{Block, Cells, Lists, Table};
+use crate::memory::copied;
+use crate::tail::{ColumnShape, Heap, Statistics, StoredStatistics};
+use crate::transfer::growth::AHEAD;
+use crate::wire::views::page::Head;
+use crate::wire::views::{Form, Kind};
+use crate::{Result, ensure, error};
+
+/// A table cannot grow by stripes, and its size is only declared. So the first pages wait as they
+/// came, until all columns and a fair share of the cells have arrived.
+#[derive(Default)]
+pub(in crate::wire::views) struct Joined {
+    /// The columns, as far as they have arrived.
+    shapes: Vec<ColumnShape>,
+    waiting: Vec<(Bytes, Block)>,
+    pub table: Option<Table>,
+    cells: u64,
+}
+
+impl Joined {
+    /// Adds a checked page that is in turn, or fails and changes nothing.
+    pub(in crate::wire::views) fn push(
+        &mut self,
+        view: &Lists<'_>,
+        head: &Head<'_>,
+        limit: u64,
+    ) -> Result<()> {
+        let (column, row) = (view.first_position as usize, (head.start - head.view_start) as usize);
+        let block = Block {
+            columns: column..column + view.column_ids.len(),
+            rows: row..row + head.count as usize,
+        };
+        let known = self.shapes.len();
+        match row {
+            0 => self.shapes.extend(view.shapes()),
+            _ => ensure!(
+                view.shapes().eq(self.shapes[block.columns.clone()].iter().copied()),
+                InvalidArgument,
+                "it has other columns than those before it"
+            ),
+        }
+        self.add(view, block, head, limit).inspect_err(|_| self.shapes.truncate(known))
+    }
+
+    fn add(&mut self, view: &Lists<'_>, block: Block, head: &Head<'_>, limit: u64) -> Result<()> {
+        let total = u64::from(view.view_columns).saturating_mul(head.view_end - head.view_start);
+        let cells = self.cells + (block.columns.len() * block.rows.len()) as u64;
+        let too_early =
+            self.shapes.len() < view.view_columns as usize || cells < total / AHEAD as u64;
+        match &mut self.table {
+            Some(table) => {
+                let (done, total) = (self.cells as usize, total as usize);
+                view.cells.join(&block, table, (done > 0).then_some((done, total)))?;
+            }
+            None if too_early => self.waiting.push((copied(view.encoded)?, block)),
+            None => {
+                let mut table = self.blank_table(view.form(), head, limit)?;
+                for (encoded, block) in &self.waiting {
+                    let earlier = Lists::read(encoded).ok_or_else(misplaced)?;
+                    earlier.cells.join(block, &mut table, None)?;
+                }
+                view.cells.join(&block, &mut table, None)?;
+                (self.table, self.waiting) = (Some(table), Vec::new());
+            }
+        }
+        self.cells = cells;
+        Ok(())
+    }
+
+    fn blank_table(&self, form: Form, head: &Head<'_>, limit: u64) -> Result<Table> {
+        let ids = || self.shapes.iter().map(|shape| shape.id).collect::<Vec<_>>();
+        let mut sorted = ids();
+        sorted.sort_unstable();
+        for pair in sorted.windows(2) {
+            ensure!(pair[0] != pair[1], Corrupt, "column_ids has {} twice", pair[0]);
+        }
+        let stripes =
+            (head.kind == Kind::StripeStatistics).then_some(head.view_start..head.view_end);
+        Ok(match form {
+            Form::Trusted => {
+                Statistics::unknown(self.shapes.iter().copied(), stripes, limit)?.into()
+            }
+            Form::Stored => StoredStatistics::empty(ids(), stripes, limit)?.into(),
+        })
+    }
+
+    pub(in crate::wire::views) fn memory_bytes(&self) -> usize {
+        size_of_val(&*self.shapes)
+            + size_of_val(&*self.waiting)
+            + self.waiting.iter().map(|page| page.0.len()).sum::<usize>()
+            + self.table.as_ref().map_or(0, Table::memory_bytes)
+    }
+}
+
+impl Cells<'_> {
+    /// Copies them to `block` of `table`, which is shared only once it is complete. `progress` says
+    /// how many cells of how many it has, if that is enough to judge the size of the rest by.
+    fn join(
+        &self,
+        block: &Block,
+        table: &mut Table,
+        progress: Option<(usize, usize)>,
+    ) -> Result<()> {
+        let prepare = |heap: &mut Heap| progress.map_or((), |it| heap.expect_more(it.0, it.1));
+        match (self, table) {
+            (Self::Trusted(cells), Table::Trusted(table)) => {
+                let table = Arc::get_mut(table).ok_or_else(misplaced)?;
+                prepare(&mut table.heap);
+                cells.join(block, table)
+            }
+            (Self::Stored(cells), Table::Stored(table)) => {
+                let table = Arc::get_mut(table).ok_or_else(misplaced)?;
+                prepare(&mut table.heap);
+                cells.join(block, table)
+            }
+            _ => Err(misplaced()),
+        }
+    }
+}
+
+fn misplaced() -> crate::Error {
+    error!(Internal, "a checked page does not go into its table")
+}
