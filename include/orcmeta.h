@@ -30,9 +30,9 @@
  * Borrowing An orcmeta_bytes or a const pointer that you receive, alone or in a struct, points into
  *           the handle it came from. It is valid until that handle is freed, unless its comment
  *           names an earlier end. A struct without pointers is yours for good.
- * Options   Make them with `_new`. Change a number with `_set`, and bytes with `_set_<name>`. No two
- *           settings share a number, so one given to the wrong options is refused. A call that takes
- *           `const` options copies them, and takes NULL for the defaults.
+ * Options   Make them with `_new`. Change a number with `_set`, and bytes with `_set_<name>`. No
+ *           two settings share a number, so one given to the wrong options is refused. A call that
+ *           takes `const` options copies them, and takes NULL for the defaults.
  * Threads   Calls that take a handle as `const` may use it on many threads at once. A call that
  *           takes it without `const` needs it alone. The library starts no thread unless you set a
  *           `THREADS` setting, and then only within a call. It works in a forked child, except for
@@ -1128,8 +1128,8 @@ typedef struct orcmeta_buffer orcmeta_buffer;
 
 /**
  * Open tails by path or key, each checked against its file's current version on every lookup.
- * Threads may share it, and concurrent misses of one key make one load. A tail that it hands out is
- * yours to free, and stays usable after it is evicted or the cache is freed.
+ * Threads may share it, and concurrent misses of one key make one load. A tail that it hands out
+ * is yours to free, and stays usable after it is evicted or the cache is freed.
  */
 typedef struct orcmeta_cache orcmeta_cache;
 
@@ -1179,8 +1179,8 @@ typedef struct orcmeta_options orcmeta_options;
  *
  * A pager starts at the beginning of its view if `cursor` is empty, and otherwise where that says.
  * Any process that sees the same content can continue from a cursor; other content gives
- * `ORCMETA_CHANGED`. A cursor brings its own range, in place of `start` and `max_count`. One from another
- * view, form or choice of columns gives `ORCMETA_INVALID_ARGUMENT`.
+ * `ORCMETA_CHANGED`. A cursor brings its own range, in place of `start` and `max_count`. One from
+ * another view, form or choice of columns gives `ORCMETA_INVALID_ARGUMENT`.
  */
 typedef struct orcmeta_pager orcmeta_pager;
 
@@ -1279,7 +1279,8 @@ typedef struct orcmeta_stored_statistics orcmeta_stored_statistics;
 typedef struct orcmeta_tail orcmeta_tail;
 
 /**
- * What all chunks of one transfer have in common. Always borrowed from another handle, never freed.
+ * What all chunks of one transfer have in common. Always borrowed from another handle, never
+ * freed.
  */
 typedef struct orcmeta_transfer orcmeta_transfer;
 
@@ -1298,17 +1299,19 @@ typedef struct orcmeta_bytes {
 
 /**
  * Called exactly once, when the library no longer needs `context`: within the call that frees,
- * evicts or replaces the last thing to use it, or within the call that was given it, if that fails.
+ * evicts or replaces the last thing to use it, or within the call that was given it, if that
+ * fails.
  */
 typedef void (*orcmeta_release)(void *context);
 
 /**
  * Fills all `length` bytes of `buffer` from `offset` and returns `ORCMETA_OK`. Return
- * `ORCMETA_CHANGED` if the content was replaced (pin reads to an ETag or generation where the store
- * has one), `ORCMETA_NOT_FOUND` if it is gone, and anything else for another failure.
+ * `ORCMETA_CHANGED` if the content was replaced (pin reads to an ETag or generation where the
+ * store has one), `ORCMETA_NOT_FOUND` if it is gone, and anything else for another failure.
  *
  * It runs within any call that needs the bytes, until the source's `release` is called: on several
- * threads at once if they share a handle, and for a cached tail long after the call that opened it.
+ * threads at once if they share a handle, and for a cached tail long after the call that opened
+ * it.
  */
 typedef int32_t (*orcmeta_read_at)(void *context, uint64_t offset, uint8_t *buffer, size_t length);
 
@@ -1345,8 +1348,8 @@ typedef struct orcmeta_summary {
    */
   uint64_t postscript_length;
   /**
-   * Bytes between the last stripe and the tail. Flushed footers leave some; so does joining files
-   * byte by byte, after which the tail describes only the last file, at the wrong offsets.
+   * Bytes between the last stripe and the tail. Flushed footers leave some; so does joining
+   * files byte by byte, after which the tail describes only the last file, at the wrong offsets.
    */
   uint64_t unclaimed_bytes;
   /**
@@ -2102,7 +2105,8 @@ void orcmeta_source_free(struct orcmeta_source *source);
 struct orcmeta_options *orcmeta_options_new(void);
 
 /**
- * Changes one `orcmeta_setting`. An unknown setting or unusable value gives `ORCMETA_INVALID_ARGUMENT`.
+ * Changes one `orcmeta_setting`. An unknown setting or unusable value gives
+ * `ORCMETA_INVALID_ARGUMENT`.
  */
 orcmeta_status orcmeta_options_set(struct orcmeta_options *options,
                                    uint32_t setting,
@@ -2125,8 +2129,8 @@ orcmeta_status orcmeta_tail_open_path(const char *path,
 /**
  * Opens the whole file in `source`, a buffer or a callback for example.
  *
- * Opening takes at most two reads (three for a format 0.11 file with a large footer), and the stripe
- * statistics one more, when they are first asked for.
+ * Opening takes at most two reads (three for a format 0.11 file with a large footer), and the
+ * stripe statistics one more, when they are first asked for.
  */
 orcmeta_status orcmeta_tail_open(const struct orcmeta_source *source,
                                  const struct orcmeta_options *options,
@@ -2134,8 +2138,9 @@ orcmeta_status orcmeta_tail_open(const struct orcmeta_source *source,
                                  struct orcmeta_error **out_error);
 
 /**
- * Opens a copy of `suffix`, the last bytes of a file of `file_length`. They must include the footer.
- * If they stop short of the stripe statistics, asking for those gives `ORCMETA_UNAVAILABLE`.
+ * Opens a copy of `suffix`, the last bytes of a file of `file_length`. They must include the
+ * footer. If they stop short of the stripe statistics, asking for those gives
+ * `ORCMETA_UNAVAILABLE`.
  */
 orcmeta_status orcmeta_tail_open_suffix(struct orcmeta_bytes suffix,
                                         uint64_t file_length,
@@ -2167,8 +2172,8 @@ orcmeta_status orcmeta_request_open(uint64_t file_length,
                                     struct orcmeta_error **out_error);
 
 /**
- * Starts loading the stripe statistics of `tail`, in at most one read. Finishing the request leaves
- * them, still compressed, with every handle to that tail.
+ * Starts loading the stripe statistics of `tail`, in at most one read. Finishing the request
+ * leaves them, still compressed, with every handle to that tail.
  */
 orcmeta_status orcmeta_request_statistics(const struct orcmeta_tail *tail,
                                           struct orcmeta_request **out_request,
@@ -2192,7 +2197,8 @@ orcmeta_status orcmeta_request_supply(struct orcmeta_request *request,
                                       struct orcmeta_error **out_error);
 
 /**
- * A handle to the tail, or `ORCMETA_INCOMPLETE` while bytes are wanted. The request must still be freed.
+ * A handle to the tail, or `ORCMETA_INCOMPLETE` while bytes are wanted. The request must still be
+ * freed.
  */
 orcmeta_status orcmeta_request_finish(const struct orcmeta_request *request,
                                       struct orcmeta_tail **out_tail,
@@ -2208,7 +2214,8 @@ orcmeta_status orcmeta_tail_summary(const struct orcmeta_tail *tail,
                                     struct orcmeta_error **out_error);
 
 /**
- * The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for NULL.
+ * The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for
+ * NULL.
  */
 struct orcmeta_bytes orcmeta_tail_software_version(const struct orcmeta_tail *tail);
 
@@ -2220,8 +2227,8 @@ orcmeta_status orcmeta_tail_content_version(const struct orcmeta_tail *tail,
                                             struct orcmeta_error **out_error);
 
 /**
- * The version in `bytes` that came in a message, such as the `content_version` of a tail's transfer.
- * Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
+ * The version in `bytes` that came in a message, such as the `content_version` of a tail's
+ * transfer. Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
  */
 orcmeta_status orcmeta_content_version_decode(struct orcmeta_bytes bytes,
                                               struct orcmeta_content_version *out_version,
@@ -2261,8 +2268,8 @@ orcmeta_status orcmeta_schema_attributes(const struct orcmeta_schema *schema,
                                          struct orcmeta_error **out_error);
 
 /**
- * The child of `parent` with this name: an exact match, or else the only one in another letter case.
- * A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are numbered.
+ * The child of `parent` with this name: an exact match, or else the only one in another letter
+ * case. A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are numbered.
  *
  * Returns `ORCMETA_NOT_FOUND` or `ORCMETA_AMBIGUOUS` unless there is exactly one.
  */
@@ -2275,7 +2282,8 @@ orcmeta_status orcmeta_schema_find_child(const struct orcmeta_schema *schema,
 /**
  * The column at a dotted path from the root, such as `address.city`; each name matches as in
  * `orcmeta_schema_find_child`. Backticks or double quotes enclose a name that holds dots, and are
- * doubled inside it. A path that leads nowhere is tried once more as the name of a top-level field.
+ * doubled inside it. A path that leads nowhere is tried once more as the name of a top-level
+ * field.
  */
 orcmeta_status orcmeta_schema_find_path(const struct orcmeta_schema *schema,
                                         struct orcmeta_bytes path,
@@ -2320,13 +2328,13 @@ size_t orcmeta_schema_memory_bytes(const struct orcmeta_schema *schema);
 void orcmeta_schema_free(struct orcmeta_schema *schema);
 
 /**
- * Exports the type of `column` (0 for the whole schema) into `*out`, which is then yours to release
- * through its own `release` callback. It does not depend on `schema`.
+ * Exports the type of `column` (0 for the whole schema) into `*out`, which is then yours to
+ * release through its own `release` callback. It does not depend on `schema`.
  *
- * Types are those that Arrow's ORC reader gives; a geometry or geography is `geoarrow.wkb`. A field's
- * metadata has its column id as `ORC:column_id`, an Iceberg id as `PARQUET:field_id`, and its ORC
- * attributes. In names, NUL and bytes that are not UTF-8 become U+FFFD. A type that Arrow cannot
- * express gives `ORCMETA_UNSUPPORTED`.
+ * Types are those that Arrow's ORC reader gives; a geometry or geography is `geoarrow.wkb`. A
+ * field's metadata has its column id as `ORC:column_id`, an Iceberg id as `PARQUET:field_id`, and
+ * its ORC attributes. In names, NUL and bytes that are not UTF-8 become U+FFFD. A type that Arrow
+ * cannot express gives `ORCMETA_UNSUPPORTED`.
  */
 orcmeta_status orcmeta_schema_export_arrow(const struct orcmeta_schema *schema,
                                            uint32_t column,
@@ -2334,8 +2342,8 @@ orcmeta_status orcmeta_schema_export_arrow(const struct orcmeta_schema *schema,
                                            struct orcmeta_error **out_error);
 
 /**
- * A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is the
- * fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
+ * A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is
+ * the fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
  */
 orcmeta_status orcmeta_tail_stripes(const struct orcmeta_tail *tail,
                                     uint64_t start,
@@ -2364,7 +2372,8 @@ orcmeta_status orcmeta_tail_file_statistics(const struct orcmeta_tail *tail,
                                             struct orcmeta_error **out_error);
 
 /**
- * The statistics of at most `max_stripes` from number `start`, for the distinct column ids in `columns`.
+ * The statistics of at most `max_stripes` from number `start`, for the distinct column ids in
+ * `columns`.
  *
  * They are streamed, and only the chosen cells are kept. The first call on a tail passes over the
  * whole section, to check that it has one entry per stripe; later calls decompress only the blocks
@@ -2517,8 +2526,8 @@ orcmeta_status orcmeta_cache_create(const struct orcmeta_cache_options *options,
                                     struct orcmeta_error **out_error);
 
 /**
- * The tail of the local file that is at `path` now. A hit costs one `stat` call, which must find the
- * same device, inode, size, mtime and ctime as the load did.
+ * The tail of the local file that is at `path` now. A hit costs one `stat` call, which must find
+ * the same device, inode, size, mtime and ctime as the load did.
  */
 orcmeta_status orcmeta_cache_open_path(const struct orcmeta_cache *cache,
                                        const char *path,
@@ -2526,10 +2535,10 @@ orcmeta_status orcmeta_cache_open_path(const struct orcmeta_cache *cache,
                                        struct orcmeta_error **out_error);
 
 /**
- * The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which is
- * read only then. `token` names the version of the file in `source`, as an ETag does, and may not be
- * empty. The tail keeps its source for later reads of its stripe statistics, by any thread and any
- * later query, so a callback must not depend on this one.
+ * The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which
+ * is read only then. `token` names the version of the file in `source`, as an ETag does, and may
+ * not be empty. The tail keeps its source for later reads of its stripe statistics, by any thread
+ * and any later query, so a callback must not depend on this one.
  */
 orcmeta_status orcmeta_cache_open(const struct orcmeta_cache *cache,
                                   struct orcmeta_bytes key,
@@ -2539,8 +2548,8 @@ orcmeta_status orcmeta_cache_open(const struct orcmeta_cache *cache,
                                   struct orcmeta_error **out_error);
 
 /**
- * The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open the
- * tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
+ * The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open
+ * the tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
  */
 orcmeta_status orcmeta_cache_lookup(const struct orcmeta_cache *cache,
                                     struct orcmeta_bytes key,
@@ -2706,9 +2715,9 @@ orcmeta_status orcmeta_tail_count_rows(const struct orcmeta_tail *tail,
 /**
  * What a scan of every row would give for `function`, an `orcmeta_aggregate`.
  *
- * If the metadata does not prove the answer, this gives ORCMETA_UNAVAILABLE with the reason: always
- * for ACID files, encrypted columns and floating-point sums. Stripe statistics are used only if the
- * file's do not suffice, which may give ORCMETA_NEEDS_READ.
+ * If the metadata does not prove the answer, this gives ORCMETA_UNAVAILABLE with the reason:
+ * always for ACID files, encrypted columns and floating-point sums. Stripe statistics are used
+ * only if the file's do not suffice, which may give ORCMETA_NEEDS_READ.
  *
  * The answer has the column's type, and is SQL's NULL if the column has no values. A count is an
  * integer, as is a sum of integers unless it needs more than 64 bits; then it is a decimal.
@@ -2757,9 +2766,9 @@ orcmeta_status orcmeta_split_options_set(struct orcmeta_split_options *options,
                                          struct orcmeta_error **out_error);
 
 /**
- * Names the version of the file that the tail was read from, in a way that workers can learn without
- * reading it: its ETag, say, or its length and modification time. Planning refuses more than 1,024
- * bytes. See `orcmeta_split_file_tail_for_token`.
+ * Names the version of the file that the tail was read from, in a way that workers can learn
+ * without reading it: its ETag, say, or its length and modification time. Planning refuses more
+ * than 1,024 bytes. See `orcmeta_split_file_tail_for_token`.
  */
 orcmeta_status orcmeta_split_options_set_token(struct orcmeta_split_options *options,
                                                struct orcmeta_bytes token,
@@ -2803,9 +2812,9 @@ orcmeta_status orcmeta_splits_get(const struct orcmeta_splits *splits,
 
 /**
  * The encoded `orcmeta.v1.SplitPage` at `cursor`, which is empty for the first. It has at most
- * `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need be.
- * Any planner that arrives at the same splits continues from a page's cursor, and any other returns
- * `ORCMETA_CHANGED`.
+ * `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need
+ * be. Any planner that arrives at the same splits continues from a page's cursor, and any other
+ * returns `ORCMETA_CHANGED`.
  */
 orcmeta_status orcmeta_splits_page(const struct orcmeta_splits *splits,
                                    struct orcmeta_bytes cursor,
@@ -2827,8 +2836,8 @@ void orcmeta_splits_free(struct orcmeta_splits *splits);
 struct orcmeta_split_pages *orcmeta_split_pages_new(void);
 
 /**
- * Takes the next encoded page. One of another file or plan gives `ORCMETA_CHANGED`. After a failure
- * the pages are as they were.
+ * Takes the next encoded page. One of another file or plan gives `ORCMETA_CHANGED`. After a
+ * failure the pages are as they were.
  */
 orcmeta_status orcmeta_split_pages_push(struct orcmeta_split_pages *pages,
                                         struct orcmeta_bytes page,
@@ -2867,7 +2876,8 @@ orcmeta_status orcmeta_split_get_info(const struct orcmeta_split *split,
                                       struct orcmeta_error **out_error);
 
 /**
- * The token that the split was planned with, to pin reads to. Empty if there is none, and for NULL.
+ * The token that the split was planned with, to pin reads to. Empty if there is none, and for
+ * NULL.
  */
 struct orcmeta_bytes orcmeta_split_token(const struct orcmeta_split *split);
 
@@ -2875,9 +2885,9 @@ struct orcmeta_bytes orcmeta_split_token(const struct orcmeta_split *split);
  * The split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++ or
  * `ReaderOptions.orcTail` in ORC Java. The reader must also be limited to the split's byte range.
  *
- * ORC's readers accept a stale tail, so this returns `ORCMETA_CHANGED` unless the file at `path` is
- * the one that was planned on. One `stat` call settles that for the very same file. For a copy, or a
- * file that has been touched, the footer is read and compared.
+ * ORC's readers accept a stale tail, so this returns `ORCMETA_CHANGED` unless the file at `path`
+ * is the one that was planned on. One `stat` call settles that for the very same file. For a copy,
+ * or a file that has been touched, the footer is read and compared.
  */
 orcmeta_status orcmeta_split_file_tail_for_path(const struct orcmeta_split *split,
                                                 const char *path,
@@ -2894,7 +2904,8 @@ orcmeta_status orcmeta_split_file_tail_for_token(const struct orcmeta_split *spl
                                                  struct orcmeta_error **out_error);
 
 /**
- * The same, if `version`, the file's content version now, is the one that the split was planned on.
+ * The same, if `version`, the file's content version now, is the one that the split was planned
+ * on.
  */
 orcmeta_status orcmeta_split_file_tail_for_version(const struct orcmeta_split *split,
                                                    const struct orcmeta_content_version *version,
@@ -2909,8 +2920,8 @@ orcmeta_status orcmeta_split_encode(const struct orcmeta_split *split,
                                     struct orcmeta_error **out_error);
 
 /**
- * Reads such a message. Damage gives `ORCMETA_CORRUPT`, a later version `ORCMETA_UNSUPPORTED`, and a
- * range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
+ * Reads such a message. Damage gives `ORCMETA_CORRUPT`, a later version `ORCMETA_UNSUPPORTED`, and
+ * a range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
  */
 orcmeta_status orcmeta_split_decode(struct orcmeta_bytes message,
                                     struct orcmeta_split **out_split,
@@ -2924,16 +2935,16 @@ size_t orcmeta_split_memory_bytes(const struct orcmeta_split *split);
 void orcmeta_split_free(struct orcmeta_split *split);
 
 /**
- * The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in ORC C++.
- * It has no stripe statistics, and nothing in it says whether it is still current.
+ * The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in ORC
+ * C++. It has no stripe statistics, and nothing in it says whether it is still current.
  */
 orcmeta_status orcmeta_tail_export_file_tail(const struct orcmeta_tail *tail,
                                              struct orcmeta_buffer **out_file_tail,
                                              struct orcmeta_error **out_error);
 
 /**
- * Opens a copy of a serialized `FileTail`. Its stripe statistics give `ORCMETA_UNAVAILABLE` until a
- * request loads them.
+ * Opens a copy of a serialized `FileTail`. Its stripe statistics give `ORCMETA_UNAVAILABLE` until
+ * a request loads them.
  */
 orcmeta_status orcmeta_tail_open_file_tail(struct orcmeta_bytes file_tail,
                                            const struct orcmeta_options *options,
@@ -2988,9 +2999,10 @@ void orcmeta_compat_free(struct orcmeta_compat *compat);
 /**
  * Starts sending the file's own last bytes: its whole tail, or only the footer and postscript.
  *
- * The transfer's content version is the tail's, whatever `options` say, and `ORCMETA_COMPRESSION_AUTO`
- * compresses only the tail of an uncompressed file. May return `ORCMETA_CHANGED`,
- * `ORCMETA_NEEDS_READ` or `ORCMETA_UNAVAILABLE`, depending on how the tail was opened.
+ * The transfer's content version is the tail's, whatever `options` say, and
+ * `ORCMETA_COMPRESSION_AUTO` compresses only the tail of an uncompressed file. May return
+ * `ORCMETA_CHANGED`, `ORCMETA_NEEDS_READ` or `ORCMETA_UNAVAILABLE`, depending on how the tail was
+ * opened.
  */
 orcmeta_status orcmeta_tail_sender(const struct orcmeta_tail *tail,
                                    bool with_statistics,
@@ -3071,8 +3083,9 @@ orcmeta_status orcmeta_tail_page_file_statistics(const struct orcmeta_tail *tail
                                                  struct orcmeta_error **out_error);
 
 /**
- * The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole stripes,
- * or a run of the columns of one that is too wide.
+ * The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole
+ * stripes, or a run of the columns of one that is too wide. It may fail as
+ * `orcmeta_tail_stripe_statistics` does.
  */
 orcmeta_status orcmeta_tail_page_stripe_statistics(const struct orcmeta_tail *tail,
                                                    const uint32_t *columns,
@@ -3095,8 +3108,8 @@ orcmeta_status orcmeta_tail_page_user_metadata(const struct orcmeta_tail *tail,
                                                struct orcmeta_error **out_error);
 
 /**
- * The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after the last
- * gives `ORCMETA_OUT_OF_RANGE`.
+ * The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after
+ * the last gives `ORCMETA_OUT_OF_RANGE`.
  *
  * A column's type, one cell of statistics or a key that is too large for any such page gives
  * `ORCMETA_LIMIT_EXCEEDED` with the size it needs. You may then call again with that.
@@ -3143,10 +3156,10 @@ orcmeta_status orcmeta_joiner_of_page(struct orcmeta_bytes page,
 /**
  * Takes the next page. A failure changes nothing, and its message names the field at fault.
  *
- * `ORCMETA_BAD_OFFSET`: an offset, length or row count is negative, overflows, overlaps or lies past
- * the end; the message says so if swapping its bytes would mend it. `ORCMETA_CHANGED`: the page is of
- * other content than those before. `ORCMETA_INVALID_ARGUMENT`: it is out of turn or of another view.
- * `ORCMETA_UNSUPPORTED`: its `schema_version` is newer than this release.
+ * `ORCMETA_BAD_OFFSET`: an offset, length or row count is negative, overflows, overlaps or lies
+ * past the end; the message says so if swapping its bytes would mend it. `ORCMETA_CHANGED`: the
+ * page is of other content than those before. `ORCMETA_INVALID_ARGUMENT`: it is out of turn or of
+ * another view. `ORCMETA_UNSUPPORTED`: its `schema_version` is newer than this release.
  */
 orcmeta_status orcmeta_joiner_push(struct orcmeta_joiner *joiner,
                                    struct orcmeta_bytes page,
@@ -3306,7 +3319,8 @@ orcmeta_status orcmeta_sender_options_set_message_id(struct orcmeta_sender_optio
                                                      struct orcmeta_error **out_error);
 
 /**
- * Names the content in any way and at most 256 bytes, such as an ETag. Chunks and cursors carry it.
+ * Names the content in any way and at most 256 bytes, such as an ETag. Chunks and cursors carry
+ * it.
  */
 orcmeta_status orcmeta_sender_options_set_content_version(struct orcmeta_sender_options *options,
                                                           struct orcmeta_bytes version,

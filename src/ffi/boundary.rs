@@ -119,7 +119,8 @@ macro_rules! variant {
 }
 pub(super) use variant;
 
-/// An input struct's spare fields must be zero today, so that a later release can give them a meaning.
+/// An input struct's spare fields must be zero today, so that a later release can give them a
+/// meaning.
 pub(super) fn check_reserved(reserved: &[u64], name: &str) -> Result<()> {
     ensure!(
         reserved.iter().all(|&word| word == 0),

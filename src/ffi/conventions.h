@@ -30,9 +30,9 @@
  * Borrowing An orcmeta_bytes or a const pointer that you receive, alone or in a struct, points into
  *           the handle it came from. It is valid until that handle is freed, unless its comment
  *           names an earlier end. A struct without pointers is yours for good.
- * Options   Make them with `_new`. Change a number with `_set`, and bytes with `_set_<name>`. No two
- *           settings share a number, so one given to the wrong options is refused. A call that takes
- *           `const` options copies them, and takes NULL for the defaults.
+ * Options   Make them with `_new`. Change a number with `_set`, and bytes with `_set_<name>`. No
+ *           two settings share a number, so one given to the wrong options is refused. A call that
+ *           takes `const` options copies them, and takes NULL for the defaults.
  * Threads   Calls that take a handle as `const` may use it on many threads at once. A call that
  *           takes it without `const` needs it alone. The library starts no thread unless you set a
  *           `THREADS` setting, and then only within a call. It works in a forked child, except for

@@ -16,17 +16,19 @@ use crate::{Result, Status, ensure, error};
 pub struct orcmeta_source(pub(super) Source);
 
 /// Fills all `length` bytes of `buffer` from `offset` and returns `ORCMETA_OK`. Return
-/// `ORCMETA_CHANGED` if the content was replaced (pin reads to an ETag or generation where the store
-/// has one), `ORCMETA_NOT_FOUND` if it is gone, and anything else for another failure.
+/// `ORCMETA_CHANGED` if the content was replaced (pin reads to an ETag or generation where the
+/// store has one), `ORCMETA_NOT_FOUND` if it is gone, and anything else for another failure.
 ///
 /// It runs within any call that needs the bytes, until the source's `release` is called: on several
-/// threads at once if they share a handle, and for a cached tail long after the call that opened it.
+/// threads at once if they share a handle, and for a cached tail long after the call that opened
+/// it.
 pub type orcmeta_read_at = Option<
     unsafe extern "C" fn(context: *mut c_void, offset: u64, buffer: *mut u8, length: usize) -> i32,
 >;
 
 /// Called exactly once, when the library no longer needs `context`: within the call that frees,
-/// evicts or replaces the last thing to use it, or within the call that was given it, if that fails.
+/// evicts or replaces the last thing to use it, or within the call that was given it, if that
+/// fails.
 pub type orcmeta_release = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
 /// A caller's pointer and the callback that releases it.

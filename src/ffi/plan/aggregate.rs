@@ -26,9 +26,9 @@ pub unsafe extern "C" fn orcmeta_tail_count_rows(
 
 /// What a scan of every row would give for `function`, an `orcmeta_aggregate`.
 ///
-/// If the metadata does not prove the answer, this gives ORCMETA_UNAVAILABLE with the reason: always
-/// for ACID files, encrypted columns and floating-point sums. Stripe statistics are used only if the
-/// file's do not suffice, which may give ORCMETA_NEEDS_READ.
+/// If the metadata does not prove the answer, this gives ORCMETA_UNAVAILABLE with the reason:
+/// always for ACID files, encrypted columns and floating-point sums. Stripe statistics are used
+/// only if the file's do not suffice, which may give ORCMETA_NEEDS_READ.
 ///
 /// The answer has the column's type, and is SQL's NULL if the column has no values. A count is an
 /// integer, as is a sum of integers unless it needs more than 64 bits; then it is a decimal.

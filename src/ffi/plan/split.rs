@@ -65,7 +65,8 @@ pub unsafe extern "C" fn orcmeta_split_get_info(
     }
 }
 
-/// The token that the split was planned with, to pin reads to. Empty if there is none, and for NULL.
+/// The token that the split was planned with, to pin reads to. Empty if there is none, and for
+/// NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_token(split: *const orcmeta_split) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
@@ -75,9 +76,9 @@ pub unsafe extern "C" fn orcmeta_split_token(split: *const orcmeta_split) -> orc
 /// The split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++ or
 /// `ReaderOptions.orcTail` in ORC Java. The reader must also be limited to the split's byte range.
 ///
-/// ORC's readers accept a stale tail, so this returns `ORCMETA_CHANGED` unless the file at `path` is
-/// the one that was planned on. One `stat` call settles that for the very same file. For a copy, or a
-/// file that has been touched, the footer is read and compared.
+/// ORC's readers accept a stale tail, so this returns `ORCMETA_CHANGED` unless the file at `path`
+/// is the one that was planned on. One `stat` call settles that for the very same file. For a copy,
+/// or a file that has been touched, the footer is read and compared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_file_tail_for_path(
     split: *const orcmeta_split,
@@ -106,7 +107,8 @@ pub unsafe extern "C" fn orcmeta_split_file_tail_for_token(
     }
 }
 
-/// The same, if `version`, the file's content version now, is the one that the split was planned on.
+/// The same, if `version`, the file's content version now, is the one that the split was planned
+/// on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_file_tail_for_version(
     split: *const orcmeta_split,
@@ -139,8 +141,8 @@ pub unsafe extern "C" fn orcmeta_split_encode(
     }
 }
 
-/// Reads such a message. Damage gives `ORCMETA_CORRUPT`, a later version `ORCMETA_UNSUPPORTED`, and a
-/// range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
+/// Reads such a message. Damage gives `ORCMETA_CORRUPT`, a later version `ORCMETA_UNSUPPORTED`, and
+/// a range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_decode(
     message: orcmeta_bytes,
@@ -168,8 +170,8 @@ pub unsafe extern "C" fn orcmeta_split_free(split: *mut orcmeta_split) {
     unsafe { release(split) }
 }
 
-/// The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in ORC C++.
-/// It has no stripe statistics, and nothing in it says whether it is still current.
+/// The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in ORC
+/// C++. It has no stripe statistics, and nothing in it says whether it is still current.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_export_file_tail(
     tail: *const orcmeta_tail,
@@ -188,8 +190,8 @@ pub unsafe extern "C" fn orcmeta_tail_export_file_tail(
     }
 }
 
-/// Opens a copy of a serialized `FileTail`. Its stripe statistics give `ORCMETA_UNAVAILABLE` until a
-/// request loads them.
+/// Opens a copy of a serialized `FileTail`. Its stripe statistics give `ORCMETA_UNAVAILABLE` until
+/// a request loads them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_open_file_tail(
     file_tail: orcmeta_bytes,

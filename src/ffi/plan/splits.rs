@@ -45,9 +45,9 @@ pub unsafe extern "C" fn orcmeta_split_options_set(
     unsafe { guard(out_error, || borrow_mut(options, "options")?.0.set(setting, value)) }
 }
 
-/// Names the version of the file that the tail was read from, in a way that workers can learn without
-/// reading it: its ETag, say, or its length and modification time. Planning refuses more than 1,024
-/// bytes. See `orcmeta_split_file_tail_for_token`.
+/// Names the version of the file that the tail was read from, in a way that workers can learn
+/// without reading it: its ETag, say, or its length and modification time. Planning refuses more
+/// than 1,024 bytes. See `orcmeta_split_file_tail_for_token`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_options_set_token(
     options: *mut orcmeta_split_options,
@@ -138,9 +138,9 @@ pub unsafe extern "C" fn orcmeta_splits_get(
 }
 
 /// The encoded `orcmeta.v1.SplitPage` at `cursor`, which is empty for the first. It has at most
-/// `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need be.
-/// Any planner that arrives at the same splits continues from a page's cursor, and any other returns
-/// `ORCMETA_CHANGED`.
+/// `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need
+/// be. Any planner that arrives at the same splits continues from a page's cursor, and any other
+/// returns `ORCMETA_CHANGED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_page(
     splits: *const orcmeta_splits,
@@ -179,8 +179,8 @@ pub extern "C" fn orcmeta_split_pages_new() -> *mut orcmeta_split_pages {
     into_handle(orcmeta_split_pages(SplitPages::default()))
 }
 
-/// Takes the next encoded page. One of another file or plan gives `ORCMETA_CHANGED`. After a failure
-/// the pages are as they were.
+/// Takes the next encoded page. One of another file or plan gives `ORCMETA_CHANGED`. After a
+/// failure the pages are as they were.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_push(
     pages: *mut orcmeta_split_pages,

@@ -131,13 +131,13 @@ unsafe extern "C" fn release_subtree(root: *mut ArrowSchema) {
     }
 }
 
-/// Exports the type of `column` (0 for the whole schema) into `*out`, which is then yours to release
-/// through its own `release` callback. It does not depend on `schema`.
+/// Exports the type of `column` (0 for the whole schema) into `*out`, which is then yours to
+/// release through its own `release` callback. It does not depend on `schema`.
 ///
-/// Types are those that Arrow's ORC reader gives; a geometry or geography is `geoarrow.wkb`. A field's
-/// metadata has its column id as `ORC:column_id`, an Iceberg id as `PARQUET:field_id`, and its ORC
-/// attributes. In names, NUL and bytes that are not UTF-8 become U+FFFD. A type that Arrow cannot
-/// express gives `ORCMETA_UNSUPPORTED`.
+/// Types are those that Arrow's ORC reader gives; a geometry or geography is `geoarrow.wkb`. A
+/// field's metadata has its column id as `ORC:column_id`, an Iceberg id as `PARQUET:field_id`, and
+/// its ORC attributes. In names, NUL and bytes that are not UTF-8 become U+FFFD. A type that Arrow
+/// cannot express gives `ORCMETA_UNSUPPORTED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_export_arrow(
     schema: *const orcmeta_schema,

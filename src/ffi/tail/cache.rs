@@ -17,8 +17,8 @@ use crate::tail::{Cache, CacheCounters, CacheOptions, Tail};
 pub struct orcmeta_cache_options(CacheOptions);
 
 /// Open tails by path or key, each checked against its file's current version on every lookup.
-/// Threads may share it, and concurrent misses of one key make one load. A tail that it hands out is
-/// yours to free, and stays usable after it is evicted or the cache is freed.
+/// Threads may share it, and concurrent misses of one key make one load. A tail that it hands out
+/// is yours to free, and stays usable after it is evicted or the cache is freed.
 pub struct orcmeta_cache(Cache);
 
 /// The defaults.
@@ -69,8 +69,8 @@ pub unsafe extern "C" fn orcmeta_cache_create(
     }
 }
 
-/// The tail of the local file that is at `path` now. A hit costs one `stat` call, which must find the
-/// same device, inode, size, mtime and ctime as the load did.
+/// The tail of the local file that is at `path` now. A hit costs one `stat` call, which must find
+/// the same device, inode, size, mtime and ctime as the load did.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_open_path(
     cache: *const orcmeta_cache,
@@ -87,10 +87,10 @@ pub unsafe extern "C" fn orcmeta_cache_open_path(
     }
 }
 
-/// The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which is
-/// read only then. `token` names the version of the file in `source`, as an ETag does, and may not be
-/// empty. The tail keeps its source for later reads of its stripe statistics, by any thread and any
-/// later query, so a callback must not depend on this one.
+/// The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which
+/// is read only then. `token` names the version of the file in `source`, as an ETag does, and may
+/// not be empty. The tail keeps its source for later reads of its stripe statistics, by any thread
+/// and any later query, so a callback must not depend on this one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_open(
     cache: *const orcmeta_cache,
@@ -111,8 +111,8 @@ pub unsafe extern "C" fn orcmeta_cache_open(
     }
 }
 
-/// The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open the
-/// tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
+/// The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open
+/// the tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_lookup(
     cache: *const orcmeta_cache,

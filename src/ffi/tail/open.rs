@@ -38,8 +38,8 @@ pub unsafe extern "C" fn orcmeta_tail_open_path(
 
 /// Opens the whole file in `source`, a buffer or a callback for example.
 ///
-/// Opening takes at most two reads (three for a format 0.11 file with a large footer), and the stripe
-/// statistics one more, when they are first asked for.
+/// Opening takes at most two reads (three for a format 0.11 file with a large footer), and the
+/// stripe statistics one more, when they are first asked for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_open(
     source: *const orcmeta_source,
@@ -57,8 +57,9 @@ pub unsafe extern "C" fn orcmeta_tail_open(
     }
 }
 
-/// Opens a copy of `suffix`, the last bytes of a file of `file_length`. They must include the footer.
-/// If they stop short of the stripe statistics, asking for those gives `ORCMETA_UNAVAILABLE`.
+/// Opens a copy of `suffix`, the last bytes of a file of `file_length`. They must include the
+/// footer. If they stop short of the stripe statistics, asking for those gives
+/// `ORCMETA_UNAVAILABLE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_open_suffix(
     suffix: orcmeta_bytes,

@@ -25,7 +25,8 @@ pub extern "C" fn orcmeta_options_new() -> *mut orcmeta_options {
     into_handle(orcmeta_options(Options::default()))
 }
 
-/// Changes one `orcmeta_setting`. An unknown setting or unusable value gives `ORCMETA_INVALID_ARGUMENT`.
+/// Changes one `orcmeta_setting`. An unknown setting or unusable value gives
+/// `ORCMETA_INVALID_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_options_set(
     options: *mut orcmeta_options,

@@ -43,8 +43,8 @@ pub unsafe extern "C" fn orcmeta_request_open(
     }
 }
 
-/// Starts loading the stripe statistics of `tail`, in at most one read. Finishing the request leaves
-/// them, still compressed, with every handle to that tail.
+/// Starts loading the stripe statistics of `tail`, in at most one read. Finishing the request
+/// leaves them, still compressed, with every handle to that tail.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_request_statistics(
     tail: *const orcmeta_tail,
@@ -94,7 +94,8 @@ pub unsafe extern "C" fn orcmeta_request_supply(
     }
 }
 
-/// A handle to the tail, or `ORCMETA_INCOMPLETE` while bytes are wanted. The request must still be freed.
+/// A handle to the tail, or `ORCMETA_INCOMPLETE` while bytes are wanted. The request must still be
+/// freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_request_finish(
     request: *const orcmeta_request,

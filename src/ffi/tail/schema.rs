@@ -134,8 +134,8 @@ pub unsafe extern "C" fn orcmeta_schema_attributes(
     }
 }
 
-/// The child of `parent` with this name: an exact match, or else the only one in another letter case.
-/// A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are numbered.
+/// The child of `parent` with this name: an exact match, or else the only one in another letter
+/// case. A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are numbered.
 ///
 /// Returns `ORCMETA_NOT_FOUND` or `ORCMETA_AMBIGUOUS` unless there is exactly one.
 #[unsafe(no_mangle)]
@@ -157,7 +157,8 @@ pub unsafe extern "C" fn orcmeta_schema_find_child(
 
 /// The column at a dotted path from the root, such as `address.city`; each name matches as in
 /// `orcmeta_schema_find_child`. Backticks or double quotes enclose a name that holds dots, and are
-/// doubled inside it. A path that leads nowhere is tried once more as the name of a top-level field.
+/// doubled inside it. A path that leads nowhere is tried once more as the name of a top-level
+/// field.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_find_path(
     schema: *const orcmeta_schema,

@@ -1,9 +1,8 @@
 //! Trusted statistics.
 
-use std::sync::Arc;
-
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use super::orcmeta_tail;
 use crate::ffi::boundary::{array, borrow, fill, give, guard, page_start, release};
@@ -149,7 +148,8 @@ pub unsafe extern "C" fn orcmeta_tail_file_statistics(
     }
 }
 
-/// The statistics of at most `max_stripes` from number `start`, for the distinct column ids in `columns`.
+/// The statistics of at most `max_stripes` from number `start`, for the distinct column ids in
+/// `columns`.
 ///
 /// They are streamed, and only the chosen cells are kept. The first call on a tail passes over the
 /// whole section, to check that it has one entry per stripe; later calls decompress only the blocks

@@ -7,8 +7,8 @@ use crate::ffi::boundary::{borrow, guard, output, output_array, store};
 use crate::ffi::error::orcmeta_error;
 use crate::tail::Stripe;
 
-/// A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is the
-/// fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
+/// A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is
+/// the fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_stripes(
     tail: *const orcmeta_tail,

@@ -24,8 +24,8 @@ pub struct orcmeta_summary {
     pub footer_length: u64,
     /// Without the final length byte.
     pub postscript_length: u64,
-    /// Bytes between the last stripe and the tail. Flushed footers leave some; so does joining files
-    /// byte by byte, after which the tail describes only the last file, at the wrong offsets.
+    /// Bytes between the last stripe and the tail. Flushed footers leave some; so does joining
+    /// files byte by byte, after which the tail describes only the last file, at the wrong offsets.
     pub unclaimed_bytes: u64,
     /// Every node of the type tree, the root included.
     pub column_count: u32,
@@ -104,7 +104,8 @@ pub unsafe extern "C" fn orcmeta_tail_summary(
     }
 }
 
-/// The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for NULL.
+/// The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for
+/// NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_software_version(tail: *const orcmeta_tail) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
@@ -126,8 +127,8 @@ pub unsafe extern "C" fn orcmeta_tail_content_version(
     }
 }
 
-/// The version in `bytes` that came in a message, such as the `content_version` of a tail's transfer.
-/// Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
+/// The version in `bytes` that came in a message, such as the `content_version` of a tail's
+/// transfer. Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_content_version_decode(
     bytes: orcmeta_bytes,

@@ -10,7 +10,8 @@ use crate::ffi::tail::user_metadata::orcmeta_pair;
 use crate::transfer::{ChunkCursor, Transfer};
 use crate::{Quoted, Result, Status, error};
 
-/// What all chunks of one transfer have in common. Always borrowed from another handle, never freed.
+/// What all chunks of one transfer have in common. Always borrowed from another handle, never
+/// freed.
 pub struct orcmeta_transfer {
     _opaque: (),
 }

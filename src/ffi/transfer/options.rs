@@ -179,7 +179,8 @@ pub unsafe extern "C" fn orcmeta_sender_options_set_message_id(
     }
 }
 
-/// Names the content in any way and at most 256 bytes, such as an ETag. Chunks and cursors carry it.
+/// Names the content in any way and at most 256 bytes, such as an ETag. Chunks and cursors carry
+/// it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_options_set_content_version(
     options: *mut orcmeta_sender_options,

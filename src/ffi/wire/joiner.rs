@@ -58,10 +58,10 @@ pub unsafe extern "C" fn orcmeta_joiner_of_page(
 
 /// Takes the next page. A failure changes nothing, and its message names the field at fault.
 ///
-/// `ORCMETA_BAD_OFFSET`: an offset, length or row count is negative, overflows, overlaps or lies past
-/// the end; the message says so if swapping its bytes would mend it. `ORCMETA_CHANGED`: the page is of
-/// other content than those before. `ORCMETA_INVALID_ARGUMENT`: it is out of turn or of another view.
-/// `ORCMETA_UNSUPPORTED`: its `schema_version` is newer than this release.
+/// `ORCMETA_BAD_OFFSET`: an offset, length or row count is negative, overflows, overlaps or lies
+/// past the end; the message says so if swapping its bytes would mend it. `ORCMETA_CHANGED`: the
+/// page is of other content than those before. `ORCMETA_INVALID_ARGUMENT`: it is out of turn or of
+/// another view. `ORCMETA_UNSUPPORTED`: its `schema_version` is newer than this release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_push(
     joiner: *mut orcmeta_joiner,

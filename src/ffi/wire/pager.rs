@@ -32,8 +32,8 @@ pub enum orcmeta_form {
 ///
 /// A pager starts at the beginning of its view if `cursor` is empty, and otherwise where that says.
 /// Any process that sees the same content can continue from a cursor; other content gives
-/// `ORCMETA_CHANGED`. A cursor brings its own range, in place of `start` and `max_count`. One from another
-/// view, form or choice of columns gives `ORCMETA_INVALID_ARGUMENT`.
+/// `ORCMETA_CHANGED`. A cursor brings its own range, in place of `start` and `max_count`. One from
+/// another view, form or choice of columns gives `ORCMETA_INVALID_ARGUMENT`.
 pub struct orcmeta_pager(Pager);
 
 /// # Safety
@@ -130,8 +130,9 @@ pub unsafe extern "C" fn orcmeta_tail_page_file_statistics(
     }
 }
 
-/// The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole stripes,
-/// or a run of the columns of one that is too wide.
+/// The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole
+/// stripes, or a run of the columns of one that is too wide. It may fail as
+/// `orcmeta_tail_stripe_statistics` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
     tail: *const orcmeta_tail,
@@ -176,8 +177,8 @@ pub unsafe extern "C" fn orcmeta_tail_page_user_metadata(
     }
 }
 
-/// The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after the last
-/// gives `ORCMETA_OUT_OF_RANGE`.
+/// The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after
+/// the last gives `ORCMETA_OUT_OF_RANGE`.
 ///
 /// A column's type, one cell of statistics or a key that is too large for any such page gives
 /// `ORCMETA_LIMIT_EXCEEDED` with the size it needs. You may then call again with that.

@@ -14,9 +14,10 @@ use crate::transfer::ChunkCursor;
 
 /// Starts sending the file's own last bytes: its whole tail, or only the footer and postscript.
 ///
-/// The transfer's content version is the tail's, whatever `options` say, and `ORCMETA_COMPRESSION_AUTO`
-/// compresses only the tail of an uncompressed file. May return `ORCMETA_CHANGED`,
-/// `ORCMETA_NEEDS_READ` or `ORCMETA_UNAVAILABLE`, depending on how the tail was opened.
+/// The transfer's content version is the tail's, whatever `options` say, and
+/// `ORCMETA_COMPRESSION_AUTO` compresses only the tail of an uncompressed file. May return
+/// `ORCMETA_CHANGED`, `ORCMETA_NEEDS_READ` or `ORCMETA_UNAVAILABLE`, depending on how the tail was
+/// opened.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_sender(
     tail: *const orcmeta_tail,
