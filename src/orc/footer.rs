@@ -36,7 +36,7 @@ impl Repeated {
         }
         fields.message()?;
         let (more, last) = match tag >> 3 {
-            Footer::STRIPES => fields.pass_short(tag, u32::MAX, true),
+            Footer::STRIPES | Footer::TYPES => fields.pass_short(tag, u32::MAX, true),
             _ => fields.pass_short(tag, u32::MAX, false),
         };
         let (count, end) = (self.count + 1 + more as usize, fields.position());

@@ -173,16 +173,37 @@ impl<'a> Scanner<'a> {
         Ok(Some(Self::within(self.buffer, start, end)))
     }
 
-    /// Passes over `count` occurrences of the length-delimited `field`, or as many as there are.
+    /// In each of `messages`, passes over `count` occurrences of the length-delimited `field`, or as
+    /// many as there are. Each step waits for the length before it, so four messages go side by side.
+    #[inline(never)]
+    pub(crate) fn pass_each(messages: &mut [Self], field: u32, count: u32) -> Scan<()> {
+        let (fours, others) = messages.as_chunks_mut::<4>();
+        for four in fours {
+            let (mut rests, mut left) = (four.map(|message| message.rest()), count);
+            while left > 0
+                && let [Some(a), Some(b), Some(c), Some(d)] =
+                    rests.map(|rest| after_short(rest, tag(field, DELIMITED)))
+            {
+                (rests, left) = ([a, b, c, d], left - 1);
+            }
+            for (message, rest) in four.iter_mut().zip(rests) {
+                message.position += message.rest().len() - rest.len();
+                message.pass(field, left)?;
+            }
+        }
+        others.iter_mut().try_for_each(|message| message.pass(field, count))
+    }
+
     #[inline(always)]
-    pub fn pass(&mut self, field: u32, mut count: u32) -> Scan<()> {
-        loop {
+    fn pass(&mut self, field: u32, mut count: u32) -> Scan<()> {
+        while count > 0 {
             count -= self.pass_short(tag(field, DELIMITED), count, false).0;
             if count == 0 || self.find(field)?.is_none() {
-                return Ok(());
+                break;
             }
             count -= 1;
         }
+        Ok(())
     }
 
     /// Passes over at most `most` fields that [`Scanner::short`] would take. Returns their number and
@@ -193,12 +214,11 @@ impl<'a> Scanner<'a> {
         let message = self.rest();
         let (mut rest, mut left, mut length) = (message, most, 0);
         while left > 0
-            && let Some(&head @ [found, body @ ..0x80]) = rest.first_chunk()
-            && (u32::from(found), tag < 0x80) == (tag, true)
-            && let Some(after) = rest.get(2 + usize::from(body)..)
+            && let Some(after) = after_short(rest, tag)
         {
-            (rest, left, length) = (after, left - 1, 2 + usize::from(body));
-            while alike && left > 0 && rest.len() >= length && rest.first_chunk() == Some(&head) {
+            let head = rest.first_chunk::<2>();
+            (length, rest, left) = (rest.len() - after.len(), after, left - 1);
+            while alike && left > 0 && rest.len() >= length && rest.first_chunk() == head {
                 (rest, left) = (&rest[length..], left - 1);
             }
         }
@@ -274,6 +294,13 @@ impl<'a> Scanner<'a> {
             tag = self.tag()?.ok_or(Malformed::Overrun)?;
         }
     }
+}
+
+/// What follows the first of `fields`, if [`Scanner::short`] would take it.
+#[inline(always)]
+fn after_short(fields: &[u8], tag: u32) -> Option<&[u8]> {
+    let (&[found, length @ ..0x80], rest) = fields.split_first_chunk()? else { return None };
+    rest.get(usize::from(length)..).filter(|_| u32::from(found) == tag && tag < 0x80)
 }
 
 /// The number at the start of `bytes`, and its length.

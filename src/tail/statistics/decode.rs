@@ -132,7 +132,7 @@ impl Decoder {
         let Self { writer, steps, nulls, table } = self;
         for &step in &*steps {
             if step.skip > 0 {
-                stripes.iter_mut().try_for_each(|entries| entries.pass(field, step.skip))?;
+                Scanner::pass_each(stripes, field, step.skip)?;
             }
             let judge = Judge::of(step.level, !writer.original);
             let pass = Pass { judge, step, stripes, field, rows, first, nulls, table };
@@ -143,7 +143,7 @@ impl Decoder {
                         || ValueKind::$kind,
                         #[inline(always)]
                         move |$stored, $origin, $cell| {
-                            $apply;
+                            let () = $apply;
                             Ok(())
                         },
                     )?
@@ -152,7 +152,7 @@ impl Decoder {
             let by = &*writer;
             match step.rule {
                 Rule::Nothing => {
-                    stripes.iter_mut().try_for_each(|entries| entries.pass(field, 1))?;
+                    Scanner::pass_each(stripes, field, 1)?;
                     nulls[step.own as usize] = [Nulls::Unknown; BATCH];
                 }
                 Rule::Counts => fill!(None, |(), _, _| ()),

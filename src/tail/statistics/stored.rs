@@ -140,11 +140,11 @@ impl StoredStatistics {
         for &position in order {
             let id = self.ids[position];
             let skip = id - std::mem::replace(&mut next_id, id + 1);
+            if skip > 0 {
+                Scanner::pass_each(stripes, field, skip)?;
+            }
             let cells = &mut self.cells[position * self.len + first..][..stripes.len()];
             for (entries, cell) in stripes.iter_mut().zip(cells) {
-                if skip > 0 {
-                    entries.pass(field, skip)?;
-                }
                 if let Some(entry) = entries.find(field)? {
                     Stored::parse(entry)?;
                     *cell = self.heap.push_from(entry.rest(), &entry)?;
