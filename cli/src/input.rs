@@ -46,8 +46,9 @@ impl Input {
     }
 
     pub fn open_part(&self, with_statistics: bool, options: Options) -> Result<Tail> {
-        let options =
-            Options { length: self.length, threads: threads().min(MAX_TAIL_THREADS), ..options };
+        // Only stripe statistics use threads, and counting the cores takes a dozen system calls.
+        let threads = if with_statistics { threads().min(MAX_TAIL_THREADS) } else { 1 };
+        let options = Options { length: self.length, threads, ..options };
         let Some(file_length) = self.tail_of else {
             return self.access.open_part(&self.file, with_statistics, options);
         };

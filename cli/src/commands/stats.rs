@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use orcmeta::orc::statistics::Stored;
 use orcmeta::tail::{Calendar, Cell, Column, Mark, Options, Tail, TypeKind, Value};
-use serde::Serialize;
 use serde_json::json;
 
 use super::dump;
 use crate::failure::Outcome;
 use crate::input::Input;
-use crate::output::json::Listing;
-use crate::output::{Out, text};
+use crate::output::Out;
+use crate::output::json::{Listing, Text};
 use crate::typed::{self, StripeChoice};
 use crate::views::statistics::{Part, StatisticsTable, nulls_name, plain, stripes_at_once};
 use crate::views::{schema, stripes};
@@ -64,20 +63,35 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             None => vec![None],
         };
         if json {
-            let head = json!({ "form": if stored { "stored" } else { "trusted" }, "rows": tail.summary().rows });
+            let form = if stored { "stored" } else { "trusted" };
+            let head = json!({ "form": form, "rows": tail.summary().rows });
             let mut listing = Listing::start(out, &head, "statistics")?;
+            let names: Vec<_> = columns.iter().map(|&column| short_json_names(column)).collect();
             for page in pages {
-                visit(&tail, &columns, page, stored, |stripe, column, entry| Ok(listing.item(&Item::new(stripe, column, entry))?))?;
+                visit(&tail, &columns, page, stored, |stripe, position, entry| {
+                    Ok(listing.object(|text| {
+                        text.number("\"stripe\":", stripe);
+                        match &names[position] {
+                            Some(names) => text.append(names),
+                            None => json_names(text, columns[position]),
+                        }
+                        match entry {
+                            Entry::Trusted(cell) => json_figures(text, columns[position], &cell),
+                            Entry::Stored(entry) => dump::json::members(text, entry),
+                        }
+                    })?)
+                })?;
             }
             return Ok(listing.finish()?);
         }
         let width = if full { usize::MAX } else { STRING_WIDTH };
-let mut table = StatisticsTable::new(stripes.is_some(), stored, width, tail.summary().calendar);
+        let calendar = tail.summary().calendar;
+        let mut table = StatisticsTable::new(stripes.is_some(), stored, width, calendar);
         for page in pages {
-            visit(&tail, &columns, page, stored, |stripe, column, entry| {
+            visit(&tail, &columns, page, stored, |stripe, position, entry| {
                 match entry {
-                    Entry::Trusted(cell) => table.trusted(stripe, column, &cell),
-                    Entry::Stored(entry) => table.stored(stripe, Some(column), entry),
+                    Entry::Trusted(cell) => table.trusted(stripe, columns[position], &cell),
+                    Entry::Stored(entry) => table.stored(stripe, Some(columns[position]), entry),
                 }
                 Ok(())
             })?;
@@ -87,116 +101,92 @@ let mut table = StatisticsTable::new(stripes.is_some(), stored, width, tail.summ
     })
 }
 
-/// Visits `columns` in each of `stripes`, or (`None`) in the whole file.
-fn visit<'a>(
+/// Visits each position in `columns`, in each of `stripes` or (`None`) in the whole file.
+fn visit(
     tail: &Tail,
-    columns: &[Column<'a>],
+    columns: &[Column<'_>],
     stripes: Option<Range<u64>>,
     stored: bool,
-    mut visit: impl FnMut(Option<u64>, Column<'a>, Entry<'_>) -> Outcome,
+    mut visit: impl FnMut(Option<u64>, usize, Entry<'_>) -> Outcome,
 ) -> Outcome {
     let ids: Vec<_> = columns.iter().map(|column| column.id()).collect();
     let (ids, start) = (Some(&ids[..]), stripes.as_ref().map(|run| run.start));
     let length = stripes.map_or(1, |run| run.end - run.start);
     let mut places = (0..length).flat_map(|row| {
         let stripe = start.map(|start| start + row);
-        columns
-            .iter()
-            .enumerate()
-            .map(move |(position, &column)| (stripe, column, position, row as usize))
+        (0..columns.len()).map(move |position| (stripe, position, row as usize))
     });
     if stored {
         let table = match start {
             Some(start) => tail.stored_stripe_statistics(ids, start, length)?,
             None => tail.stored_file_statistics(ids)?,
         };
-        places.try_for_each(|(stripe, column, position, row)| {
-            visit(stripe, column, Entry::Stored(&table.get(position, row).unwrap_or_default()))
+        places.try_for_each(|(stripe, position, row)| {
+            visit(stripe, position, Entry::Stored(&table.get(position, row).unwrap_or_default()))
         })
     } else {
         let table = match start {
             Some(start) => tail.stripe_statistics(ids, start, length)?,
             None => tail.file_statistics(ids)?,
         };
-        places.try_for_each(|(stripe, column, position, row)| {
-            visit(stripe, column, Entry::Trusted(table.column(position).cell(row)))
+        let columns: Vec<_> = table.columns(0).collect();
+        places.try_for_each(|(stripe, position, row)| {
+            visit(stripe, position, Entry::Trusted(columns[position].cell(row)))
         })
     }
 }
 
-#[derive(Serialize)]
-struct Item {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stripe: Option<u64>,
-    id: u32,
-    column: String,
-    #[serde(rename = "type")]
-    own_type: String,
-    #[serde(flatten)]
-    figures: Figures,
+/// The members that are the same in every stripe.
+fn json_names(text: &mut Text, column: Column<'_>) {
+    text.number("\"id\":", Some(column.id()));
+    text.string("\"column\":", Some(&column.path()));
+    text.string("\"type\":", Some(&column.own_type_string()));
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-#[expect(clippy::large_enum_variant, reason = "only one exists at a time")]
-enum Figures {
-    Trusted { values: Figure, nulls: &'static str, min: Figure, max: Figure, sum: Figure },
-    Stored(serde_json::Value),
+/// Keeping long paths too would take memory in proportion to the columns times their depth.
+fn short_json_names(column: Column<'_>) -> Option<Text> {
+    let mut text = Text::default();
+    json_names(&mut text, column);
+    (text.byte_count() <= 1024).then_some(text)
 }
 
-/// `None` if it is unknown.
-type Figure = Option<Marked>;
-
-#[derive(Serialize)]
-struct Marked {
-    value: serde_json::Value,
-    mark: &'static str,
-    /// The bytes of a string that is not UTF-8, whose `value` is only like it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hex: Option<String>,
-}
-
-impl Item {
-    fn new(stripe: Option<u64>, column: Column<'_>, entry: Entry<'_>) -> Self {
-        let figures = match entry {
-            Entry::Stored(entry) => Figures::Stored(
-                serde_json::from_slice(&dump::json::entry(entry)).unwrap_or_default(),
-            ),
-            Entry::Trusted(Cell { count, marks, min, max, sum }) => Figures::Trusted {
-                values: marked(marks.count, count.into(), None),
-                nulls: nulls_name(marks.nulls),
-                min: figure(column, Part::Min, min, marks.min),
-                max: figure(column, Part::Max, max, marks.max),
-                sum: figure(column, Part::Sum, sum, marks.sum),
-            },
+fn json_figures(text: &mut Text, column: Column<'_>, cell: &Cell<'_>) {
+    const VALUE: &str = "{\"value\":";
+    let figure = |text: &mut Text, key, mark, value: &dyn Fn(&mut Text)| {
+        text.put(key);
+        let mark = match mark {
+            Mark::Unknown => return text.put("null,"),
+            Mark::Bound => "\"mark\":\"bound\"},",
+            Mark::Exact => "\"mark\":\"exact\"},",
+            Mark::Stored => "\"mark\":\"stored\"},",
         };
-        let [path, own_type] = [column.path(), column.own_type_string()]
-            .map(|text| String::from_utf8_lossy(&text).into_owned());
-        Self { stripe, id: column.id(), column: path, own_type, figures }
+        value(text);
+        text.put(mark);
+    };
+    figure(text, "\"values\":", cell.marks.count, &|text| text.number(VALUE, Some(cell.count)));
+    text.value("\"nulls\":", nulls_name(cell.marks.nulls));
+    for (key, part, value, mark) in [
+        ("\"min\":", Part::Min, cell.min, cell.marks.min),
+        ("\"max\":", Part::Max, cell.max, cell.marks.max),
+        ("\"sum\":", Part::Sum, cell.sum, cell.marks.sum),
+    ] {
+        figure(text, key, mark, &|text| match (value, column.kind()) {
+            (Value::Integer(value), TypeKind::Boolean) if part != Part::Sum => {
+                text.value(VALUE, &(value != 0));
+            }
+            (Value::Integer(value), kind) if kind != TypeKind::Date => {
+                text.number(VALUE, Some(value))
+            }
+            (Value::Double(value), _) if value.is_finite() => text.value(VALUE, &value),
+            (Value::Bytes(bytes), _) => match str::from_utf8(bytes) {
+                Ok(string) => text.value(VALUE, string),
+                // The value is only like these bytes.
+                Err(_) => {
+                    text.string(VALUE, Some(bytes));
+                    text.hex("\"hex\":", Some(bytes));
+                }
+            },
+            _ => text.value(VALUE, &plain(value, column, part)),
+        });
     }
-}
-
-fn marked(mark: Mark, value: serde_json::Value, hex: Option<String>) -> Figure {
-    let mark = match mark {
-        Mark::Unknown => return None,
-        Mark::Bound => "bound",
-        Mark::Exact => "exact",
-        Mark::Stored => "stored",
-    };
-    Some(Marked { value, mark, hex })
-}
-
-fn figure(column: Column<'_>, part: Part, value: Value<'_>, mark: Mark) -> Figure {
-    let mut hex = None;
-    let json = match (value, column.kind()) {
-        (Value::Integer(value), TypeKind::Boolean) if part != Part::Sum => (value != 0).into(),
-        (Value::Integer(value), kind) if kind != TypeKind::Date => value.into(),
-        (Value::Double(value), _) if value.is_finite() => value.into(),
-        (Value::Bytes(bytes), _) => {
-            hex = str::from_utf8(bytes).is_err().then(|| text::hex(bytes));
-            String::from_utf8_lossy(bytes).into()
-        }
-        _ => plain(value, column, part).into(),
-    };
-    marked(mark, json, hex)
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
 use serde_json::json;
 
+use super::dump;
 use crate::failure::{Failure, Outcome, warn};
 use crate::input::Input;
 use crate::output::json::Listing;
@@ -30,18 +30,6 @@ pub struct Arguments {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Item {
-    stripe: u64,
-    offset: u64,
-    length: u64,
-    index_length: u64,
-    data_length: u64,
-    footer_length: u64,
-    rows: u64,
-    first_row: u64,
-}
-
 pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
     let (input, tail) = (&arguments.input, arguments.input.open_footer()?);
     summary::gap_warning(&input.file, tail.summary()).into_iter().for_each(warn);
@@ -65,15 +53,12 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             Listing::start(out, &json!({ "stripe_count": stripe_count, "rows": rows }), "stripes")?;
         stripes::for_each_page(&tail, &runs, |page| {
             for (index, stripe) in page {
-                listing.item(&Item {
-                    stripe: index,
-                    offset: stripe.offset,
-                    length: stripe.length(),
-                    index_length: stripe.index_length,
-                    data_length: stripe.data_length,
-                    footer_length: stripe.footer_length,
-                    rows: stripe.rows,
-                    first_row: stripe.first_row,
+                listing.object(|text| {
+                    text.number("\"stripe\":", Some(index));
+                    text.number("\"offset\":", Some(stripe.offset));
+                    text.number("\"length\":", Some(stripe.length()));
+                    dump::json::stripe_sizes(text, &stripe);
+                    text.number("\"first_row\":", Some(stripe.first_row));
                 })?;
             }
             Ok(())

@@ -6,7 +6,10 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use super::Out;
-use super::text::steers_terminal;
+use super::text::{push_hex, steers_terminal};
+
+/// Text is handed on in pieces of about this size, which stay in the processor's cache.
+const PIECE_BYTES: usize = 128 << 10;
 
 /// Escapes the controls that JSON would let through, since JSON is read in terminals too.
 struct Harmless;
@@ -17,6 +20,10 @@ impl Formatter for Harmless {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
+        // JSON has escaped the controls below a space.
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(text.as_bytes());
+        }
         let mut start = 0;
         for (at, control) in text.char_indices().filter(|(_, c)| steers_terminal(*c)) {
             write!(out, "{}\\u{:04x}", &text[start..at], u32::from(control))?;
@@ -27,7 +34,7 @@ impl Formatter for Harmless {
 }
 
 /// Writes `value` with no line break after it.
-pub fn value(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
+fn value(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
     Ok(value.serialize(&mut Serializer::with_formatter(out, Harmless))?)
 }
 
@@ -40,26 +47,124 @@ pub fn json(out: &mut Out, document: &impl Serialize) -> io::Result<()> {
 /// A document of the form `{..., "NAME": [...]}` whose list is printed as it is made, an item a line.
 pub struct Listing<'a> {
     out: &'a mut Out,
-    separator: &'static str,
+    text: Text,
 }
 
 impl<'a> Listing<'a> {
-    /// `head` is an object with at least one member.
     pub fn start(out: &'a mut Out, head: &impl Serialize, name: &str) -> io::Result<Self> {
-        let mut text = Vec::new();
-        value(&mut text, head)?;
-        text.pop();
-        out.write_all(&text)?;
-        write!(out, ",\"{name}\":[")?;
-        Ok(Self { out, separator: "\n" })
+        let mut text = Text::opened(head)?;
+        text.put(&format!("\"{name}\":["));
+        Ok(Self { out, text })
     }
 
     pub fn item(&mut self, item: &impl Serialize) -> io::Result<()> {
-        self.out.write_all(std::mem::replace(&mut self.separator, ",\n").as_bytes())?;
-        value(self.out, item)
+        self.text.value("\n", item);
+        self.text.hand_on(self.out)
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        self.out.write_all(b"]}\n")
+    /// An item written by hand, for lists so long that serde would take most of the time.
+    pub fn object(&mut self, members: impl FnOnce(&mut Text)) -> io::Result<()> {
+        self.text.object("\n{", &Some(()), |text, ()| members(text));
+        self.text.hand_on(self.out)
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.text.close("]}\n");
+        self.text.finish(self.out)
+    }
+}
+
+/// JSON in which every value is followed by a comma, until its list or object is closed. A `key` has
+/// its quotes and colon, and a member whose value is `None` is left out.
+#[derive(Default)]
+pub struct Text(Vec<u8>);
+
+impl Text {
+    /// An object that starts with the members of `head`, which has at least one.
+    pub fn opened(head: &impl Serialize) -> io::Result<Self> {
+        let mut text = Self::default();
+        value(&mut text.0, head)?;
+        text.0.pop();
+        text.put(",");
+        Ok(text)
+    }
+
+    pub fn finish(self, out: &mut Out) -> io::Result<()> {
+        out.write_all(&self.0)
+    }
+
+    pub fn byte_count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    pub fn value(&mut self, key: &str, member: &(impl Serialize + ?Sized)) {
+        self.put(key);
+        // Writing to a vector cannot fail.
+        let _ = value(&mut self.0, member);
+        self.put(",");
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, text: &str) {
+        self.0.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline(always)]
+    pub fn close(&mut self, bracket: &str) {
+        self.0.pop_if(|last| *last == b',');
+        self.put(bracket);
+    }
+
+    /// Keeps the last byte, which may be a comma to take back.
+    pub fn hand_on(&mut self, out: &mut Out) -> io::Result<()> {
+        if self.0.len() >= PIECE_BYTES {
+            let done = self.0.len() - 1;
+            out.write_all(&self.0[..done])?;
+            self.0.drain(..done);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, key: &str, value: Option<impl itoa::Integer>) {
+        if let Some(value) = value {
+            self.put(key);
+            self.put(itoa::Buffer::new().format(value));
+            self.put(",");
+        }
+    }
+
+    #[inline(always)]
+    pub fn hex(&mut self, key: &str, value: Option<impl AsRef<[u8]>>) {
+        if let Some(value) = value {
+            self.put(key);
+            self.put("\"");
+            push_hex(&mut self.0, value.as_ref());
+            self.put("\",");
+        }
+    }
+
+    pub fn string(&mut self, key: &str, value: Option<&[u8]>) {
+        if let Some(value) = value {
+            self.value(key, &String::from_utf8_lossy(value));
+        }
+    }
+
+    #[inline(always)]
+    pub fn object<T>(
+        &mut self,
+        opening: &str,
+        value: &Option<T>,
+        members: impl FnOnce(&mut Self, &T),
+    ) {
+        if let Some(value) = value {
+            self.put(opening);
+            members(self, value);
+            self.close("},");
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use console::style;
 use unicode_width::UnicodeWidthStr;
 
-use super::text::escaped;
+use super::text::{escaped, is_plain};
 
 /// One long cell pushes its own row out of line, rather than widening every row.
 const WIDEST_PADDING: usize = 64;
@@ -45,10 +45,15 @@ impl Table {
         let mut cells = cells.into_iter();
         for widest in &mut self.widths {
             let start = self.text.len();
-            if let Some(cell) = cells.next() {
-                self.text.push_str(&escaped(cell.as_ref().as_bytes()));
-            }
-            let width = self.text[start..].width();
+            let cell = cells.next();
+            let cell = cell.as_ref().map_or("", AsRef::as_ref);
+            let width = if is_plain(cell.as_bytes()) {
+                self.text.push_str(cell);
+                cell.len()
+            } else {
+                self.text.push_str(&escaped(cell.as_bytes()));
+                self.text[start..].width()
+            };
             *widest = width.min(WIDEST_PADDING).max(*widest);
             self.cells.push((self.text.len(), width));
         }
@@ -56,22 +61,23 @@ impl Table {
 
     /// Prints and forgets the rows so far. Later rows keep these widths, or grow them.
     pub fn print(&mut self, out: &mut impl Write) -> io::Result<()> {
-        let (mut start, mut line) = (0, String::new());
+        let (mut start, mut line) = (0, Vec::new());
         for row in self.cells.chunks(self.widths.len()) {
             line.clear();
             let mut gap = self.indent;
             for ((&(end, width), widest), &right) in row.iter().zip(&self.widths).zip(&self.right) {
                 let padding = widest.saturating_sub(width);
                 let (before, after) = if right { (padding, 0) } else { (0, padding) };
-                line.extend(std::iter::repeat_n(' ', gap + before));
-                line.push_str(&self.text[start..end]);
+                line.resize(line.len() + gap + before, b' ');
+                line.extend_from_slice(&self.text.as_bytes()[start..end]);
                 (start, gap) = (end, after + if *widest > 0 { 2 } else { 0 });
             }
-            let line = line.trim_end_matches(' ');
+            let line = line.trim_ascii_end();
             if std::mem::take(&mut self.titled) {
-                writeln!(out, "{}", style(line).bold())?;
+                writeln!(out, "{}", style(String::from_utf8_lossy(line)).bold())?;
             } else {
-                writeln!(out, "{line}")?;
+                out.write_all(line)?;
+                out.write_all(b"\n")?;
             }
         }
         self.text.clear();

@@ -1,6 +1,7 @@
 //! Values as people read them.
 
 use std::borrow::Cow;
+use std::fmt::{Display, Write};
 use std::path::Path;
 
 use chrono::{DateTime, NaiveDate};
@@ -13,11 +14,17 @@ pub fn steers_terminal(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Whether it is all printable ASCII, which needs no escapes and takes a terminal cell a byte.
+#[inline]
+pub fn is_plain(bytes: &[u8]) -> bool {
+    bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
 /// Outside text, with everything that could steer a terminal or reorder a line, and every byte that
 /// is not UTF-8, written as an escape.
 pub fn escaped(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes)
-        && !text.contains(steers_terminal)
+        && (is_plain(bytes) || !text.contains(steers_terminal))
     {
         return text.into();
     }
@@ -41,6 +48,9 @@ pub fn path(path: &Path) -> Cow<'_, str> {
 
 /// At most `width` terminal cells of `text`, the last being `…` if any is left out.
 pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
+    if text.len() <= width {
+        return text.into();
+    }
     let (mut used, mut fits) = (0, 0);
     for (at, c) in text.char_indices() {
         if used < width {
@@ -56,12 +66,12 @@ pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
 
 /// A string value in quotes, which show where it starts and ends, in about `width` cells.
 pub fn quoted(bytes: &[u8], width: usize) -> String {
-    let mut plain = Vec::with_capacity(bytes.len());
-    for &byte in bytes {
-        plain.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
-        plain.push(byte);
+    let mut plain = Cow::from(bytes);
+    if bytes.iter().any(|byte| matches!(byte, b'"' | b'\\')) {
+        let slashed = |&byte| [matches!(byte, b'"' | b'\\').then_some(b'\\'), Some(byte)];
+        plain = bytes.iter().flat_map(slashed).flatten().collect();
     }
-    format!("\"{}\"", shortened(&escaped(&plain), width))
+    ["\"", &shortened(&escaped(&plain), width), "\""].concat()
 }
 
 /// A share of 0 to 1, as `12.5%`.
@@ -71,12 +81,18 @@ pub fn percent(share: f64) -> String {
 
 /// `1,234,567`.
 pub fn count(number: impl itoa::Integer) -> String {
-    let mut text = itoa::Buffer::new().format(number).to_owned();
+    let mut text = String::with_capacity(24);
+    text.push_str(itoa::Buffer::new().format(number));
     let first = usize::from(text.starts_with('-'));
     for at in (first + 1..text.len().saturating_sub(2)).rev().step_by(3) {
         text.insert(at, ',');
     }
     text
+}
+
+/// `1234567`, several times sooner than `to_string`.
+pub fn digits(number: impl itoa::Integer) -> String {
+    itoa::Buffer::new().format(number).into()
 }
 
 /// `1 stripe`, `1,000 stripes`.
@@ -91,7 +107,7 @@ pub fn size(bytes: u64) -> String {
         (value, unit) = (value / 1024.0, unit + 1);
     }
     match unit {
-        0 => format!("{bytes} B"),
+        0 => [itoa::Buffer::new().format(bytes), " B"].concat(),
         _ => format!("{value:.1} {}iB", ["K", "M", "G", "T", "P", "E"][unit - 1]),
     }
 }
@@ -108,18 +124,31 @@ pub fn push_hex(text: &mut Vec<u8>, bytes: &[u8]) {
     text.extend(bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
 }
 
+/// As `to_string`, which would grow its string several times.
+fn displayed(value: impl Display) -> String {
+    let mut text = String::with_capacity(32);
+    // Writing to a string cannot fail.
+    let _ = write!(text, "{value}");
+    text
+}
+
 /// Days since 1970-01-01, in the proleptic Gregorian calendar.
 pub fn date(days: i64) -> String {
     let date = i32::try_from(days).ok().and_then(NaiveDate::from_epoch_days);
-    date.map_or_else(|| format!("day {days}"), |date| date.to_string())
+    date.map_or_else(|| format!("day {days}"), displayed)
 }
 
-/// As [`date`], but as `calendar` names the day: the hybrid one is Julian before 1582-10-15.
+/// Julian 0000-03-01. Years that start in March end in their leap day.
+const ORIGIN: i64 = -719_470;
+
+/// The hybrid calendar is Julian before 1582-10-15.
+fn is_julian(calendar: Calendar, days: i64) -> bool {
+    calendar == Calendar::Hybrid && (ORIGIN..-141_427).contains(&days)
+}
+
+/// As [`date`], but as `calendar` names the day.
 pub fn date_in(calendar: Calendar, days: i64) -> String {
-    const FIRST_GREGORIAN_DAY: i64 = -141_427;
-    /// Julian 0000-03-01. Years that start in March end in their leap day.
-    const ORIGIN: i64 = -719_470;
-    if calendar != Calendar::Hybrid || !(ORIGIN..FIRST_GREGORIAN_DAY).contains(&days) {
+    if !is_julian(calendar, days) {
         return date(days);
     }
     let quarter_days = 4 * (days - ORIGIN) + 3;
@@ -132,19 +161,25 @@ pub fn date_in(calendar: Calendar, days: i64) -> String {
 /// As [`timestamp`], with the day as `calendar` names it.
 pub fn timestamp_in(calendar: Calendar, time: Timestamp) -> String {
     let days = time.seconds.div_euclid(86_400);
-    timestamp(time).replacen(&date(days), &date_in(calendar, days), 1)
+    match is_julian(calendar, days) {
+        true => timestamp(time).replacen(&date(days), &date_in(calendar, days), 1),
+        false => timestamp(time),
+    }
 }
 
 /// `2024-02-29 12:00:00.250`.
 pub fn timestamp(Timestamp { seconds, nanos }: Timestamp) -> String {
     let time = DateTime::from_timestamp(seconds, nanos as u32);
-    time.map_or_else(|| format!("{seconds} s + {nanos} ns"), |time| time.naive_utc().to_string())
+    time.map_or_else(|| format!("{seconds} s + {nanos} ns"), |time| displayed(time.naive_utc()))
 }
 
 /// `unscaled` / 10^`scale`, with every digit.
 pub fn decimal(unscaled: i128, scale: u32) -> String {
     let (sign, scale) = (if unscaled < 0 { "-" } else { "" }, scale.min(255) as usize);
-    let digits = format!("{:0width$}", unscaled.unsigned_abs(), width = scale + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - scale);
-    format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" })
+    let mut digits = itoa::Buffer::new();
+    let digits = digits.format(unscaled.unsigned_abs());
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+    let (whole, point) =
+        (if whole.is_empty() { "0" } else { whole }, if scale > 0 { "." } else { "" });
+    [sign, whole, point, &"0".repeat(scale - fraction.len()), fraction].concat()
 }

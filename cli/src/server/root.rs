@@ -21,6 +21,8 @@ const ATTEMPTS: usize = 3;
 /// A schema up to this size is parsed with its tail, and encoded in less time than it takes to hand
 /// the call to a worker and back.
 const QUICK_SCHEMA_COLUMNS: u32 = 512;
+/// The same goes for every view of a footer up to this size.
+const QUICK_FOOTER_BYTES: usize = 32 << 10;
 
 pub struct Root {
     place: Place,
@@ -55,9 +57,9 @@ impl Root {
         Ok(Self { place, cache: Cache::new(&options)? })
     }
 
-    /// The tail, if it is cached with a small parsed schema and its file is on this machine. This
-    /// neither reads nor waits for a network.
-    pub fn quick_schema(&self, path: &str) -> Option<Tail> {
+    /// The tail, if it is cached, `is_small`, and its file is on this machine. This neither reads
+    /// nor waits for a network.
+    pub fn at_hand(&self, path: &str, is_small: fn(&Tail) -> bool) -> Option<Tail> {
         let Place::Folder(folder) = &self.place else { return None };
         let key = key(path).ok()?;
         let known = self.cache.token(key.as_bytes())?;
@@ -68,7 +70,7 @@ impl Root {
         if token != known {
             return None;
         }
-        self.cache.get(key.as_bytes(), &token).ok()?.filter(has_quick_schema)
+        self.cache.get(key.as_bytes(), &token).ok()?.filter(is_small)
     }
 
     pub fn open(&self, path: &str) -> std::result::Result<Opened, Refusal> {
@@ -150,7 +152,11 @@ impl Root {
     }
 }
 
-fn has_quick_schema(tail: &Tail) -> bool {
+pub fn has_quick_footer(tail: &Tail) -> bool {
+    has_quick_schema(tail) && tail.footer_bytes().len() <= QUICK_FOOTER_BYTES
+}
+
+pub fn has_quick_schema(tail: &Tail) -> bool {
     tail.summary().column_count <= QUICK_SCHEMA_COLUMNS
 }
 

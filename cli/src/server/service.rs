@@ -1,4 +1,5 @@
-//! The calls of `OrcMetadataService`. Each hands its file to a worker.
+//! The calls of `OrcMetadataService`. Each hands its file to a worker, unless that would take longer
+//! than the work.
 
 use std::sync::Arc;
 
@@ -10,12 +11,28 @@ use tonic::{Request, Response, Status};
 
 use super::State;
 use super::refusal::Refusal;
-use super::root::Opened;
+use super::root::{Opened, has_quick_footer, has_quick_schema};
 use super::stream::Shipment;
 use super::views::{self, Terms, at_most};
 use crate::network::stubs::orc_metadata_service_server::OrcMetadataService;
 
 type Answer<T> = Result<Response<T>, Status>;
+
+/// A request that names more columns goes to a worker.
+const MAX_QUICK_CHOSEN: usize = 64;
+
+#[derive(PartialEq)]
+enum Work {
+    /// It reads nothing, and its time is in proportion to the footer.
+    Footer,
+    More,
+}
+
+impl Work {
+    fn footer_if(condition: bool) -> Self {
+        if condition { Self::Footer } else { Self::More }
+    }
+}
 
 /// The fields that requests have in common.
 macro_rules! common {
@@ -47,8 +64,15 @@ impl State {
     async fn answer<T: Send + 'static>(
         self: &Arc<Self>,
         path: String,
+        work: Work,
         job: impl FnOnce(Opened) -> orcmeta::Result<T> + Send + 'static,
     ) -> Answer<T> {
+        if work == Work::Footer
+            && let Some(tail) = self.root.at_hand(&path, has_quick_footer)
+        {
+            let reply = job(Opened { tail, etag: String::new() });
+            return reply.map(Response::new).map_err(|error| Refusal::from(error).report(&path));
+        }
         let _place = self.admission.admit_job()?;
         self.with_file(path, |_, file| Ok(job(file)?)).await.map(Response::new)
     }
@@ -62,9 +86,9 @@ impl OrcMetadataService for State {
     ) -> Answer<ViewReply> {
         let request = request.into_inner();
         let (path, terms) = common!(self, request);
-        let Some(tail) = self.root.quick_schema(&path) else {
+        let Some(tail) = self.root.at_hand(&path, has_quick_schema) else {
             return self
-                .answer(path, move |file| views::view(&file.tail, View::Schema, &terms))
+                .answer(path, Work::More, move |file| views::view(&file.tail, View::Schema, &terms))
                 .await;
         };
         let version = tail.content_version();
@@ -87,7 +111,7 @@ impl OrcMetadataService for State {
         let request = request.into_inner();
         let (path, terms) = common!(self, request);
         let view = View::Stripes { start: request.start, max: at_most(request.max) };
-        self.answer(path, move |file| views::view(&file.tail, view, &terms)).await
+        self.answer(path, Work::Footer, move |file| views::view(&file.tail, view, &terms)).await
     }
 
     async fn get_orc_statistics(
@@ -96,7 +120,10 @@ impl OrcMetadataService for State {
     ) -> Answer<ViewReply> {
         let request = request.into_inner();
         let (path, terms) = common!(self, request);
-        self.answer(path, move |file| views::statistics(&file.tail, request, &terms)).await
+        let chosen = request.column_ids.len() + request.columns.len();
+        let work = Work::footer_if(request.whole_file && chosen <= MAX_QUICK_CHOSEN);
+        let job = move |file: Opened| views::statistics(&file.tail, request, &terms);
+        self.answer(path, work, job).await
     }
 
     async fn get_orc_user_metadata(
@@ -106,7 +133,7 @@ impl OrcMetadataService for State {
         let request = request.into_inner();
         let (path, terms) = common!(self, request);
         let view = View::UserMetadata { start: 0, max: u64::MAX };
-        self.answer(path, move |file| views::view(&file.tail, view, &terms)).await
+        self.answer(path, Work::Footer, move |file| views::view(&file.tail, view, &terms)).await
     }
 
     async fn plan_orc_scan(
@@ -115,7 +142,8 @@ impl OrcMetadataService for State {
     ) -> Answer<proto::PlanOrcScanReply> {
         let request = request.into_inner();
         let (path, terms) = common!(self, request);
-        self.answer(path, move |file| views::plan(file, request, &terms)).await
+        let work = Work::footer_if(request.filter.is_none() && request.options.is_none());
+        self.answer(path, work, move |file| views::plan(file, request, &terms)).await
     }
 
     async fn get_orc_full_metadata(
@@ -124,8 +152,9 @@ impl OrcMetadataService for State {
     ) -> Answer<proto::GetOrcFullMetadataReply> {
         let request = request.into_inner();
         let (path, terms) = common!(self, request, &Bytes::new());
-        self.answer(path, move |file| views::full(&file.tail, request.include_statistics, &terms))
-            .await
+        let work = Work::footer_if(!request.include_statistics);
+        let job = move |file: Opened| views::full(&file.tail, request.include_statistics, &terms);
+        self.answer(path, work, job).await
     }
 
     type StreamOrcFooterStream = Empty<Result<proto::Chunk, Status>>;

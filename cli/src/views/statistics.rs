@@ -28,7 +28,7 @@ pub fn plain(value: Value<'_>, column: Column<'_>, part: Part) -> String {
     match (value, column.kind()) {
         (Value::Integer(value), TypeKind::Boolean) if part != Part::Sum => (value != 0).to_string(),
         (Value::Integer(days), TypeKind::Date) => text::date(days),
-        (Value::Integer(value), _) => value.to_string(),
+        (Value::Integer(value), _) => text::digits(value),
         (Value::Double(value), TypeKind::Float) if part != Part::Sum => {
             format!("{:?}", value as f32)
         }
@@ -63,6 +63,8 @@ pub struct StatisticsTable {
     width: usize,
     /// That of stored days.
     calendar: Calendar,
+    /// The label and type of each column id that has had a row.
+    names: Vec<Option<[String; 2]>>,
     signs_used: [bool; LEGEND.len()],
 }
 
@@ -74,13 +76,21 @@ impl StatisticsTable {
         let table = Table::new(&[
             stripe, "column", "type", ">values", nulls, ">min", ">max", ">sum", on_disk,
         ]);
-        Self { table, width, calendar, signs_used: Default::default() }
+        Self { table, width, calendar, names: Vec::new(), signs_used: Default::default() }
     }
 
     fn row(&mut self, stripe: Option<u64>, column: Option<Column<'_>>, cells: [String; 6]) {
-        let stripe = stripe.map(|stripe| stripe.to_string());
-        let head = [stripe, column.map(schema::label), column.map(schema::type_name)];
-        self.table.row(head.map(Option::unwrap_or_default).into_iter().chain(cells));
+        let mut names = ["", ""];
+        if let Some(column) = column {
+            let id = column.id() as usize;
+            self.names.resize(self.names.len().max(id + 1), None);
+            let made = || [schema::label(column), schema::type_name(column)];
+            names = self.names[id].get_or_insert_with(made).each_ref().map(String::as_str);
+        }
+        let mut digits = itoa::Buffer::new();
+        let stripe = stripe.map_or("", |stripe| digits.format(stripe));
+        let [values, nulls, min, max, sum, on_disk] = cells.each_ref().map(String::as_str);
+        self.table.row([stripe, names[0], names[1], values, nulls, min, max, sum, on_disk]);
     }
 
     fn signed(&mut self, mark: Mark, part: Part, value: String) -> String {
@@ -92,7 +102,7 @@ impl StatisticsTable {
             (Mark::Unknown, _) => 3,
         };
         self.signs_used[sign] = true;
-        if mark == Mark::Unknown { "?".into() } else { format!("{} {value}", LEGEND[sign].0) }
+        if mark == Mark::Unknown { "?".into() } else { [LEGEND[sign].0, " ", &value].concat() }
     }
 
     pub fn trusted(&mut self, stripe: Option<u64>, column: Column<'_>, cell: &Cell<'_>) {
@@ -161,7 +171,7 @@ fn length(bytes: i64) -> String {
 fn stored_values(entry: &Stored<'_>, width: usize, calendar: Calendar) -> [Option<String>; 3] {
     let typed = &entry.typed;
     if let Some(integers) = typed.integers {
-        [integers.min, integers.max, integers.sum].map(|value| Some(value?.to_string()))
+        [integers.min, integers.max, integers.sum].map(|value| value.map(text::digits))
     } else if let Some(doubles) = typed.doubles {
         [doubles.min, doubles.max, doubles.sum].map(|value| Some(format!("{:?}", value?)))
     } else if let Some(strings) = typed.strings {

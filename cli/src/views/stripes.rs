@@ -7,7 +7,7 @@ use orcmeta::tail::{Stripe, Tail};
 use super::ROWS_AT_ONCE;
 use crate::failure::Outcome;
 use crate::output::table::Table;
-use crate::output::text::{count, counted, size};
+use crate::output::text::{count, counted, digits, size};
 use crate::output::{Out, footnote};
 
 /// Cuts `runs` into pieces of at most `length`.
@@ -46,7 +46,7 @@ pub fn print(out: &mut Out, tail: &Tail, runs: &[Range<u64>], exact_bytes: bool)
         for (index, stripe) in page {
             (shown, rows, bytes) = (shown + 1, rows + stripe.rows, bytes + stripe.length());
             table.row([
-                index.to_string(),
+                digits(index),
                 count(stripe.offset),
                 length(stripe.length()),
                 length(stripe.index_length),

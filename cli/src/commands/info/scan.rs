@@ -78,8 +78,12 @@ pub fn scan(paths: &[PathBuf], access: &Access, jobs: Option<NonZeroUsize>) -> O
     bar.set_length(files.len() as u64);
 
     let remote = paths.iter().any(|path| access.is_remote(path));
-    let jobs =
-        jobs.map_or_else(|| if remote { NETWORK_JOBS } else { threads() }, NonZeroUsize::get);
+    let jobs = match jobs {
+        _ if files.len() == 1 => 1,
+        Some(jobs) => jobs.get(),
+        None if remote => NETWORK_JOBS,
+        None => threads(),
+    };
     let (next, schemas) = (AtomicUsize::new(0), Mutex::default());
     let work = || {
         let mut reader =
