@@ -35,12 +35,15 @@ def command_of(name: str) -> list[str]:
 class Driver:
     """One long-lived process that runs jobs on request."""
 
-    def __init__(self, name: str, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, name: str, environment: Mapping[str, str] | None = None, quiet: bool = False
+    ) -> None:
         self.name = name
         self.process = subprocess.Popen(
             command_of(name),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else None,
             text=True,
             env={**os.environ, **(environment or {})},
         )

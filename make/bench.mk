@@ -2,7 +2,7 @@ BENCHES += bench
 LINTS += bench-driver
 BENCH := target/bench
 
-.PHONY: bench-peers
+.PHONY: bench-peers bench-jobs
 
 # Our side of jobs a to d: target/bench/driver through C++, and driver-c through C.
 bench-driver: library
@@ -21,6 +21,9 @@ bench-peers:
 	$(COMPILE_CXX) -isystem $$orc/include benches/peers/peer_orc.cpp -o $(BENCH)/peer-orc \
 	  -L$$orc/lib -lorc -Wl,-rpath,$$orc/lib
 
-# ARGS go to benches/views.py: `make bench ARGS="fresh java"`, `make bench ARGS="--only 'big-*'"`.
-bench: bench-peers bench-driver bench-driver-java
+# Jobs a to d, and then every feature through every interface. Each part takes ARGS of its own.
+bench: bench-jobs bench-features
+
+# ARGS go to benches/views.py: `make bench-jobs ARGS="fresh java --only 'big-*'"`.
+bench-jobs: bench-peers bench-driver bench-driver-java
 	python3 benches/views.py $(ARGS)

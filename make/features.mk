@@ -1,7 +1,6 @@
-BENCHES += bench-features bench-features-java
 LINTS += features-driver features-driver-java
 
-.PHONY: features-peer chart
+.PHONY: bench-features features-peer chart
 
 features-driver: library
 	mkdir -p $(BENCH)
@@ -9,6 +8,8 @@ features-driver: library
 	$(CC) -O2 $(WARNINGS) -c benches/drivers/heap.c -o $(BENCH)/heap.o
 	$(CXX) $(BENCH)/features.o -o $(BENCH)/features $(LINK_ORCMETA)
 	$(CXX) $(BENCH)/features.o $(BENCH)/heap.o -o $(BENCH)/features-heap $(LINK_ORCMETA)
+	$(CC) -std=c99 -O2 $(WARNINGS) -Iinclude -c benches/features/features.c -o $(BENCH)/features-c.o
+	$(COMPILE_CXX) benches/drivers/driver_c.cpp $(BENCH)/features-c.o -o $(BENCH)/features-c $(LINK_ORCMETA)
 
 features-peer:
 	mkdir -p $(BENCH)
@@ -17,18 +18,17 @@ features-peer:
 	  -L$$orc/lib -lorc -Wl,-rpath,$$orc/lib
 
 features-driver-java: java
-	javac -Xlint:all -Werror -cp $(JAVA_JAR) -d $(BENCH)/binding benches/features/Features.java
+	javac -Xlint:all -Werror -cp $(JAVA_JAR) -d $(BENCH)/binding benches/features/Features.java \
+	  $(JAVA_BENCH)/src/main/java/io/orcmeta/bench/Jobs.java
 	printf '#!/bin/sh\nexec java -Xms512m -Xmx512m -XX:+AlwaysPreTouch -XX:+UseParallelGC -cp "%s" Features\n' \
 	  '$(abspath $(JAVA_JAR)):$(abspath $(BENCH)/binding)' >$(BENCH)/features-java
 	chmod +x $(BENCH)/features-java
 
 # ARGS go to benches/features.py: `make bench-features ARGS="growth --only 'prune-*'"`.
-bench-features: bench-peers bench-driver features-driver features-peer
-	python3 benches/features.py --python "$$($(PYORC))/bin/python" $(ARGS)
+bench-features: bench-peers bench-driver features-driver features-driver-java features-peer grpc-driver
+	python3 benches/features.py --python "$$($(PYORC))/bin/python" --tools "$$($(ORC_CPP))/bin" \
+	  $(if $(wildcard $(CORPUS)),--corpus $(CORPUS)) $(ARGS)
 
-bench-features-java: features-driver features-driver-java
-	python3 benches/features.py java $(ARGS)
-
-# Draws what `make bench` last measured.
+# Draws what `make bench-jobs` last measured.
 chart:
 	python3 benches/chart.py $(BENCH)/tuned.json docs/performance.svg

@@ -4,7 +4,7 @@ WITH_GRPC := $(CURDIR)/target/with_grpc
 SERVICE_PEERS := scripts/conda-env services seaweedfs=4.18 grpcurl
 GRPCIO := scripts/python-env grpc grpcio grpcio-tools
 
-.PHONY: grpc-examples
+.PHONY: grpc-examples grpc-driver
 
 grpc-examples: library
 	scripts/debian-packages cmake openssl libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
@@ -18,5 +18,12 @@ test-service: grpc-examples
 	ORCMETA_PEERS=$(WITH_GRPC):$$($(GRPCIO))/bin:$$($(SERVICE_PEERS))/bin \
 	  cargo test --locked --workspace --test server -- --ignored
 
-bench-service:
-	cargo bench --locked -p orcmeta-cli --bench service -- $$(benches/inputs)
+# The command and its load generator. The choice of packages is that of bench-peers, to share its build.
+grpc-driver:
+	mkdir -p $(BENCH)
+	program=$$(cargo build --release --locked -p orcmeta-cli -p orcmeta-peers --bench service \
+	  --message-format json-render-diagnostics | grep -o '[^"]*/deps/service-[0-9a-f]*' | tail -n 1); \
+	ln -sf $$program $(BENCH)/grpc
+
+bench-service: grpc-driver
+	$(BENCH)/grpc $$(benches/inputs)

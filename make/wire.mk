@@ -1,7 +1,6 @@
 TESTS += test-wire-abi
 PEER_TESTS += test-byte-order
 LONG_TESTS += test-wire-long
-BENCHES += bench-pages
 
 WIRE := $(CURDIR)/target/wire
 VECTORS := tests/wire/vectors
@@ -42,9 +41,3 @@ test-byte-order: $(PROTOBUF_JAR)
 # A million columns, through pages and back.
 test-wire-long:
 	cargo test --locked --workspace --test wire -- --ignored --skip exchange
-
-# Pages of every view, made and joined, by one pager and by a new one for each cursor.
-bench-pages: library
-	mkdir -p $(WIRE)
-	$(COMPILE_CXX) benches/pages/pages.cpp -o $(WIRE)/pages $(LINK_ORCMETA)
-	inputs=$$(benches/inputs); $(WIRE)/pages $$inputs/{typical,wide,many,big}-zstd.orc

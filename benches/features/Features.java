@@ -1,6 +1,7 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.orcmeta.*;
+import io.orcmeta.bench.Jobs;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -78,7 +79,7 @@ public final class Features {
       case "find-every-name" -> finding(loaded().schema().root().children());
       case "type-string" -> tail -> tail.schema().typeString().getBytes(UTF_8).length;
       case "file-statistics" -> tail -> counts(tail.fileStatistics());
-      case "stripe-statistics" -> tail -> counts(tail.stripeStatistics());
+      case "stripe-statistics" -> Jobs::allColumns;
       case "stored-statistics" -> Features::storedEntries;
       case "user-metadata" -> Features::userMetadata;
       case "compat" -> tail -> tail.compatibility().size();

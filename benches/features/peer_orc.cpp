@@ -1,8 +1,8 @@
-// The features of driver.cpp that Apache ORC C++ has too, with the same jobs and CHECKs.
+// The features of features.hpp that Apache ORC C++ has too, with the same jobs and CHECKs.
 #include <map>
 #include <orc/OrcFile.hh>
 
-#include "../drivers/protocol.hpp"
+#include "order.hpp"
 
 namespace {
 
@@ -32,9 +32,10 @@ uint64_t user_metadata(Reader reader) {
   return check;
 }
 
+Order order;
+
 uint64_t maximum(Reader reader) {
-  const auto chosen = uint32_t(std::max<uint64_t>(reader.getType().getSubtypeCount() / 20, 1) * 10);
-  const auto statistics = reader.getColumnStatistics(chosen);
+  const auto statistics = reader.getColumnStatistics(order.choice.value().column);
   return dynamic_cast<const orc::IntegerColumnStatistics&>(*statistics).getMaximum();
 }
 
@@ -52,18 +53,19 @@ const std::map<std::string, uint64_t (*)(Reader)> kFeatures = {
 }  // namespace
 
 int main() {
-  std::unique_ptr<orc::Reader> held;
   orc::ReaderOptions with_tail;
   return serve([&](const std::string& path, const std::string& job) -> uint64_t {
     const auto open = [&] { return orc::createReader(orc::readLocalFile(path), {}); };
-    const auto mode = job.substr(0, job.find(':')), feature = job.substr(mode.size() + 1);
-    if (mode == "prepare") {
-      held = open();
-      with_tail.setSerializedFileTail(held->getSerializedFileTail());
-      return 0;
-    }
+    order.parse(job);
+    const std::string &mode = order.mode, &feature = order.feature;
+    if (mode == "prepare") try {
+        if (feature != "import-file-tail") return kFeatures.at(feature)(*open()), 1;
+        return with_tail.setSerializedFileTail(open()->getSerializedFileTail()), 1;
+      } catch (const std::exception&) {
+        return 0;
+      }
     if (feature == "import-file-tail")
       return orc::createReader(std::make_unique<NoStream>(), with_tail)->getNumberOfRows();
-    return mode == "warm" ? kFeatures.at(feature)(*held) : kFeatures.at(feature)(*open());
+    return kFeatures.at(feature)(*open());
   });
 }

@@ -1,29 +1,19 @@
 //! Loads `orcmeta serve` from this machine: the rate of cached calls, memory under many streams,
-//! and overload. The argument is the folder of generated inputs. It takes under a minute.
-
-#[path = "../../cli/tests/common/mod.rs"]
-mod common;
-#[allow(dead_code)]
-#[path = "../../cli/tests/server/harness.rs"]
-mod harness;
+//! and overload. It takes under a minute.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::time::Duration;
-use std::{env, fs};
 
 use futures_util::future::join_all;
 use tokio::time::{Instant, sleep, sleep_until};
 use tonic::Status;
-use tonic_health::pb::HealthCheckRequest;
-use tonic_health::pb::health_client::HealthClient;
 
-use harness::{Client, RUNTIME, Server, request};
+use crate::calls::health;
+use crate::harness::{Client, RUNTIME, Server, request};
+use crate::serve;
 
 const SECOND: Duration = Duration::from_secs(1);
-
-async fn health(client: Client) -> Result<(), Status> {
-    HealthClient::new(client.0).check(HealthCheckRequest::default()).await.map(drop)
-}
 
 async fn schema(client: Client) -> Result<(), Status> {
     client
@@ -108,7 +98,7 @@ fn ticks(server: &Server) -> [f64; 2] {
 }
 
 fn cached_calls(root: &str) {
-    let server = Server::start(root, &[]);
+    let server = serve(root, &[]);
     let client = server.client();
     for callers in [1, 64] {
         let (mut best, mut calls, mut used) = ([0f64; 2], [0.0; 2], [[0.0; 2]; 2]);
@@ -138,7 +128,7 @@ fn cached_calls(root: &str) {
 }
 
 fn many_streams(root: &str, path: &'static str) {
-    let server = Server::start(root, &["--cache-bytes", "16MiB"]);
+    let server = serve(root, &["--cache-bytes", "16MiB"]);
     let (clients, other) = ((0..100).map(|_| server.client()).collect::<Vec<_>>(), server.client());
     let start = Instant::now();
     let streams = clients.into_iter().map(|client| {
@@ -163,7 +153,7 @@ fn many_streams(root: &str, path: &'static str) {
 }
 
 fn overload(root: &str) {
-    let server = Server::start(root, &[]);
+    let server = serve(root, &[]);
     let client = server.client();
     RUNTIME.block_on(async {
         let most = rate(&client, 8, statistics).await.max(rate(&client, 8, statistics).await);
@@ -181,10 +171,9 @@ fn overload(root: &str) {
     println!("  peak memory {:.0} MB", peak_megabytes(&server));
 }
 
-fn main() {
-    let root = env::args().nth(1).expect("usage: service INPUTS");
-    cached_calls(&root);
-    many_streams(&root, "big-zstd.orc");
-    many_streams(&root, "big-none.orc");
-    overload(&root);
+pub fn run(root: &str) {
+    cached_calls(root);
+    many_streams(root, "big-zstd.orc");
+    many_streams(root, "big-none.orc");
+    overload(root);
 }

@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /** Jobs a to d through the binding, with the same CHECK as every other driver. */
-final class Jobs {
+public final class Jobs {
   private Jobs() {}
 
   /** A job such as "c2" allows two threads. */
@@ -52,7 +52,7 @@ final class Jobs {
   }
 
   /** Every value of every column is decoded; CHECK folds counts and integer bounds. */
-  private static long allColumns(Tail tail) throws IOException {
+  public static long allColumns(Tail tail) throws IOException {
     long[] check = {0};
     try (Statistics table = tail.stripeStatistics()) {
       table.forEachColumn(

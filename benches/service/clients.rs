@@ -1,0 +1,29 @@
+//! Real clients of `orcmeta serve` on this machine. With the folder of generated inputs as its
+//! argument it loads the server; without, it is a driver for `benches/features.py`.
+
+mod calls;
+#[path = "../../cli/tests/common/mod.rs"]
+mod common;
+mod driver;
+#[allow(dead_code)]
+#[path = "../../cli/tests/server/harness.rs"]
+mod harness;
+mod load;
+
+use std::env;
+use std::process::Command;
+
+use harness::Server;
+
+/// `ORCMETA_COMMAND` names another build of the server.
+fn serve(root: &str, arguments: &[&str]) -> Server {
+    let mut command = env::var_os("ORCMETA_COMMAND").map_or_else(common::orcmeta, Command::new);
+    Server::of(command.args(["serve", "--root", root]).args(arguments))
+}
+
+fn main() {
+    match env::args().nth(1) {
+        Some(inputs) => load::run(&inputs),
+        None => driver::run(),
+    }
+}
