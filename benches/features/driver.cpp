@@ -98,7 +98,7 @@ class Runner {
     if (path != path_ || order_.feature != feature_) prepare(path);
     if (mode == "cold") return cold();
     if (mode == "warm") return job_.on_tail(tail());
-    if (mode == "cached") return job_.on_tail(cache_.open(path).value());
+    if (mode == "cached") return tail(), job_.on_tail(cache_.open(path).value());
     if (struct stat status; mode == "stat") return stat(path.c_str(), &status);
     if (mode == "slow") return count_slow_reads(path, job_);
     if (mode == "heap") return heap_growth(), cold(), heap_growth();
@@ -123,7 +123,7 @@ class Runner {
     path_ = path;
     feature_ = order_.feature;
     job_ = {};
-    if (std::exchange(tail_, {})) cache_.clear().value();
+    tail_ = {};
     choice_ = order_.choice ? *order_.choice : choose(tail(), feature_);
     job_ = features_.at(feature_)(path, choice_);
   }
@@ -137,7 +137,7 @@ class Runner {
   }
 
   const Tail& tail() {
-    if (!tail_) tail_ = cache_.open(path_).value();
+    if (!tail_) tail_ = (cache_ = Cache::create().value()).open(path_).value();
     return tail_;
   }
 
@@ -146,7 +146,7 @@ class Runner {
   }
 
   Features features_ = all();
-  Cache cache_ = Cache::create().value();
+  Cache cache_;
   Order order_;
   std::string path_, feature_;
   Choice choice_;
