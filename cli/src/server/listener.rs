@@ -11,9 +11,12 @@ use std::time::Duration;
 use futures_util::task::AtomicWaker;
 use futures_util::{Stream, stream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::net::TcpListener;
+use tokio::net::tcp::OwnedReadHalf;
+use tokio::sync::Semaphore;
 use tonic::transport::server::Connected;
+
+use super::outbox::Outbox;
 
 /// The other end of a connection. Each request carries it.
 pub struct Peer {
@@ -31,9 +34,9 @@ impl Peer {
 }
 
 pub struct Connection {
-    stream: TcpStream,
+    inbox: OwnedReadHalf,
+    outbox: Outbox,
     peer: Arc<Peer>,
-    _place: OwnedSemaphorePermit,
 }
 
 /// Clients that find no place wait in the kernel's queue.
@@ -42,7 +45,7 @@ pub fn connections(
     places: Arc<Semaphore>,
 ) -> impl Stream<Item = io::Result<Connection>> {
     stream::unfold((listener, places), |(listener, places)| async {
-        let _place = places.clone().acquire_owned().await.ok()?;
+        let place = places.clone().acquire_owned().await.ok()?;
         let (stream, address) = loop {
             match listener.accept().await {
                 Ok(accepted) => break accepted,
@@ -54,16 +57,19 @@ pub fn connections(
             }
         };
         let peer = Arc::new(Peer { address, is_cut: false.into(), reader: AtomicWaker::new() });
-        let connection = stream.set_nodelay(true).map(|()| Connection { stream, peer, _place });
+        let connection = stream.set_nodelay(true).map(|()| {
+            let (inbox, outgoing) = stream.into_split();
+            Connection { inbox, outbox: Outbox::new(outgoing, place), peer }
+        });
         Some((connection, (listener, places)))
     })
 }
 
 impl Connection {
-    fn stream(self: Pin<&mut Self>) -> io::Result<Pin<&mut TcpStream>> {
+    fn uncut(self: Pin<&mut Self>) -> io::Result<&mut Self> {
         match self.peer.is_cut.load(Ordering::Acquire) {
             true => Err(io::ErrorKind::ConnectionAborted.into()),
-            false => Ok(Pin::new(&mut self.get_mut().stream)),
+            false => Ok(self.get_mut()),
         }
     }
 }
@@ -83,7 +89,7 @@ impl AsyncRead for Connection {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         self.peer.reader.register(cx.waker());
-        self.stream()?.poll_read(cx, buffer)
+        Pin::new(&mut self.uncut()?.inbox).poll_read(cx, buffer)
     }
 }
 
@@ -93,7 +99,7 @@ impl AsyncWrite for Connection {
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.stream()?.poll_write(cx, bytes)
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
     }
 
     fn poll_write_vectored(
@@ -101,18 +107,18 @@ impl AsyncWrite for Connection {
         cx: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.stream()?.poll_write_vectored(cx, parts)
+        self.uncut()?.outbox.poll_write(cx, parts)
     }
 
     fn is_write_vectored(&self) -> bool {
         true
     }
 
-    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.stream()?.poll_flush(cx)
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(self.uncut().map(drop))
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.stream()?.poll_shutdown(cx)
+        self.uncut()?.outbox.poll_shutdown(cx).map(Ok)
     }
 }

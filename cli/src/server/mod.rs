@@ -7,6 +7,7 @@ mod gate;
 mod generation;
 mod listener;
 mod metrics;
+mod outbox;
 mod refusal;
 mod root;
 mod service;
