@@ -1,5 +1,5 @@
 //! The features of `benches/features/features.hpp` that the service offers, with the same CHECKs.
-//! A view is fetched and joined; "encode-VIEW" only fetches its pages.
+//! Pages are fetched and joined, as a caller needs them.
 
 use bytes::Bytes;
 use orcmeta::plan::{Column, Comparison, Literal, Predicate, Term};
@@ -42,7 +42,7 @@ impl Traffic {
 }
 
 pub enum Feature {
-    View { name: &'static str, join: bool },
+    View(&'static str),
     Plan(Option<Filter>),
     Send,
 }
@@ -68,11 +68,7 @@ impl Feature {
                 let all = Term::And(ids.clone().count() as u32);
                 ids.flat_map(|id| [Term::IsNull(Column::Id(id)), Term::Not]).chain([all]).collect()
             }
-            _ => {
-                let encoded = name.strip_prefix("encode-");
-                let name = VIEWS.into_iter().find(|view| *view == encoded.unwrap_or(name))?;
-                return Some(Self::View { name, join: encoded.is_none() });
-            }
+            _ => return VIEWS.into_iter().find(|view| *view == name).map(Self::View),
         };
         let message = Predicate::new(terms).unwrap().to_message().unwrap();
         Some(Self::Plan(Some(Filter::Predicate(message))))
@@ -80,7 +76,7 @@ impl Feature {
 
     pub async fn run(&self, client: &Client, path: &str, traffic: &mut Traffic) -> u64 {
         match self {
-            Self::View { name, join } => view(client, path, name, *join, traffic).await,
+            Self::View(name) => view(client, path, name, traffic).await,
             Self::Plan(filter) => plan(client, path, filter, traffic).await,
             Self::Send => {
                 let request = request!(StreamOrcFooterRequest { path: path });
@@ -112,7 +108,7 @@ async fn plan(client: &Client, path: &str, filter: &Option<Filter>, traffic: &mu
     }
 }
 
-async fn view(client: &Client, path: &str, name: &str, join: bool, traffic: &mut Traffic) -> u64 {
+async fn view(client: &Client, path: &str, name: &str, traffic: &mut Traffic) -> u64 {
     let (mut joiner, mut cursor, mut rows) = (Joiner::new(&Options::default()), Bytes::new(), 0);
     loop {
         let mut stub = client.stub();
@@ -136,17 +132,15 @@ async fn view(client: &Client, path: &str, name: &str, join: bool, traffic: &mut
                 stub.get_orc_statistics(request).await
             }
         });
-        if let Some(summary) = reply.summary {
-            rows = Joiner::of_page(summary, &Options::default()).unwrap().summary().unwrap().rows;
+        if !reply.summary.is_empty() {
+            let summary = Joiner::of_page(&reply.summary, &Options::default()).unwrap();
+            rows = summary.summary().unwrap().rows;
         }
-        let page = reply.page.unwrap();
-        cursor = page.next_cursor.clone();
-        if join {
-            joiner.push(page).unwrap();
+        joiner.push(&reply.page).unwrap();
+        if joiner.is_complete() {
+            return rows + check(&joiner, name).unwrap();
         }
-        if cursor.is_empty() {
-            return if join { rows + check(&joiner, name).unwrap() } else { 0 };
-        }
+        cursor = Bytes::copy_from_slice(joiner.next_cursor());
     }
 }
 

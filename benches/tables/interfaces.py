@@ -51,10 +51,8 @@ class Timer:
         if case.feature not in WITHOUT_TAIL:
             add("C++ cached", "features", "cached")
         if offers(self.driver("grpc"), case):
-            # The server cuts its pages a little smaller.
-            checked = not case.feature.startswith("encode-")
-            add("gRPC", "grpc", "cold", checked)
-            add("gRPC cached", "grpc", "cached", checked)
+            add("gRPC", "grpc", "cold")
+            add("gRPC cached", "grpc", "cached")
             add("wire", "grpc", "wire", checked=False)
         if (floor := FLOORS[case.feature]) in "ac":
             runs["floor"] = run_of(self.driver("floor"), case.file, floor, checked=False)
