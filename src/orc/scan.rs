@@ -82,6 +82,11 @@ impl<'a> Scanner<'a> {
         self.buffer.get(self.position..self.end).unwrap_or_default()
     }
 
+    /// Whether the whole message has been read, and no more.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.position == self.end
+    }
+
     #[inline(always)]
     fn at_end(&self) -> Scan<bool> {
         match self.position >= self.end {

@@ -91,15 +91,18 @@ impl Heap {
     }
 
     /// With `done` of `total` rows filled, makes room for the rest at the same rate. Doubling instead
-    /// would copy everything again, and leave up to half unused.
+    /// would copy everything again, and leave up to half unused. With all filled, it gives room back.
     pub(crate) fn expect_more(&mut self, done: usize, total: usize) {
         let (length, room) = (self.bytes.len(), self.bytes.capacity() - self.bytes.len());
         // The first rows may be unlike the rest, so they are believed only so far.
         let ahead = (total - done).min(done.saturating_mul(64));
-        let expected = length.div_ceil(done).saturating_mul(ahead).min(self.limit - length);
-        if room < expected.min(length) {
+        let expected = length.div_ceil(done.max(1)).saturating_mul(ahead);
+        if done == total && room > length / 4 + 4096 {
+            self.bytes.shrink_to_fit();
+        } else if room < expected.min(length) {
             // It is only a guess: what is really needed fails when it is pushed.
-            let _ = reserve(&mut self.bytes, expected + expected / 8);
+            let more = expected.saturating_add(expected / 8).min(self.limit - length);
+            let _ = reserve(&mut self.bytes, more);
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{Column, Schema, TypeKind};
 use crate::{Quoted, Result, Status, ensure, error};
 
 /// A few lookups are cheaper as scans than building the index would be.
-const SCANS_BEFORE_INDEX: u32 = 16;
+const SCANS_BEFORE_INDEX: u32 = 8;
 const ACID_FIELDS: [&str; 6] =
     ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
@@ -32,7 +32,13 @@ fn folded(name: &[u8]) -> String {
 }
 
 fn name_key(parent: u32, name: &[u8]) -> u32 {
-    XxHash3_64::oneshot(folded(name).as_bytes()) as u32 ^ parent
+    let is_folded = name.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    let hash = if is_folded {
+        XxHash3_64::oneshot(name)
+    } else {
+        XxHash3_64::oneshot(folded(name).as_bytes())
+    };
+    hash as u32 ^ parent
 }
 
 impl Schema {

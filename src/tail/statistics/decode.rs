@@ -85,16 +85,19 @@ impl Decoder {
                 continue;
             }
             let column = schema.at(id);
-            let parent = column
-                .parent()
-                .map(|parent| (steps[slots[parent.id() as usize] as usize], parent.kind()));
+            let parent = column.parent().and_then(|parent| {
+                Some((*steps.get(slots[parent.id() as usize] as usize)?, parent.kind()))
+            });
+            // Nothing vouches for a subtree that hangs from no root.
+            if parent.is_none() && id != 0 {
+                slots[id as usize] = UNUSED;
+                continue;
+            }
             let level = match parent {
                 None => Level::Root,
                 Some((step, TypeKind::Struct)) if step.level != Level::Nested => Level::Row,
                 _ => Level::Nested,
             };
-            // Nothing vouches for a subtree that hangs from no root.
-            let orphan = parent.map_or(id != 0, |(step, _)| step.rule == Rule::Nothing);
             let has_children = !column.child_ids().is_empty();
             parents += u32::from(has_children);
             slots[id as usize] = steps.len() as u32;
@@ -103,7 +106,7 @@ impl Decoder {
                 own: if has_children { parents } else { LEAF },
                 parent: parent.map_or(ABOVE_ROOT, |(step, _)| step.own),
                 position: (slot != ANCESTOR).then_some(slot),
-                rule: if orphan { Rule::Nothing } else { writer.rule(column) },
+                rule: writer.rule(column),
                 level,
             });
         }
@@ -117,7 +120,7 @@ impl Decoder {
     }
 
     /// Decodes at most [`BATCH`] stripes into the cells from `first`. Their entries are the
-    /// occurrences of `FIELD`, and `rows` has their row counts.
+    /// occurrences of `field`, and `rows` has their row counts.
     ///
     /// It goes a column at a time, so that each type has a short loop, and one stripe's numbers are
     /// read while another's are awaited.
@@ -130,7 +133,11 @@ impl Decoder {
         first: usize,
     ) -> Result<()> {
         let Self { writer, steps, nulls, table } = self;
-        for &step in &*steps {
+        for (index, &step) in steps.iter().enumerate() {
+            // Stripes without entries must not cost as much as the schema is long.
+            if index % 64 == 1 && stripes.iter().all(Scanner::is_finished) {
+                break;
+            }
             if step.skip > 0 {
                 Scanner::pass_each(stripes, field, step.skip)?;
             }
@@ -151,10 +158,6 @@ impl Decoder {
             }
             let by = &*writer;
             match step.rule {
-                Rule::Nothing => {
-                    Scanner::pass_each(stripes, field, 1)?;
-                    nulls[step.own as usize] = [Nulls::Unknown; BATCH];
-                }
                 Rule::Counts => fill!(None, |(), _, _| ()),
                 Rule::Boolean => fill!(Boolean, |stored, _, cell| by.boolean(stored, cell)),
                 Rule::Integer { bits } => {
@@ -185,6 +188,7 @@ impl Decoder {
     /// The table, less the string bounds that do not compare truly. All are checked in one search.
     fn finish(mut self) -> Statistics {
         self.table.retain_strings(|text| self.writer.compares_truly(text));
+        self.table.expect_more(self.table.len());
         self.table
     }
 }

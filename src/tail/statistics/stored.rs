@@ -211,6 +211,7 @@ impl Tail {
         self.scan_entries(stripes, self.options().threads, &mut |stripe, batch| {
             table.fill(&order, (stripe - start) as usize, batch, 1)
         })?;
+        table.heap.expect_more(table.len, table.len);
         Ok(table)
     }
 }

@@ -92,15 +92,14 @@ impl Writer {
     /// Plain statistics of an encrypted column describe its masked values.
     #[inline(always)]
     pub(super) fn vouches_for(&self, column: Column<'_>) -> bool {
-        self.known && !column.is_encrypted() && (column.id() == 0 || column.depth() > 0)
+        self.known && !column.is_encrypted()
     }
 
-    /// Which typed statistics of `column` to read, if any.
+    /// Which typed statistics of `column` to read, if any, given that the writer vouches for it.
     #[inline(always)]
     pub(super) fn rule(&self, column: Column<'_>) -> Rule {
         use TypeKind as T;
         match column.kind() {
-            _ if !self.vouches_for(column) => Rule::Nothing,
             T::Byte => Rule::Integer { bits: 8 },
             T::Short => Rule::Integer { bits: 16 },
             T::Int => Rule::Integer { bits: 32 },
@@ -133,7 +132,6 @@ impl Writer {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rule {
-    Nothing,
     Counts,
     Boolean,
     Integer { bits: u8 },
