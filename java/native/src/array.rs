@@ -117,10 +117,10 @@ impl Env {
         Ok(values)
     }
 
-    pub fn write<T: Element>(self, array: Array<T>, offset: usize, values: &[T]) -> Result<()> {
+    pub fn write(self, array: Array, offset: usize, values: &[u8]) -> Result<()> {
         check_range(offset, values.len(), self.length(array)?)?;
         // SAFETY: the range lies in the array.
-        unsafe { T::set(self, array.0.0, offset as jint, values) };
+        unsafe { u8::set(self, array.0.0, offset as jint, values) };
         Ok(())
     }
 

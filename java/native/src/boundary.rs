@@ -131,7 +131,6 @@ from_java! {
     u64: i64 = |_, raw| unsigned(raw);
     Object: Object = |_, raw| Ok(raw);
     Array: Array = |_, raw| Ok(raw);
-    Array<u64>: Array<u64> = |_, raw| Ok(raw);
     Vec<u8>: Array = |env, raw| env.read(raw);
     Vec<u32>: Array<u32> = |env, raw| all_unsigned(env.read(raw)?, |value| (value as i32).into());
     Vec<u64>: Array<u64> = |env, raw| all_unsigned(env.read(raw)?, |value| value as i64);

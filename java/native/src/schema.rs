@@ -1,12 +1,14 @@
 //! The schema of a tail or of a decoded message.
 
+use bytemuck::cast_slice;
 use orcmeta::Result;
-use orcmeta::tail::{Schema, Tail};
+use orcmeta::tail::{Schema, Tail, TypeKind};
 
-use crate::array::Array;
 use crate::boundary::AnyHandle;
 use crate::pack::Packer;
 use crate::views::Joined;
+
+const RECORD_BYTES: usize = 16;
 
 fn schema_of(owner: AnyHandle<'_>) -> Result<&Schema> {
     match owner.downcast::<Tail>() {
@@ -16,35 +18,36 @@ fn schema_of(owner: AnyHandle<'_>) -> Result<&Schema> {
 }
 
 natives! {
-    // As 32-bit numbers: the counts of columns and of children, six for each column, and the
-    // children's ids. Then the names.
-    fn schemaColumns(env, owner: AnyHandle<'_>) -> Array {
-        let schema = schema_of(owner)?;
-        let mut records = Vec::with_capacity(schema.len());
-        let mut children = Vec::with_capacity(schema.len());
-        let mut names = Vec::with_capacity(schema.len() * 8);
-        for column in schema.columns(0) {
-            names.extend_from_slice(column.name());
-            if column.kind().is_compound() {
-                children.extend_from_slice(column.child_ids());
+    fn schemaSize(_, owner: AnyHandle<'_>) -> i32 {
+        Ok(schema_of(owner)?.len() as i32)
+    }
+
+    // Four 32-bit numbers for each column; the names; the extras, which are children, a length,
+    // or a precision and a scale; then where the names and the extras start.
+    fn schemaColumns(_, owner: AnyHandle<'_>, start: u32, max: u32) -> Vec<u8> {
+        let columns = schema_of(owner)?.columns(start).take(max as usize);
+        let names_at = columns.len() * RECORD_BYTES;
+        let (mut out, mut extras) = (Vec::with_capacity(3 * names_at), Vec::with_capacity(columns.len()));
+        out.resize(names_at, 0);
+        for (index, column) in columns.enumerate() {
+            out.extend_from_slice(column.name());
+            match column.kind() {
+                TypeKind::Decimal => extras.extend(<[u32; 2]>::from(column.precision_and_scale())),
+                TypeKind::Char | TypeKind::Varchar => extras.push(column.max_length()),
+                _ if column.child_ids().is_empty() => {}
+                _ => extras.extend_from_slice(column.child_ids()),
             }
-            let (precision, scale) = column.precision_and_scale();
-            records.push([
+            let record = [
                 column.kind() as u32 | u32::from(column.is_encrypted()) << 8,
                 column.parent().map_or(u32::MAX, |parent| parent.id()),
-                names.len() as u32,
-                children.len() as u32,
-                // No kind has both.
-                column.max_length() | precision,
-                scale,
-            ]);
+                (out.len() - names_at) as u32,
+                extras.len() as u32,
+            ];
+            out[index * RECORD_BYTES..][..RECORD_BYTES].copy_from_slice(cast_slice(&record));
         }
-        let mut out = env.filler(8 + size_of_val(&*records) + children.len() * 4 + names.len())?;
-        out.put(&[records.len() as u32, children.len() as u32]);
-        out.put(&records);
-        out.put(&children);
-        out.put(&names);
-        Ok(out.finish())
+        extras.extend([names_at as u32, out.len() as u32]);
+        out.extend_from_slice(cast_slice(&extras));
+        Ok(out)
     }
 
     // What few columns have.

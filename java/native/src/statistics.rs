@@ -15,11 +15,13 @@ use crate::pack::Packer;
 /// Id, value kind, scale, then where the counts, minima, maxima, sums and marks start.
 type Header = [u32; 8];
 
+#[inline(always)]
 fn header(shape: ColumnShape, starts: [usize; 5]) -> Header {
     let [counts, min, max, sum, marks] = starts.map(|start| start as u32);
     [shape.id, shape.kind as u32, shape.scale, counts, min, max, sum, marks]
 }
 
+#[inline(always)]
 fn bytes_of(values: Values<'_>) -> &[u8] {
     match values {
         Values::None => &[],
@@ -31,6 +33,7 @@ fn bytes_of(values: Values<'_>) -> &[u8] {
     }
 }
 
+#[inline(always)]
 fn arrays<'a>(column: &ColumnStatistics<'a>) -> [&'a [u8]; 5] {
     const { assert!(size_of::<Marks>() == 5) };
     // SAFETY: `Marks` is five one-byte enums, so it has no padding.
@@ -81,25 +84,28 @@ fn addresses(bytes: &[u8]) -> Range<usize> {
     start..start + bytes.len()
 }
 
-/// Every column's header, which points into the values and the marks, and the addresses of those
-/// two and of the strings. A table lays its columns out in order, each with its counts first.
-fn locate(env: Env, table: &Statistics) -> Result<(Array, [Range<usize>; 3])> {
-    let mut out = env.filler(table.column_count() * size_of::<Header>())?;
-    let mut regions = [0..0, 0..0, addresses(strings(table))];
-    if let Some(first) = table.columns(0).next() {
-        let [counts, .., marks] = arrays(&first).map(addresses);
-        (regions[0], regions[1]) = (counts, marks);
-    }
-    for column in table.columns(0) {
-        let (arrays, mut starts) = (arrays(&column), [0; 5]);
-        for (index, array) in arrays.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
-            let (region, array) = (&mut regions[index / 4], addresses(array));
-            ensure!(array.start >= region.start, Internal, "a table is not in order");
-            (starts[index], region.end) = (array.start - region.start, array.end.max(region.end));
-        }
-        out.put(&header(column.shape, starts));
-    }
-    Ok((out.finish(), regions))
+/// The addresses of a table's values, marks and strings. It keeps each of the three in one block,
+/// with the columns in order and each column's counts first.
+fn regions(table: &Statistics) -> [Range<usize>; 3] {
+    let Some(last) = table.column_count().checked_sub(1) else {
+        return Default::default();
+    };
+    let [counts, .., first_marks] = arrays(&table.column(0)).map(addresses);
+    let [values @ .., last_marks] = arrays(&table.column(last)).map(addresses);
+    let end = values.into_iter().rfind(|array| !array.is_empty()).map_or(0, |array| array.end);
+    [counts.start..end, first_marks.start..last_marks.end, addresses(strings(table))]
+}
+
+/// Every column's header, counting from the addresses of the values and of the marks.
+fn headers_within(table: &Statistics, values: usize, marks: usize) -> Vec<Header> {
+    let locate = |column| {
+        // Nothing reads where an empty array starts.
+        let from = |base, array: &[u8]| array.as_ptr().addr().wrapping_sub(base);
+        let [counts, min, max, sum, own_marks] = arrays(&column);
+        let [counts, min, max, sum] = [counts, min, max, sum].map(|array| from(values, array));
+        header(column.shape, [counts, min, max, sum, from(marks, own_marks)])
+    };
+    table.columns(0).map(locate).collect()
 }
 
 /// The numbers of columns and of entries in each, and the first stripe if it is of stripes.
@@ -132,13 +138,14 @@ natives! {
 
     // Returns the headers. A buffer that would be empty is left as it is.
     fn statisticsLend(env, table: &Arc<Statistics>, buffers: Object) -> Array {
-        let (headers, regions) = locate(env, table)?;
+        let regions = regions(table);
+        let headers = headers_within(table, regions[0].start, regions[1].start);
         for (index, region) in regions.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
             // SAFETY: `Statistics.forEachColumn` reads only where headers and spans point, and only
             // while it keeps the table open.
             unsafe { env.lend(buffers, index, region.start, region.len()) }?;
         }
-        Ok(headers)
+        env.array(cast_slice(&headers))
     }
 
     fn statisticsMemory(_, table: &Arc<Statistics>) -> usize {

@@ -1,6 +1,8 @@
-//! Stripes, as six `long`s each.
+//! Stripes, in byte arrays: the JVM copies those several times faster than a `long[]`.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::slice;
 
 use orcmeta::Result;
 use orcmeta::tail::{Stripe, Tail, page};
@@ -10,61 +12,50 @@ use crate::jvm::Env;
 use crate::pack::Packer;
 use crate::views::Joined;
 
-const WORDS: usize = 6;
+const STRIPE_BYTES: usize = 48;
 /// As many as stay in the processor's first cache.
 const PAGE: usize = 256;
 
-type Slots<'a> = &'a mut [[u64; WORDS]];
+fn bytes_of(stripes: &[Stripe]) -> &[u8] {
+    const { assert!(size_of::<Stripe>() == STRIPE_BYTES) };
+    // SAFETY: a `Stripe` is six `u64`s, so it has no padding.
+    unsafe { slice::from_raw_parts(stripes.as_ptr().cast(), size_of_val(stripes)) }
+}
 
-#[inline(always)]
-fn storing(slots: Slots<'_>) -> impl FnMut(Stripe) {
-    let mut slots = slots.iter_mut();
-    move |it| {
+// Apart from its caller, the loop has every register to itself.
+#[inline(never)]
+fn fill<'a>(tail: &Tail, start: u64, page: &'a mut [MaybeUninit<Stripe>]) -> Result<&'a [Stripe]> {
+    let (max, mut slots) = (page.len(), page.iter_mut());
+    tail.for_each_stripe(start, max as u64, |stripe| {
         if let Some(slot) = slots.next() {
-            *slot = [
-                it.offset,
-                it.index_length,
-                it.data_length,
-                it.footer_length,
-                it.rows,
-                it.first_row,
-            ];
+            slot.write(stripe);
         }
-    }
+    })?;
+    let count = max - slots.len();
+    // SAFETY: that many have been written.
+    Ok(unsafe { slice::from_raw_parts(page.as_ptr().cast(), count) })
 }
 
-fn fill_from(tail: &Tail) -> impl Fn(u64, Slots<'_>) -> Result<()> {
-    |start, slots| tail.for_each_stripe(start, slots.len() as u64, storing(slots)).map(drop)
-}
-
-/// Writes `stripes` at the start of `out`. `fill` gives those from a number on.
-fn write(
-    env: Env,
-    out: Array<u64>,
-    stripes: Range<u64>,
-    fill: impl Fn(u64, Slots<'_>) -> Result<()>,
-) -> Result<Array<u64>> {
-    let mut page = [[0; WORDS]; PAGE];
+/// Writes `stripes` at the start of `out`.
+fn write(env: Env, tail: &Tail, stripes: Range<u64>, out: Array) -> Result<Array> {
+    let mut page = [MaybeUninit::<Stripe>::uninit(); PAGE];
     for start in stripes.clone().step_by(PAGE) {
-        let slots = &mut page[..(stripes.end - start).min(PAGE as u64) as usize];
-        fill(start, slots)?;
-        env.write(out, (start - stripes.start) as usize * WORDS, slots.as_flattened())?;
+        let count = (stripes.end - start).min(PAGE as u64) as usize;
+        let filled = fill(tail, start, &mut page[..count])?;
+        env.write(out, (start - stripes.start) as usize * STRIPE_BYTES, bytes_of(filled))?;
     }
     Ok(out)
 }
 
-fn room_for(env: Env, stripes: &Range<u64>) -> Result<Array<u64>> {
-    env.new_array(((stripes.end - stripes.start) as usize).saturating_mul(WORDS))
-}
-
 natives! {
-    fn tailStripes(env, tail: &Tail, start: u64, max: u64) -> Array<u64> {
+    fn tailStripes(env, tail: &Tail, start: u64, max: u64) -> Array {
         let stripes = page(start, max, tail.summary().stripe_count, "stripes")?;
-        write(env, room_for(env, &stripes)?, stripes, fill_from(tail))
+        let out = env.new_array((stripes.end - stripes.start) as usize * STRIPE_BYTES)?;
+        write(env, tail, stripes, out)
     }
 
-    fn tailStripesInto(env, tail: &Tail, start: u64, count: u32, out: Array<u64>) -> () {
-        write(env, out, start..start + u64::from(count), fill_from(tail)).map(drop)
+    fn tailStripesInto(env, tail: &Tail, start: u64, count: u32, out: Array) -> () {
+        write(env, tail, start..start + u64::from(count), out).map(drop)
     }
 
     fn tailStripeCount(_, tail: &Tail) -> u64 {
@@ -76,14 +67,7 @@ natives! {
         Ok(Packer::with(|out| _ = out.numbers([range.start, range.end])))
     }
 
-    fn joinerStripes(env, joined: &Joined) -> Array<u64> {
-        let joiner = joined.pages.get()?;
-        let stripes = joiner.items();
-        // Until the view is known to be whole, its size is only a claim.
-        joiner.stripes()?;
-        write(env, room_for(env, &stripes)?, stripes, |start, slots| {
-            joiner.stripes_from(start, slots.len())?.iter().copied().for_each(storing(slots));
-            Ok(())
-        })
+    fn joinerStripes(env, joined: &Joined) -> Array {
+        env.array(bytes_of(joined.pages.get()?.stripes()?))
     }
 }

@@ -6,6 +6,7 @@ use orcmeta::Result;
 use orcmeta::tail::{Options, Schema, Tail};
 use orcmeta::wire::{Form, Joiner, Pager, View};
 
+use crate::array::Array;
 use crate::boundary::{Exclusive, Handle};
 use crate::pack::{Packer, Unpacker};
 use crate::tail::pack_summary;
@@ -48,8 +49,8 @@ natives! {
         Pager::new(tail, view(Unpacker(&packed), columns)?, &cursor).map(Exclusive::handle)
     }
 
-    fn pagerNext(_, pager: &Exclusive<Pager>, max_bytes: u32) -> Option<Vec<u8>> {
-        Ok(pager.get()?.next_page(max_bytes as usize)?.map(Vec::from))
+    fn pagerNext(env, pager: &Exclusive<Pager>, max_bytes: u32) -> Option<Array> {
+        pager.get()?.next_page(max_bytes as usize)?.map(|page| env.array(&page)).transpose()
     }
 
     fn pagerCursor(_, pager: &Exclusive<Pager>) -> Option<Vec<u8>> {

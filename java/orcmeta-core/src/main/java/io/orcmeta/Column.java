@@ -11,6 +11,7 @@ import java.util.OptionalInt;
 public final class Column {
   private final Schema schema;
   private final int id;
+  private final ColumnPage page;
 
   /**
    * What a geometry or geography declares.
@@ -19,9 +20,10 @@ public final class Column {
    */
   public record Spatial(String coordinateSystem, int edgeAlgorithm) {}
 
-  Column(Schema schema, int id) {
+  Column(Schema schema, int id, ColumnPage page) {
     this.schema = schema;
     this.id = id;
+    this.page = page;
   }
 
   public int id() {
@@ -29,34 +31,34 @@ public final class Column {
   }
 
   public TypeKind kind() {
-    return TypeKind.of(schema.field(id, Schema.KIND) & 0xff);
+    return TypeKind.of(page.field(id, ColumnPage.KIND) & 0xff);
   }
 
   /** The field name; empty unless the parent is a struct. */
   public String name() {
-    return schema.name(schema.start(id, Schema.NAME_END), nameLength());
+    return page.name(id);
   }
 
   /** The field name as stored, which need not be UTF-8. */
   public byte[] nameBytes() {
-    return schema.nameBytes(schema.start(id, Schema.NAME_END), nameLength());
+    return page.nameBytes(id);
   }
 
   /** The length of {@link #nameBytes}. */
   public int nameLength() {
-    return schema.field(id, Schema.NAME_END) - schema.start(id, Schema.NAME_END);
+    return page.nameLength(id);
   }
 
   /** Empty for the root, and for a type that nothing refers to. */
   public Optional<Column> parent() {
-    int parent = schema.field(id, Schema.PARENT);
+    int parent = page.field(id, ColumnPage.PARENT);
     return parent < 0 ? Optional.empty() : Optional.of(schema.column(parent));
   }
 
   public List<Column> children() {
-    int start = schema.start(id, Schema.CHILDREN_END);
-    int count = schema.field(id, Schema.CHILDREN_END) - start;
-    return new IndexedList<>(count, index -> schema.column(schema.child(start + index)));
+    return new IndexedList<>(
+        hasLength() || kind() == TypeKind.DECIMAL ? 0 : page.extraCount(id),
+        index -> schema.column(page.extra(id, index)));
   }
 
   /**
@@ -69,22 +71,22 @@ public final class Column {
 
   /** Of a char or varchar, in characters; otherwise 0. */
   public int maxLength() {
-    return kind() == TypeKind.DECIMAL ? 0 : schema.field(id, Schema.SIZE);
+    return hasLength() ? page.extra(id, 0) : 0;
   }
 
   /** Of a decimal; otherwise 0. */
   public int precision() {
-    return kind() == TypeKind.DECIMAL ? schema.field(id, Schema.SIZE) : 0;
+    return kind() == TypeKind.DECIMAL ? page.extra(id, 0) : 0;
   }
 
   /** Of a decimal; otherwise 0. */
   public int scale() {
-    return schema.field(id, Schema.SCALE);
+    return kind() == TypeKind.DECIMAL ? page.extra(id, 1) : 0;
   }
 
   /** Whether it or an ancestor is encrypted, so that its plain statistics are of masked values. */
   public boolean isEncrypted() {
-    return schema.field(id, Schema.KIND) >> 8 != 0;
+    return page.field(id, ColumnPage.KIND) >> 8 != 0;
   }
 
   /** Keys and values in file order. */
@@ -116,6 +118,10 @@ public final class Column {
   /** What {@link Schema#find} resolves to this column; empty for the root. */
   public String path() {
     return new String(schema.owner.call(at -> Native.schemaPath(at, id)), UTF_8);
+  }
+
+  private boolean hasLength() {
+    return kind() == TypeKind.CHAR || kind() == TypeKind.VARCHAR;
   }
 
   @Override

@@ -131,7 +131,9 @@ final class Native {
 
   // schema.rs
 
-  static native byte[] schemaColumns(long owner) throws OrcMetaException;
+  static native int schemaSize(long owner) throws OrcMetaException;
+
+  static native byte[] schemaColumns(long owner, int start, int max);
 
   static native byte[] schemaDetails(long owner);
 
@@ -222,16 +224,16 @@ final class Native {
 
   // stripes.rs
 
-  static native long[] tailStripes(long tail, long start, long max) throws OrcMetaException;
+  static native byte[] tailStripes(long tail, long start, long max) throws OrcMetaException;
 
-  static native void tailStripesInto(long tail, long start, int count, long[] out)
+  static native void tailStripesInto(long tail, long start, int count, byte[] out)
       throws OrcMetaException;
 
   static native long tailStripeCount(long tail);
 
   static native byte[] tailStripesForRows(long tail, long start, long end) throws OrcMetaException;
 
-  static native long[] joinerStripes(long joiner) throws OrcMetaException;
+  static native byte[] joinerStripes(long joiner) throws OrcMetaException;
 
   // tail.rs
 

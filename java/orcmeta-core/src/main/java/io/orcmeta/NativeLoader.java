@@ -1,11 +1,20 @@
 package io.orcmeta;
 
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.nio.file.attribute.PosixFilePermission.OWNER_READ;
+import static java.nio.file.attribute.PosixFilePermission.OWNER_WRITE;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Finds the native library and loads it for this class loader. */
 final class NativeLoader {
@@ -66,9 +75,13 @@ final class NativeLoader {
   private static void loadCopy(InputStream library) {
     String folder = System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir"));
     try (library) {
-      Path copy = Files.createTempFile(Path.of(folder).toAbsolutePath(), "liborcmeta_jni", ".so");
+      // Files.createTempFile would first start SecureRandom, which takes longer than the copy.
+      String name = "liborcmeta_jni" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+      Path copy = Path.of(folder, name + ".so").toAbsolutePath();
+      var ownerOnly = PosixFilePermissions.asFileAttribute(Set.of(OWNER_READ, OWNER_WRITE));
+      var created = Files.newByteChannel(copy, Set.of(CREATE_NEW, WRITE), ownerOnly);
       try {
-        try (OutputStream out = Files.newOutputStream(copy)) {
+        try (OutputStream out = Channels.newOutputStream(created)) {
           library.transferTo(out);
         }
         System.load(copy.toString());

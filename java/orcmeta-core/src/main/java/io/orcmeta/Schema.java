@@ -2,8 +2,6 @@ package io.orcmeta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,23 +12,18 @@ import java.util.stream.Collectors;
 /**
  * A file's columns. Column 0 is the root, and a child's id is above its parent's.
  *
- * <p>Kinds, names, parents, children and sizes are copied to the Java heap in one step and outlive
- * the tail or view that they came from. Look-ups, type strings, paths and attributes ask the
- * library, so they need it open.
+ * <p>It needs the tail or joiner that it came from open, and copies only the parts that are read. A
+ * {@link Column}'s id, kind, name and sizes stay readable after that is closed.
  */
 public final class Schema {
-  private static final int HEADER_BYTES = 8;
-  private static final int RECORD_BYTES = 24;
+  private static final int PAGE_COLUMNS = 256;
 
   final Handle owner;
-  private final ByteBuffer packed;
   private final int size;
-  private final int childrenAt;
-  private final int namesAt;
-  private volatile Map<Integer, Details> details;
 
-  /** The 32-bit numbers that {@code schema.rs} packs for each column. */
-  static final int KIND = 0, PARENT = 1, NAME_END = 2, CHILDREN_END = 3, SIZE = 4, SCALE = 5;
+  // They are immutable, so a race at worst copies one twice.
+  private final ColumnPage[] pages;
+  private volatile Map<Integer, Details> details;
 
   record Details(
       List<Map.Entry<String, String>> attributes,
@@ -48,10 +41,8 @@ public final class Schema {
 
   Schema(Handle owner) throws OrcMetaException {
     this.owner = owner;
-    packed = Unpacker.wrap(owner.call(Native::schemaColumns));
-    size = packed.getInt(0);
-    childrenAt = HEADER_BYTES + size * RECORD_BYTES;
-    namesAt = childrenAt + packed.getInt(4) * Integer.BYTES;
+    size = owner.call(Native::schemaSize);
+    pages = new ColumnPage[(size - 1) / PAGE_COLUMNS + 1];
   }
 
   /** The number of columns, the root included. */
@@ -60,7 +51,9 @@ public final class Schema {
   }
 
   public Column column(int id) {
-    return new Column(this, Objects.checkIndex(id, size));
+    int number = Objects.checkIndex(id, size) / PAGE_COLUMNS;
+    ColumnPage page = pages[number];
+    return new Column(this, id, page == null || owner.isClosed() ? copyPage(number) : page);
   }
 
   public Column root() {
@@ -95,29 +88,14 @@ public final class Schema {
     return owner.call(Native::schemaIsAcid);
   }
 
-  int field(int id, int field) {
-    return packed.getInt(HEADER_BYTES + id * RECORD_BYTES + field * Integer.BYTES);
-  }
-
-  /** Where a column's name or children start, which is where those of the one before it end. */
-  int start(int id, int endField) {
-    return id == 0 ? 0 : field(id - 1, endField);
-  }
-
-  int child(int index) {
-    return packed.getInt(childrenAt + index * Integer.BYTES);
-  }
-
-  String name(int start, int length) {
-    return new String(packed.array(), namesAt + start, length, UTF_8);
-  }
-
-  byte[] nameBytes(int start, int length) {
-    return Arrays.copyOfRange(packed.array(), namesAt + start, namesAt + start + length);
+  private ColumnPage copyPage(int number) {
+    int start = number * PAGE_COLUMNS;
+    byte[] packed = owner.call(at -> Native.schemaColumns(at, start, PAGE_COLUMNS));
+    return pages[number] = new ColumnPage(start, packed);
   }
 
   Details details(int id) {
-    if (details == null) {
+    if (details == null || owner.isClosed()) {
       details =
           new Unpacker(owner.call(Native::schemaDetails))
               .list(in -> Map.entry(in.integer(), Details.unpack(in))).stream()

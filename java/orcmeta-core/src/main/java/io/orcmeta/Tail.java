@@ -107,14 +107,14 @@ public final class Tail extends Handle {
    */
   public void forEachStripe(Consumer<Stripe> visitor) throws OrcMetaException {
     long count = call(Native::tailStripeCount);
-    long[] page = new long[(int) Math.min(count, STRIPES_PER_PAGE) * StripeList.WORDS];
+    byte[] page = new byte[(int) Math.min(count, STRIPES_PER_PAGE) * StripeList.STRIPE_BYTES];
     for (long next = 0; next < count; next += STRIPES_PER_PAGE) {
       visitPage(next, (int) Math.min(count - next, STRIPES_PER_PAGE), page, visitor);
     }
   }
 
   // A method of its own is called often enough to be compiled fully, however few files there are.
-  private void visitPage(long start, int count, long[] page, Consumer<Stripe> visitor)
+  private void visitPage(long start, int count, byte[] page, Consumer<Stripe> visitor)
       throws OrcMetaException {
     run(at -> Native.tailStripesInto(at, start, count, page));
     for (int index = 0; index < count; index++) {

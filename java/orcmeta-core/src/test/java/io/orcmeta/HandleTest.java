@@ -27,6 +27,7 @@ class HandleTest {
   void useAfterCloseThrowsAndCopiesLiveOn() throws IOException {
     Tail tail = Fixtures.open("block_padding");
     Schema schema = tail.schema();
+    Column id = schema.column(1);
     List<Stripe> stripes = tail.stripes();
     Statistics table = tail.stripeStatistics(null);
     ColumnStatistics names = table.column(2);
@@ -37,10 +38,11 @@ class HandleTest {
       assertThrows(IllegalStateException.class, tail::summary);
       assertThrows(IllegalStateException.class, tail::schema);
       assertThrows(IllegalStateException.class, () -> schema.find("id"));
+      assertThrows(IllegalStateException.class, () -> schema.column(1));
       assertThrows(IllegalStateException.class, () -> table.column(2));
       assertEquals(400, shared.summary().rows());
     }
-    assertEquals("id", schema.column(1).name());
+    assertEquals("id", id.name());
     assertEquals(300, stripes.get(3).firstRow());
     assertEquals("d099", names.max().getString(3));
   }

@@ -1,12 +1,10 @@
 package io.orcmeta.bench;
 
-import io.orcmeta.Column;
 import io.orcmeta.ColumnStatistics;
 import io.orcmeta.OpenOptions;
 import io.orcmeta.Schema;
 import io.orcmeta.Statistics;
 import io.orcmeta.Tail;
-import io.orcmeta.TypeKind;
 import io.orcmeta.ValueKind;
 import io.orcmeta.Values;
 import java.io.IOException;
@@ -34,8 +32,7 @@ public final class Jobs {
     Schema schema = tail.schema();
     long check = tail.summary().rows();
     for (int id = 0; id < schema.size(); id++) {
-      Column column = schema.column(id);
-      check += column.kind() == TypeKind.UNKNOWN ? 0 : column.nameLength();
+      check += schema.column(id).nameLength();
     }
     return check;
   }
