@@ -79,7 +79,8 @@ final class Download implements AutoCloseable {
       }
       if (deadline.isExpired()) {
         String why = "the last attempt ended with " + ServiceException.describe(last);
-        throw failure(Status.DEADLINE_EXCEEDED.withDescription(why).withCause(last.getCause()));
+        throw new ServiceException(
+            first.getPath(), Status.Code.DEADLINE_EXCEEDED, why, last.getCause());
       } else if (Context.current().isCancelled()) {
         throw failure(Status.CANCELLED.withDescription("the caller's context was cancelled"));
       }

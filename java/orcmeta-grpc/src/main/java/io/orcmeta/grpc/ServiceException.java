@@ -17,12 +17,25 @@ public final class ServiceException extends IOException {
     code = status.getCode();
   }
 
+  ServiceException(String path, Status.Code code, String why, Throwable cause) {
+    super(path + ": " + code + ": " + why, cause);
+    this.code = code;
+  }
+
   public Status.Code code() {
     return code;
   }
 
+  /** With its deepest cause, since gRPC calls a refused certificate just an "io exception". */
   static String describe(Status status) {
-    return status.getCode()
-        + (status.getDescription() == null ? "" : ": " + status.getDescription());
+    String text = status.getCode().name();
+    if (status.getDescription() != null) {
+      text += ": " + status.getDescription().lines().findFirst().orElse("");
+    }
+    Throwable cause = status.getCause();
+    while (cause != null && cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    return cause == null ? text : text + " (" + cause + ")";
   }
 }
