@@ -153,6 +153,19 @@ fn fields_from_a_later_writer_stay_in_the_tail() {
 }
 
 #[test]
+fn a_field_between_two_stripes_is_in_the_tail_once() {
+    let craft = Craft::of(&common::data("codec_none"));
+    let (unknown, mut footer) = (craft::field(99, b"between"), craft.footer.clone());
+    let rest = Footer { stripes: footer.stripes.split_off(2), ..Default::default() };
+    let footer = [footer.encode_to_vec(), unknown.clone(), rest.encode_to_vec()].concat();
+    let file = orcmeta::source::Source::from_bytes(craft.with_sections(&[], &footer));
+    let split = cut(&Tail::open(&file, &Options::default()).unwrap(), u64::MAX).get(0).unwrap();
+    let (tail, _, footer) = parts(&split);
+    assert_eq!(footer.stripes, craft.footer.stripes);
+    assert_eq!(tail.footer.unwrap().windows(unknown.len()).filter(|it| *it == unknown).count(), 1);
+}
+
+#[test]
 fn splits_share_one_copy_of_a_wide_schema() {
     let mut craft = Craft::of(&common::data("wide_2000_columns"));
     let template = craft.footer.stripes[0].clone();

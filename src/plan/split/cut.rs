@@ -136,16 +136,28 @@ fn common_part(tail: &Tail) -> Result<FileTail> {
 }
 
 fn without(message: &[u8], dropped: &[u32]) -> Result<Vec<u8>> {
-    let (mut fields, mut kept, mut start) = (Scanner::new(message), Vec::new(), 0);
-    while let Some(tag) = fields.tag()? {
-        fields.skip(tag)?;
-        if !dropped.contains(&(tag >> 3)) {
-            reserve(&mut kept, fields.position() - start)?;
-            kept.extend_from_slice(&message[start..fields.position()]);
+    let (mut fields, mut kept) = (Scanner::new(message), Vec::new());
+    // Neighbours are copied together.
+    let (mut start, mut end) = (0, 0);
+    loop {
+        let tag = fields.tag()?;
+        match tag {
+            Some(tag @ 8..) if tag & 7 == 2 => _ = fields.message()?,
+            Some(tag) => fields.skip(tag)?,
+            None => {}
         }
-        start = fields.position();
+        if tag.is_none_or(|tag| dropped.contains(&(tag >> 3))) {
+            if start < end {
+                reserve(&mut kept, end - start)?;
+                kept.extend_from_slice(&message[start..end]);
+            }
+            start = fields.position();
+        }
+        end = fields.position();
+        if tag.is_none() {
+            return Ok(kept);
+        }
     }
-    Ok(kept)
 }
 
 /// Walks the footer's stripe entries once, from each run to the next.
@@ -168,20 +180,26 @@ impl<'a> Entries<'a> {
         Self { tail, fields, index: 0, encryption_id: 0, keys, entry_has_keys: false, scratch }
     }
 
+    #[inline(always)]
     fn next(&mut self) -> Result<&'a [u8]> {
         let entry = self.fields.find(Footer::STRIPES)?.ok_or(Malformed::Overrun)?.rest();
         if self.tail.summary().encrypted {
-            let stored = StripeInformation::decode(self.tail.footer_bytes().slice_ref(entry))
-                .map_err(|cause| error!(Corrupt, "stripe {}: {cause}", self.index))?;
-            self.encryption_id =
-                stored.encrypt_stripe_id.unwrap_or(self.encryption_id.wrapping_add(1));
-            self.entry_has_keys = !stored.encrypted_local_keys.is_empty();
-            if self.entry_has_keys {
-                self.keys = stored.encrypted_local_keys;
-            }
+            self.note_encryption(entry)?;
         }
         self.index += 1;
         Ok(entry)
+    }
+
+    #[cold]
+    fn note_encryption(&mut self, entry: &[u8]) -> Result<()> {
+        let stored = StripeInformation::decode(self.tail.footer_bytes().slice_ref(entry))
+            .map_err(|cause| error!(Corrupt, "stripe {}: {cause}", self.index))?;
+        self.encryption_id = stored.encrypt_stripe_id.unwrap_or(self.encryption_id.wrapping_add(1));
+        self.entry_has_keys = !stored.encrypted_local_keys.is_empty();
+        if self.entry_has_keys {
+            self.keys = stored.encrypted_local_keys;
+        }
+        Ok(())
     }
 
     /// The stripes and the row count of the run's footer.
@@ -217,8 +235,18 @@ impl<'a> Entries<'a> {
             inherited.encrypted_local_keys = self.keys.clone();
         }
         put_field(&mut footer, Footer::STRIPES, &[first, &inherited.encode_to_vec()])?;
+        let (start, mut usual_length) = (self.fields, 0);
         for _ in 1..range.stripe_count {
-            put_field(&mut footer, Footer::STRIPES, &[self.next()?])?;
+            usual_length += 2 + self.next()?.len();
+        }
+        // If each has the shortest key and length and nothing lies between them, they go as they are.
+        let mut rest = Scanner::new(&start.rest()[..self.fields.position() - start.position()]);
+        if rest.rest().len() == usual_length {
+            reserve(&mut footer, usual_length)?;
+            footer.extend_from_slice(std::mem::take(&mut rest).rest());
+        }
+        while let Some(entry) = rest.find(Footer::STRIPES)? {
+            put_field(&mut footer, Footer::STRIPES, &[entry.rest()])?;
         }
         uint64::encode(NUMBER_OF_ROWS, &(range.first_row + range.rows), &mut footer);
         self.scratch = footer;
