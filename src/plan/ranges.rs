@@ -11,16 +11,6 @@ pub(super) enum Key<B> {
 
 pub(super) type Edge = Key<Vec<u8>>;
 
-impl Edge {
-    #[inline(always)]
-    fn borrowed(&self) -> Key<&[u8]> {
-        match self {
-            Self::Number(number) => Key::Number(*number),
-            Self::Bytes(bytes) => Key::Bytes(bytes),
-        }
-    }
-}
-
 /// Neighbouring doubles get neighbouring numbers, and both zeros get 0.
 #[inline(always)]
 pub(super) fn double_key(value: f64) -> i128 {
@@ -45,12 +35,26 @@ pub(super) type Outcomes = [bool; 3];
 #[derive(Clone, Debug)]
 pub(super) struct Ranges {
     starts_inside: bool,
-    edges: Arc<Vec<Edge>>,
+    edges: Arc<Edges>,
+}
+
+/// Numbers come before bytes. Apart, each kind is searched without asking which it is.
+#[derive(Clone, Debug, Default)]
+struct Edges {
+    numbers: Vec<i128>,
+    bytes: Vec<Vec<u8>>,
 }
 
 impl Ranges {
-    fn new(starts_inside: bool, edges: Vec<Edge>) -> Self {
-        Self { starts_inside, edges: Arc::new(edges) }
+    fn new(starts_inside: bool, edges: impl IntoIterator<Item = Edge>) -> Self {
+        let mut apart = Edges::default();
+        for edge in edges {
+            match edge {
+                Key::Number(number) => apart.numbers.push(number),
+                Key::Bytes(bytes) => apart.bytes.push(bytes),
+            }
+        }
+        Self { starts_inside, edges: Arc::new(apart) }
     }
 
     pub fn all() -> Self {
@@ -60,7 +64,7 @@ impl Ranges {
     pub fn around(Place(from, to): Place, [less, equal, greater]: Outcomes) -> Self {
         let equal = if from == to { less } else { equal };
         let edges = [(less != equal).then_some(from), (equal != greater).then_some(to)];
-        Self::new(less, edges.into_iter().flatten().collect())
+        Self::new(less, edges.into_iter().flatten())
     }
 
     /// The values at any of `places`. It sorts only once, however many they are.
@@ -93,7 +97,7 @@ impl Ranges {
     /// The intersection of `sets` if `all`, and otherwise their union.
     pub fn join(mut sets: Vec<Self>, all: bool) -> Self {
         // Engines put IS NOT NULL beside most conditions, which must not cost a copy of a long list.
-        sets.retain(|set| set.starts_inside != all || !set.edges.is_empty());
+        sets.retain(|set| set.starts_inside != all || set.edge_count() > 0);
         if sets.len() == 1 {
             return sets.remove(0);
         }
@@ -102,8 +106,10 @@ impl Ranges {
         let mut steps = Vec::with_capacity(sets.iter().map(Self::edge_count).sum());
         for set in sets {
             let first = if set.starts_inside { -1 } else { 1 };
-            let edges = Arc::unwrap_or_clone(set.edges);
-            steps.extend(edges.into_iter().zip([first, -first].into_iter().cycle()));
+            let Edges { numbers, bytes } = Arc::unwrap_or_clone(set.edges);
+            let edges =
+                numbers.into_iter().map(Key::Number).chain(bytes.into_iter().map(Key::Bytes));
+            steps.extend(edges.zip([first, -first].into_iter().cycle()));
         }
         steps.sort_unstable();
         let (starts_inside, mut edges) = (covering >= needed, Vec::new());
@@ -119,27 +125,36 @@ impl Ranges {
     }
 
     pub fn edge_count(&self) -> usize {
-        self.edges.len()
+        self.edges.numbers.len() + self.edges.bytes.len()
     }
 
     pub fn is_all(&self) -> bool {
-        self.starts_inside && self.edges.is_empty()
+        self.starts_inside && self.edge_count() == 0
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let bytes = |edge: &Edge| if let Key::Bytes(bytes) = edge { bytes.capacity() } else { 0 };
-        self.edges.capacity() * size_of::<Edge>() + self.edges.iter().map(bytes).sum::<usize>()
+        let Edges { numbers, bytes } = &*self.edges;
+        numbers.capacity() * size_of::<i128>()
+            + bytes.capacity() * size_of::<Vec<u8>>()
+            + bytes.iter().map(Vec::capacity).sum::<usize>()
     }
 
     /// Whether a member lies between the bounds, both included. `None` is no bound.
     #[inline(always)]
     pub fn overlaps(&self, min: Option<Key<&[u8]>>, max: Option<Key<&[u8]>>) -> bool {
-        let passed = min.map_or(0, |min| self.edges.partition_point(|edge| edge.borrowed() <= min));
+        let Edges { numbers, bytes } = &*self.edges;
+        let passed = match min {
+            None => 0,
+            Some(Key::Number(min)) => numbers.partition_point(|&edge| edge <= min),
+            Some(Key::Bytes(min)) => numbers.len() + bytes.partition_point(|edge| **edge <= *min),
+        };
         is_inside_after(self.starts_inside, passed)
-            || self
-                .edges
-                .get(passed)
-                .is_some_and(|next| max.is_none_or(|max| next.borrowed() <= max))
+            || match max {
+                None => passed < self.edge_count(),
+                Some(Key::Number(max)) => numbers.get(passed).is_some_and(|&next| next <= max),
+                Some(Key::Bytes(max)) => (passed.checked_sub(numbers.len()))
+                    .is_none_or(|at| bytes.get(at).is_some_and(|next| **next <= *max)),
+            }
     }
 }
 

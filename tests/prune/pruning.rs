@@ -56,7 +56,8 @@ fn a_long_list_serves_columns_of_any_type_in_turn() {
     let (integers, doubles) = (open("stripes_1000"), open("nan_first"));
     let list = (-40..0).chain([61, 5000]).map(Literal::Integer).collect();
     let fresh = Predicate::new([Term::In(Column::Id(1), list)]).unwrap();
-    let (mut used, size) = (fresh.clone(), fresh.memory_bytes());
+    let mut used = fresh.clone();
+    let size = used.memory_bytes();
     for _ in 0..2 {
         assert_eq!(prune(&integers, &used).unwrap().stripes, [6, 500]);
         assert_eq!(prune(&doubles, &used), prune(&doubles, &fresh.clone()));
