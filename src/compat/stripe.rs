@@ -52,6 +52,13 @@ pub(super) struct Layout {
 #[inline(always)]
 pub(super) fn numbers<const N: usize>(mut fields: Scanner<'_>) -> Scan<[u64; N]> {
     let mut numbers = [0; N];
+    // Writers put them in order, which needs no search for each one's place.
+    for (field, number) in (1..).zip(&mut numbers) {
+        let mut ahead = fields;
+        if ahead.tag()? == Some(field << 3) {
+            (*number, fields) = (ahead.uint64()?, ahead);
+        }
+    }
     while let Some(tag) = fields.tag()? {
         match numbers.get_mut((tag as usize >> 3).wrapping_sub(1)) {
             Some(number) if tag & 7 == 0 => *number = fields.uint64()?,

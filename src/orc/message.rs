@@ -13,11 +13,23 @@ pub trait Message<'a>: Default {
 
     #[inline(always)]
     fn parse(fields: Scanner<'a>) -> Scan<Self> {
-        let usual = fields
-            .run()
-            .and_then(|(mut run, end)| Self::read_run(&mut run).filter(|_| run.position() == end));
-        usual.map_or_else(|| in_any_shape(fields), Ok)
+        in_usual_shape(fields).map_or_else(|| in_any_shape(fields), Ok)
     }
+
+    /// Fails as [`Message::parse`] does, and is far quicker than dropping what that gives.
+    #[inline(never)]
+    fn check(fields: Scanner<'a>) -> Scan<()> {
+        match in_usual_shape::<Self>(fields) {
+            Some(_) => Ok(()),
+            None => in_any_shape::<Self>(fields).map(drop),
+        }
+    }
+}
+
+#[inline(always)]
+fn in_usual_shape<'a, M: Message<'a>>(fields: Scanner<'a>) -> Option<M> {
+    let (mut run, end) = fields.run()?;
+    M::read_run(&mut run).filter(|_| run.position() == end)
 }
 
 #[inline(never)]

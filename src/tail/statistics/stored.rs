@@ -19,7 +19,7 @@ pub struct StoredColumns<'a> {
 
 impl<'a> StoredColumns<'a> {
     /// Lends `visit` the next entry. An entry is large, and this spares moving it.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn with_next<T>(
         &mut self,
         visit: impl FnOnce(&Stored<'a>) -> T,
@@ -146,7 +146,7 @@ impl StoredStatistics {
             let cells = &mut self.cells[position * self.len + first..][..stripes.len()];
             for (entries, cell) in stripes.iter_mut().zip(cells) {
                 if let Some(entry) = entries.find(field)? {
-                    Stored::parse(entry)?;
+                    Stored::check(entry)?;
                     *cell = self.heap.push_from(entry.rest(), &entry)?;
                 }
             }

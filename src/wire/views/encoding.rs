@@ -19,12 +19,16 @@ const fn key(field: u8, wire_type: WireType) -> u8 {
 /// What one element of a `repeated bytes` field takes.
 #[inline]
 pub(super) fn field_bytes(length: usize) -> usize {
-    1 + encoded_len_varint(length as u64) + length
+    length + if length < 0x80 { 2 } else { 1 + encoded_len_varint(length as u64) }
 }
 
 #[inline]
-pub(super) fn put_varint(out: &mut Vec<u8>, value: u32) {
-    encode_varint(value.into(), out);
+pub(super) fn put_varint(out: &mut Vec<u8>, mut value: u32) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
 }
 
 #[inline]
@@ -36,7 +40,11 @@ pub(super) fn put_number(out: &mut Vec<u8>, field: u8, value: u32) {
 /// Appends what precedes `length` bytes of a field.
 #[inline]
 pub(super) fn put_length(out: &mut Vec<u8>, field: u8, length: usize) {
-    out.push(key(field, WireType::LengthDelimited));
+    let key = key(field, WireType::LengthDelimited);
+    if length < 0x80 {
+        return out.extend_from_slice(&[key, length as u8]);
+    }
+    out.push(key);
     encode_varint(length as u64, out);
 }
 
@@ -118,7 +126,19 @@ impl<'a> Usual<'a> {
 
     #[inline(always)]
     fn varint(&mut self) -> Option<u64> {
-        decode_varint(&mut self.0).ok()
+        // Three bytes hold every column id and nearly every length.
+        let mut value = 0;
+        for (at, &byte) in self.0.iter().take(3).enumerate() {
+            value |= u64::from(byte & 0x7f) << (7 * at);
+            if byte < 0x80 {
+                self.0 = &self.0[at + 1..];
+                return Some(value);
+            }
+        }
+        let mut rest = self.0;
+        let value = decode_varint(&mut rest).ok();
+        self.0 = rest;
+        value
     }
 
     #[inline(always)]
@@ -157,7 +177,11 @@ impl<'a> Usual<'a> {
     /// A packed list of `uint32`, or of an enum.
     pub(super) fn numbers(&mut self, field: u8) -> Option<Vec<u32>> {
         let mut packed = Self(self.bytes(field)?);
-        let mut numbers = Vec::with_capacity(packed.0.len());
+        if packed.0.is_ascii() {
+            return Some(packed.0.iter().map(|&byte| byte.into()).collect());
+        }
+        let mut numbers =
+            Vec::with_capacity(packed.0.iter().filter(|byte| byte.is_ascii()).count());
         while !packed.0.is_empty() {
             numbers.push(packed.varint()? as u32);
         }

@@ -66,7 +66,7 @@ impl<'a> Cells<'a> {
         for (at, (&flag, span)) in self.present.iter().zip(&self.entries.spans).enumerate() {
             ensure!(flag <= 1, Corrupt, "present has a byte above 1");
             if flag == 1
-                && let Err(cause) = Stored::parse(span.scan(self.entries.bytes))
+                && let Err(cause) = Stored::check(span.scan(self.entries.bytes))
             {
                 return Err(Error::from(cause).within(format_args!("entries[{at}]")));
             }

@@ -58,6 +58,20 @@ fn lists(kind: usize) -> [List; 3] {
     [bounds, bounds, sum]
 }
 
+/// Has `$work` compiled apart for a `$height` of 1. The file's statistics and wide stripes have such
+/// pages, where setting up a loop over rows would cost more than the cell.
+macro_rules! by_height {
+    ($height:ident, $work:expr) => {
+        match $height {
+            1 => {
+                let $height = 1;
+                $work
+            }
+            _ => $work,
+        }
+    };
+}
+
 /// What a cell takes in a page, without its strings.
 pub(super) fn cell_bytes(kind: ValueKind) -> usize {
     let value_bytes = |list| match list {
@@ -93,7 +107,7 @@ struct Written {
 }
 
 impl Written {
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, values: Values<'_>, rows: Range<usize>, heap: &[u8]) {
         let [integers, doubles, lows, highs, seconds] = &mut self.words;
         match values {
@@ -129,19 +143,23 @@ pub(super) fn fill(
     block: &Block,
     page: impl FnOnce(Field<'_>) -> Result<Bytes>,
 ) -> Result<Bytes> {
-    let (rows, width) = (&block.rows, block.columns.len());
+    let (width, height) = (block.columns.len(), block.rows.len());
     let (mut kinds, mut scales) = (Vec::with_capacity(width), Vec::with_capacity(width));
-    let mut counts = Vec::with_capacity(width * rows.len());
-    let mut marks = Vec::with_capacity(width * rows.len());
+    let mut counts = Vec::with_capacity(width * height);
+    let mut marks = Vec::with_capacity(width * height);
     let mut parts: [Written; 3] = Default::default();
     for column in table.columns(block.columns.start).take(width) {
         kinds.push(column.shape.kind as u8);
         put_varint(&mut scales, column.shape.scale);
-        counts.extend(column.counts[rows.clone()].iter().map(|count| count.to_le_bytes()));
-        marks.extend_from_slice(&column.marks[rows.clone()]);
-        for (part, values) in parts.iter_mut().zip([column.min, column.max, column.sum]) {
-            part.append(values, rows.clone(), column.heap);
-        }
+        by_height!(height, {
+            let rows = block.rows.start..block.rows.start + height;
+            let [min, max, sum] = &mut parts;
+            counts.extend(column.counts[rows.clone()].iter().map(|count| count.to_le_bytes()));
+            marks.extend_from_slice(&column.marks[rows.clone()]);
+            min.append(column.min, rows.clone(), column.heap);
+            max.append(column.max, rows.clone(), column.heap);
+            sum.append(column.sum, rows, column.heap);
+        });
     }
     check_counts(&counts)?;
     let mut picked = Vec::with_capacity(size_of_val(&*marks));
@@ -203,8 +221,7 @@ impl<'a> Part<'a> {
         })
     }
 
-    /// `tally` counts columns of `height` values.
-    fn check(&self, tally: &Tally, height: usize) -> Result<()> {
+    fn check(&self, tally: &Tally) -> Result<()> {
         const SECOND: u32 = 1_000_000_000;
         for (list, field, length) in [
             (List::Integers, "integers", self.integers.len()),
@@ -215,7 +232,7 @@ impl<'a> Part<'a> {
             (List::Timestamps, "nanos", self.nanos.len()),
             (List::Strings, "strings", self.strings.len()),
         ] {
-            lengths((tally[list as usize] * height) as u64, &[(field, length)])?;
+            lengths(tally[list as usize] as u64, &[(field, length)])?;
         }
         let mut nanos = self.nanos.iter().copied().map(u32::from_le_bytes).enumerate();
         if let Some((at, nanos)) = nanos.find(|&(_, nanos)| nanos >= SECOND) {
@@ -300,30 +317,31 @@ impl<'a> Cells<'a> {
             let highest = marks.iter().fold(0, |highest, &mark| mark.max(highest));
             ensure!((highest as usize) < MARKS.len(), Corrupt, "{field} has a byte of {highest}");
         }
-        let height = height as usize;
+        let (height, mut of_kind) = (height as usize, [0; KINDS.len()]);
+        self.kinds.iter().for_each(|&kind| of_kind[kind as usize] += height);
         for (part, name) in PARTS.into_iter().enumerate() {
             let mut tally = Tally::default();
-            for (at, &kind) in self.kinds.iter().enumerate() {
-                let list = lists(kind as usize)[part];
-                tally[list as usize] += 1;
-                let marks = || &self.marks[part + 1][at * height..][..height];
-                ensure!(
-                    list != List::None || marks().iter().fold(0, |bits, mark| bits | mark) == 0,
-                    Corrupt,
-                    "{name}_marks marks a value that kinds[{at}] does not have"
-                );
-            }
-            self.parts[part].check(&tally, height).map_err(|error| error.within(name))?;
+            (0..KINDS.len()).for_each(|kind| tally[lists(kind)[part] as usize] += of_kind[kind]);
+            self.parts[part].check(&tally).map_err(|error| error.within(name))?;
         }
-        self.check_order(height)
+        by_height!(height, self.check_columns(height))
     }
 
-    /// Refuses a minimum above its maximum, and a bound that is NaN.
-    fn check_order(&self, height: usize) -> Result<()> {
+    /// Refuses a mark without a value, a minimum above its maximum, and a bound that is NaN.
+    #[inline(always)]
+    fn check_columns(&self, height: usize) -> Result<()> {
         let mut taken = Tally::default();
         for (at, &kind) in self.kinds.iter().enumerate() {
-            let list = KINDS[kind as usize].1;
-            let (cells, first) = (at * height..(at + 1) * height, taken[list as usize]);
+            let (cells, lists) = (at * height..at * height + height, lists(kind as usize));
+            for part in (0..PARTS.len()).filter(|&part| lists[part] == List::None) {
+                ensure!(
+                    self.marks[part + 1][cells.clone()].iter().fold(0, |bits, it| bits | it) == 0,
+                    Corrupt,
+                    "{} marks a value that kinds[{at}] does not have",
+                    MARK_LISTS[part + 1]
+                );
+            }
+            let (list, first) = (lists[0], taken[lists[0] as usize]);
             taken[list as usize] += height;
             let in_order = match list {
                 List::None => true,
@@ -383,10 +401,17 @@ impl<'a> Cells<'a> {
         let mut shift =
             |part: usize| Result::Ok(table.heap.push(self.parts[part].strings.bytes)?.offset);
         let shifts = [shift(0)?, shift(1)?, 0];
-        let (height, mut taken) = (block.rows.len(), [Tally::default(); 3]);
+        let height = block.rows.len();
+        by_height!(height, self.copy(block, height, shifts, table));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn copy(&self, block: &Block, height: usize, shifts: [u32; 3], table: &mut Statistics) {
+        let mut taken = [Tally::default(); 3];
         for (at, (column, &kind)) in block.columns.clone().zip(&self.kinds).enumerate() {
             let slots = table.slots(KINDS[kind as usize].0, column, block.rows.start, height);
-            let cells = at * height..(at + 1) * height;
+            let cells = at * height..at * height + height;
             for (slot, count) in slots.counts.iter_mut().zip(&self.counts[cells.clone()]) {
                 *slot = u64::from_le_bytes(*count);
             }
@@ -402,13 +427,12 @@ impl<'a> Cells<'a> {
                     nulls: NULLS[usize::from(nulls[row] & 3)],
                 };
             }
-            for (part, words) in [slots.min, slots.max, slots.sum].into_iter().enumerate() {
-                let list = lists(kind as usize)[part];
-                let first = &mut taken[part][list as usize];
-                self.parts[part].copy(list, *first, marks(part + 1), shifts[part], words);
+            let (lists, slots) = (lists(kind as usize), [slots.min, slots.max, slots.sum]);
+            for (part, marks) in [min, max, sum].into_iter().enumerate() {
+                let first = &mut taken[part][lists[part] as usize];
+                self.parts[part].copy(lists[part], *first, marks, shifts[part], slots[part]);
                 *first += height;
             }
         }
-        Ok(())
     }
 }
