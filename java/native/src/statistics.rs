@@ -108,10 +108,12 @@ fn headers_within(table: &Statistics, values: usize, marks: usize) -> Vec<Header
     table.columns(0).map(locate).collect()
 }
 
-/// The numbers of columns and of entries in each, and the first stripe if it is of stripes.
+/// The numbers of columns and of entries in each, and the stripes unless it is of the file.
 pub fn packed_extent(columns: usize, entries: usize, stripes: Option<Range<u64>>) -> Packer {
     Packer::with(|out| {
-        out.count(columns).count(entries).optional(stripes, |out, it| _ = out.number(it.start));
+        out.count(columns)
+            .count(entries)
+            .optional(stripes, |out, it| _ = out.numbers([it.start, it.end]));
     })
 }
 

@@ -37,7 +37,8 @@ final class ColumnPage {
   }
 
   byte[] nameBytes(int id) {
-    return Arrays.copyOfRange(packed.array(), namesAt + start(id, NAME_END), namesAt + field(id, NAME_END));
+    return Arrays.copyOfRange(
+        packed.array(), namesAt + start(id, NAME_END), namesAt + field(id, NAME_END));
   }
 
   /** The extras are children, a length, or a precision and a scale. */

@@ -2,40 +2,23 @@ package io.orcmeta;
 
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
  * Trusted statistics of chosen columns, over a run of stripes or for the file. The table lies in
  * native memory: {@link #forEachColumn} reads it there, and {@link #column} copies from it.
  */
-public final class Statistics extends Handle {
+public final class Statistics extends StatisticsTable {
   /** How far to copy ahead for a caller that goes through the columns in order. */
   private static final int RUN_BYTES = 32 << 10;
 
-  private final Extent extent;
   private volatile Run run = new Run(0, 0, null);
   private volatile ByteBuffer strings;
 
   private record Run(int start, int end, Cells cells) {}
 
   Statistics(long address) {
-    super(address);
-    extent = Extent.unpack(call(Native::statisticsExtent));
-  }
-
-  public int columnCount() {
-    return extent.columnCount();
-  }
-
-  /** The entries in each column. */
-  public int size() {
-    return extent.size();
-  }
-
-  /** The stripes covered; empty for the statistics of the file. */
-  public Optional<Range> stripes() {
-    return extent.stripes();
+    super(address, Native::statisticsExtent);
   }
 
   /** A copy of the column at {@code position} in the order they were asked for. */

@@ -7,26 +7,10 @@ import java.util.Optional;
  * The statistics of chosen columns exactly as stored, over a run of stripes or for the file. They
  * are for dumps: never plan on them. The table lies in native memory.
  */
-public final class StoredStatistics extends Handle {
-  private final Extent extent;
+public final class StoredStatistics extends StatisticsTable {
 
   StoredStatistics(long address) {
-    super(address);
-    extent = Extent.unpack(call(Native::storedExtent));
-  }
-
-  public int columnCount() {
-    return extent.columnCount();
-  }
-
-  /** The entries in each column. */
-  public int size() {
-    return extent.size();
-  }
-
-  /** The stripes covered; empty for the statistics of the file. */
-  public Optional<Range> stripes() {
-    return extent.stripes();
+    super(address, Native::storedExtent);
   }
 
   /** The id in the schema of the column at each position. */
