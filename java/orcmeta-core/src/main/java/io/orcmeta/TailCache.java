@@ -43,6 +43,11 @@ public final class TailCache extends Handle {
     this.options = options.open;
   }
 
+  /** How it opens tails. */
+  public OpenOptions openOptions() {
+    return options;
+  }
+
   /** The tail of the local file that is at {@code file} now. A hit costs one {@code stat} call. */
   public Tail open(Path file) throws IOException {
     return new Tail(call(at -> Native.cacheOpenPath(at, Packer.path(file))));

@@ -86,7 +86,7 @@ public final class HadoopFile {
   /** Opens through {@code cache}. A file that is still being written is not kept. */
   public Tail open(TailCache cache) throws IOException {
     if (flushed.isPresent()) {
-      return open();
+      return open(cache.openOptions());
     }
     return isLocal()
         ? cache.open(localPath())

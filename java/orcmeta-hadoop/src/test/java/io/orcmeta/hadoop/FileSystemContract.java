@@ -121,6 +121,10 @@ abstract class FileSystemContract {
       side.hflush();
 
       HadoopFile file = HadoopFile.of(fileSystem(), path);
+      CacheOptions strict = CacheOptions.DEFAULTS.open(OpenOptions.DEFAULTS.maxStripes(1));
+      try (TailCache cache = new TailCache(strict)) {
+        assertThrows(OrcMetaException.LimitExceeded.class, () -> file.open(cache));
+      }
       try (Tail tail = file.open(OpenOptions.DEFAULTS.firstReadBytes(300))) {
         Split split = lastSplit(file, tail);
         data.write(whole, flushed + 100, whole.length - flushed - 100);
