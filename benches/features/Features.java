@@ -74,8 +74,8 @@ public final class Features {
     return switch (feature) {
       case "open" -> tail -> 0;
       case "summary" -> tail -> tail.summary().rows();
-      case "schema" -> Features::walkSchema;
-      case "stripes" -> Features::listStripes;
+      case "schema" -> Jobs::walkSchema;
+      case "stripes" -> Jobs::listStripes;
       case "find-every-name" -> finding(loaded().schema().root().children());
       case "type-string" -> tail -> tail.schema().typeString().getBytes(UTF_8).length;
       case "file-statistics" -> tail -> counts(tail.fileStatistics());
@@ -152,18 +152,6 @@ public final class Features {
     }
   }
 
-  private static long walkSchema(Tail tail) throws IOException {
-    long check = tail.summary().rows();
-    for (Column each : tail.schema().columns()) check += each.nameLength();
-    return check;
-  }
-
-  private static long listStripes(Tail tail) throws IOException {
-    long[] check = {0};
-    tail.forEachStripe(stripe -> check[0] += stripe.end() + stripe.rows());
-    return check[0];
-  }
-
   private static Work finding(List<Column> fields) {
     List<String> names = fields.stream().map(Column::name).toList();
     return tail -> {
@@ -177,16 +165,9 @@ public final class Features {
   private static long counts(Statistics table) throws IOException {
     try (table) {
       long[] check = {0};
-      table.forEachColumn(column -> check[0] += counts(column));
+      table.forEachColumn(column -> check[0] += Jobs.counts(column));
       return check[0];
     }
-  }
-
-  private static long counts(ColumnStatistics column) {
-    Values counts = column.count();
-    long check = 0;
-    for (int i = 0; i < column.size(); i++) check += counts.isKnown(i) ? counts.getLong(i) : 0;
-    return check;
   }
 
   private static long storedEntries(Tail tail) throws IOException {
@@ -237,13 +218,18 @@ public final class Features {
 
   private Job consuming(Produce produce, Consume consume) throws IOException {
     List<ByteBuffer> messages = new ArrayList<>();
-    produce.from(loaded(), it -> messages.add(it.isDirect() ? ByteBuffer.allocateDirect(it.remaining()).put(it).flip() : it));
+    produce.from(
+        loaded(),
+        it ->
+            messages.add(
+                it.isDirect() ? ByteBuffer.allocateDirect(it.remaining()).put(it).flip() : it));
     return () -> consume.on(messages);
   }
 
   private static void splits(Tail tail, Emit emit) throws IOException {
     try (Splits splits = tail.splits(SplitOptions.DEFAULTS)) {
-      for (int at = 0; at < splits.size(); at++) emit.accept(ByteBuffer.wrap(splits.get(at).encode()));
+      for (int at = 0; at < splits.size(); at++)
+        emit.accept(ByteBuffer.wrap(splits.get(at).encode()));
     }
   }
 

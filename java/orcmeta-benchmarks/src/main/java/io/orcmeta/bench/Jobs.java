@@ -28,7 +28,7 @@ public final class Jobs {
     }
   }
 
-  private static long walkSchema(Tail tail) throws IOException {
+  public static long walkSchema(Tail tail) throws IOException {
     Schema schema = tail.schema();
     long check = tail.summary().rows();
     for (int id = 0; id < schema.size(); id++) {
@@ -37,7 +37,7 @@ public final class Jobs {
     return check;
   }
 
-  private static long listStripes(Tail tail) throws IOException {
+  public static long listStripes(Tail tail) throws IOException {
     long[] check = {0};
     tail.forEachStripe(stripe -> check[0] += stripe.end() + stripe.rows());
     return check[0];
@@ -61,7 +61,7 @@ public final class Jobs {
     return check[0];
   }
 
-  private static long counts(ColumnStatistics column) {
+  public static long counts(ColumnStatistics column) {
     Values counts = column.count();
     long check = 0;
     for (int i = 0; i < column.size(); i++) {
