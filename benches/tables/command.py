@@ -67,7 +67,8 @@ def spawning(command: Command, check: int | None = None, environment: Variables 
 
     def run(budget_ms: float) -> tuple[int | None, float]:
         times: list[float] = []
-        while not times or sum(times) < budget_ms:
+        # Starting a process takes milliseconds, so a budget for calls would give a single time.
+        while not times or sum(times) < 4 * budget_ms:
             start = perf_counter()
             os.waitpid(os.posix_spawn(words[0], words, variables, file_actions=QUIET), 0)
             times.append((perf_counter() - start) * 1e3)
@@ -79,7 +80,7 @@ def spawning(command: Command, check: int | None = None, environment: Variables 
 @cache
 def starting(orcmeta: Path, _: Path) -> tuple[int | None, float]:
     """A process that does nothing, timed anew for each file."""
-    return spawning([orcmeta, "--version"])(20)
+    return spawning([orcmeta, "--version"])(5)
 
 
 def arguments(orcmeta: Path, case: Case, scratch: Path) -> list[str | Path]:

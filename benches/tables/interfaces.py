@@ -84,9 +84,11 @@ class Timer:
             return {name: run_of(self.driver(name), case.file, job, False) for name in names}
         runs = {name: run_of(self.driver(name), case.file, job, checked) for name in PEERS}
         self.warm_up("ORC Java", job, runs["ORC Java"])
-        # A peer that was far behind on this job of this file is not run again.
-        known = self.peer_jobs.get((case.file, job), dict.fromkeys(PEERS, 0))
-        return {name: runs[name] for name in known if known[name] <= 1.5 * min(known.values())}
+        if not (known := self.peer_jobs.get((case.file, job))):
+            runs["ORC Java"](JIT_MS)  # Each codec and schema takes other paths.
+            return runs
+        # A peer that is over twice as slow as another cannot be the fastest.
+        return {name: runs[name] for name in known if known[name] <= 2 * min(known.values())}
 
     def row(self, case: Case, is_corpus: bool) -> report.Row:
         args = self.bench.args
@@ -95,8 +97,9 @@ class Timer:
         rounds, budget_ms = (1, CORPUS_BUDGET_MS) if is_corpus else (args.rounds, args.budget_ms)
         times = least(runs, rounds, budget_ms, case)
         if case.feature in PEER_JOBS:
-            known = {name: times[name] for name in PEERS if name in times}
-            self.peer_jobs.setdefault((case.file, PEER_JOBS[case.feature]), known)
+            known = self.peer_jobs.setdefault((case.file, PEER_JOBS[case.feature]), {})
+            known |= {n: min(times[n], known.get(n, times[n])) for n in PEERS if n in times}
+            times |= known
         return report.Row(case.label(), case.feature, times)
 
     def rows(self, name: str) -> Iterator[report.Row]:

@@ -28,7 +28,7 @@ def tree(bench: Bench) -> None:
         if any(totals[name] != value for name, value in expected.items()):
             raise SystemExit(f"the totals differ: {totals} against {expected}")
         runs = {"pyarrow": peer, "orcmeta": ours, "orcmeta, one job": [*ours, "-j1"]}
-        times = least({n: spawning(c) for n, c in runs.items()}, bench.args.rounds, 200, file)
+        times = least({n: spawning(c) for n, c in runs.items()}, bench.args.rounds, 50, file)
     print_head(f"`info` over {FILES:,} links to {file.stem} (target: 6x)", ["", "ms", "Speed-up"])
     for name, time in times.items():
         print_row([name, time, f"{times['pyarrow'] / time:.1f}x"])
