@@ -18,6 +18,8 @@ use harness::Server;
 /// `ORCMETA_COMMAND` names another build of the server.
 fn serve(root: &str, arguments: &[&str]) -> Server {
     let mut command = env::var_os("ORCMETA_COMMAND").map_or_else(common::orcmeta, Command::new);
+    // The driver's allocator settings are not the server's.
+    command.env_remove("MALLOC_MMAP_THRESHOLD_").env_remove("MALLOC_TRIM_THRESHOLD_");
     Server::of(command.args(["serve", "--root", root]).args(arguments))
 }
 

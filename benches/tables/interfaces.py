@@ -28,8 +28,7 @@ class Timer:
         self.peer_jobs: dict[tuple[Path, str], dict[str, float]] = {}
 
     def driver(self, name: str) -> Driver:
-        """The server is a process of its own, and keeps the defaults."""
-        return self.bench.driver(name, **({} if name == "grpc" else SETTLED_MALLOC))
+        return self.bench.driver(name, **SETTLED_MALLOC)
 
     def warm_up(self, name: str, feature: str, run: Run) -> None:
         """Gives the JIT compiler thousands of runs of a feature, on the first and smallest file."""

@@ -1,5 +1,6 @@
 //! The `orcmeta` command. It exits with 0, with 1 on a bad file or transfer, or with 2 on bad usage.
 
+mod allocator;
 mod client;
 mod commands;
 mod failure;
@@ -81,6 +82,7 @@ fn run(command: Command, out: &mut Out) -> Outcome {
 }
 
 fn main() -> ExitCode {
+    allocator::keep_freed_pages();
     let mut out = output::standard_output();
     let outcome = run(Cli::parse().command, &mut out);
     let flushed = out.flush();

@@ -66,7 +66,10 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             let form = if stored { "stored" } else { "trusted" };
             let head = json!({ "form": form, "rows": tail.summary().rows });
             let mut listing = Listing::start(out, &head, "statistics")?;
-            let names: Vec<_> = columns.iter().map(|&column| short_json_names(column)).collect();
+            let names: Vec<_> = columns
+                .iter()
+                .map(|&column| stripes.as_ref().and_then(|_| short_json_names(column)))
+                .collect();
             for page in pages {
                 visit(&tail, &columns, page, stored, |stripe, position, entry| {
                     Ok(listing.object(|text| {

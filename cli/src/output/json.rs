@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use super::Out;
-use super::text::{push_hex, steers_terminal};
+use super::text::{is_plain, push_hex, steers_terminal};
 
 /// Text is handed on in pieces of about this size, which stay in the processor's cache.
 const PIECE_BYTES: usize = 128 << 10;
@@ -20,8 +20,7 @@ impl Formatter for Harmless {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
-        // JSON has escaped the controls below a space.
-        if text.bytes().all(|byte| byte < 0x7f) {
+        if is_plain(text.as_bytes()) {
             return out.write_all(text.as_bytes());
         }
         let mut start = 0;
@@ -150,7 +149,10 @@ impl Text {
 
     pub fn string(&mut self, key: &str, value: Option<&[u8]>) {
         if let Some(value) = value {
-            self.value(key, &String::from_utf8_lossy(value));
+            match str::from_utf8(value) {
+                Ok(text) => self.value(key, text),
+                Err(_) => self.value(key, &String::from_utf8_lossy(value)),
+            }
         }
     }
 

@@ -43,6 +43,10 @@ impl Frames {
         response
     }
 
+    pub fn one<T>(unused: T, frame: Bytes) -> Response<T> {
+        Self::replace(unused, move || stream::iter([Ok(frame.clone())]))
+    }
+
     pub fn into_body(self) -> Body {
         self.0()
     }
@@ -82,9 +86,7 @@ impl SchemaReplies {
             Some(kept) if kept.version == version && kept.path == path => kept.frame.clone(),
             _ => return None,
         };
-        (frame.len() - PREFIX_BYTES <= max_bytes).then(|| {
-            Frames::replace(ViewReply::default(), move || stream::iter([Ok(frame.clone())]))
-        })
+        (frame.len() - PREFIX_BYTES <= max_bytes).then(|| Frames::one(ViewReply::default(), frame))
     }
 
     pub fn offer(&self, path: &str, version: ContentVersion, reply: &ViewReply) {

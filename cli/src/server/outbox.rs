@@ -96,6 +96,7 @@ impl Outbox {
             queue.waiting_for_room = Some(cx.waker().clone());
             return Poll::Pending;
         }
+        queue.bytes.reserve_exact(MAX_BYTES - before);
         for part in parts {
             let room = MAX_BYTES - queue.bytes.len();
             queue.bytes.extend_from_slice(&part[..part.len().min(room)]);

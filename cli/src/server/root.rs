@@ -4,6 +4,7 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use orcmeta::source::Source;
 use orcmeta::tail::{Cache, CacheOptions, Options, Tail};
@@ -27,6 +28,8 @@ const QUICK_FOOTER_BYTES: usize = 32 << 10;
 pub struct Root {
     place: Place,
     cache: Cache,
+    /// Hits on tails that were too large to use at once, which a worker then looks up again.
+    repeated_hits: AtomicU64,
 }
 
 /// A file under the root, as it is now.
@@ -54,7 +57,7 @@ impl Root {
         };
         let tail = Options { first_read_bytes, remote_read_bytes, ..Options::default() };
         let options = CacheOptions { max_bytes: cache_bytes, tail, ..CacheOptions::default() };
-        Ok(Self { place, cache: Cache::new(&options)? })
+        Ok(Self { place, cache: Cache::new(&options)?, repeated_hits: 0.into() })
     }
 
     /// The tail, if it is cached, `is_small`, and its file is on this machine. This neither reads
@@ -70,7 +73,12 @@ impl Root {
         if token != known {
             return None;
         }
-        self.cache.get(key.as_bytes(), &token).ok()?.filter(is_small)
+        let tail = self.cache.get(key.as_bytes(), &token).ok()??;
+        if !is_small(&tail) {
+            self.repeated_hits.fetch_add(1, Relaxed);
+            return None;
+        }
+        Some(tail)
     }
 
     pub fn open(&self, path: &str) -> std::result::Result<Opened, Refusal> {
@@ -133,9 +141,10 @@ impl Root {
     }
 
     pub fn write_metrics(&self, out: &mut String) -> fmt::Result {
-        let cache = self.cache.counters();
+        let (repeated, cache) = (self.repeated_hits.load(Relaxed), self.cache.counters());
+        let hits = cache.hits.saturating_sub(repeated);
         for (name, help, value) in [
-            ("cache_hits_total", "Lookups that found the current tail.", cache.hits),
+            ("cache_hits_total", "Lookups that found the current tail.", hits),
             ("cache_misses_total", "Tails read from storage.", cache.misses),
             ("cache_evictions_total", "Tails dropped to stay within the budget.", cache.evictions),
             (

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::{Bytes, BytesMut};
-use futures_util::stream::{self, Empty, Stream, StreamExt};
+use futures_util::stream::{self, Empty, Stream};
 use orcmeta::ensure;
 use orcmeta::proto::{Chunk, StreamOrcFooterRequest};
 use orcmeta::tail::Tail;
@@ -24,9 +24,14 @@ const MIN_CHUNK_BYTES: u64 = 512;
 /// A stream that is ready to begin.
 pub struct Shipment {
     version: Bytes,
-    /// `None` if the client has this version.
-    sender: Option<Sender>,
-    pin: Option<Arc<Pin>>,
+    content: Content,
+}
+
+enum Content {
+    NotModified,
+    /// Made at once, which saves a second turn at a worker.
+    OneFrame(Bytes),
+    Chunks(Box<Sender>, Option<Arc<Pin>>),
 }
 
 impl Shipment {
@@ -45,7 +50,7 @@ impl Shipment {
         };
         let version = version(tail, with_statistics)?;
         if version == terms.if_none_match {
-            return Ok(Self { version, sender: None, pin: None });
+            return Ok(Self { version, content: Content::NotModified });
         }
         let in_memory = !tail.stored_bytes(with_statistics)?.is_remote();
         let pin = in_memory.then(|| state.admission.pin(tail)).transpose()?;
@@ -58,7 +63,13 @@ impl Shipment {
             Some(cursor) => resume(tail, cursor, &options)?,
             None => start(tail, &version, request, &options)?,
         };
-        Ok(Self { version, sender: Some(sender), pin })
+        let content = match sender.wanted() {
+            [run] if run.len() == 1 => {
+                Content::OneFrame(frame(&sender, run.start, BytesMut::new())?)
+            }
+            _ => Content::Chunks(Box::new(sender), pin),
+        };
+        Ok(Self { version, content })
     }
 
     pub fn into_response(
@@ -66,12 +77,16 @@ impl Shipment {
         state: Arc<State>,
         path: String,
     ) -> Response<Empty<Result<Chunk, Status>>> {
-        let (version, not_modified) =
-            (MetadataValue::from_bytes(&self.version), self.sender.is_none());
-        let running =
-            self.sender.map(|sender| Arc::new(Running { state, path, sender, _pin: self.pin }));
-        let frames = move || stream::iter(running.clone()).flat_map(Running::frames);
-        let mut response = Frames::replace(stream::empty(), frames);
+        let version = MetadataValue::from_bytes(&self.version);
+        let not_modified = matches!(self.content, Content::NotModified);
+        let mut response = match self.content {
+            Content::NotModified => Response::new(stream::empty()),
+            Content::OneFrame(frame) => Frames::one(stream::empty(), frame),
+            Content::Chunks(sender, _pin) => {
+                let running = Arc::new(Running { state, path, sender, _pin });
+                Frames::replace(stream::empty(), move || running.clone().frames())
+            }
+        };
         response.metadata_mut().insert_bin("orcmeta-version-bin", version);
         if not_modified {
             response
@@ -85,7 +100,7 @@ impl Shipment {
 struct Running {
     state: Arc<State>,
     path: String,
-    sender: Sender,
+    sender: Box<Sender>,
     _pin: Option<Arc<Pin>>,
 }
 
@@ -98,20 +113,23 @@ impl Running {
             |(this, mut indexes, last)| async move {
                 let Some(index) = indexes.next() else { return Ok(None) };
                 let (running, buffer) = (this.clone(), last.try_into_mut().unwrap_or_default());
-                let frame = this.state.admission.work(move || running.frame(index, buffer)).await?;
+                let make = move || {
+                    let made = frame(&running.sender, index, buffer);
+                    made.map_err(|error| Refusal::from(error).report(&running.path))
+                };
+                let frame = this.state.admission.work(make).await?;
                 Ok::<_, Status>(Some((frame.clone(), (this, indexes, frame))))
             },
         )
     }
+}
 
-    fn frame(&self, index: u32, mut buffer: BytesMut) -> Result<Bytes, Status> {
-        buffer.resize(PREFIX_BYTES + self.sender.max_chunk_bytes(), 0);
-        let made = self.sender.chunk_into(index, &mut buffer[PREFIX_BYTES..]);
-        let length = made.map_err(|error| Refusal::from(error).report(&self.path))?;
-        buffer[..PREFIX_BYTES].copy_from_slice(&prefix(length));
-        buffer.truncate(PREFIX_BYTES + length);
-        Ok(buffer.freeze())
-    }
+fn frame(sender: &Sender, index: u32, mut buffer: BytesMut) -> orcmeta::Result<Bytes> {
+    buffer.resize(PREFIX_BYTES + sender.max_chunk_bytes(), 0);
+    let length = sender.chunk_into(index, &mut buffer[PREFIX_BYTES..])?;
+    buffer[..PREFIX_BYTES].copy_from_slice(&prefix(length));
+    buffer.truncate(PREFIX_BYTES + length);
+    Ok(buffer.freeze())
 }
 
 fn start(

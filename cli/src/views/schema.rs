@@ -18,10 +18,12 @@ pub fn top_level(root: Column<'_>) -> Vec<Column<'_>> {
 
 /// `columns` and everything beneath them, parents first, each once.
 pub fn with_descendants<'a>(columns: &[Column<'a>]) -> Vec<Column<'a>> {
-    let (mut seen, mut all) = (std::collections::HashSet::new(), Vec::new());
+    let (mut seen, mut all) = (Vec::new(), Vec::new());
     let mut stack: Vec<_> = columns.iter().rev().copied().collect();
     while let Some(column) = stack.pop() {
-        if seen.insert(column.id()) {
+        let id = column.id() as usize;
+        seen.resize(seen.len().max(id + 1), false);
+        if !std::mem::replace(&mut seen[id], true) {
             all.push(column);
             stack.extend(column.children().rev());
         }

@@ -1,6 +1,8 @@
 //! The stripe index.
 
+use std::iter::Zip;
 use std::ops::Range;
+use std::vec;
 
 use orcmeta::tail::{Stripe, Tail};
 
@@ -21,11 +23,11 @@ pub fn pages(runs: &[Range<u64>], length: u64) -> impl Iterator<Item = Range<u64
 pub fn for_each_page(
     tail: &Tail,
     runs: &[Range<u64>],
-    mut visit: impl FnMut(Vec<(u64, Stripe)>) -> Outcome,
+    mut visit: impl FnMut(Zip<Range<u64>, vec::IntoIter<Stripe>>) -> Outcome,
 ) -> Outcome {
     pages(runs, ROWS_AT_ONCE).try_for_each(|page| {
         let stripes = tail.stripes(page.start, page.end - page.start)?;
-        visit(page.zip(stripes).collect())
+        visit(page.zip(stripes))
     })
 }
 

@@ -148,6 +148,23 @@ fn a_repeated_schema_request_gets_the_same_reply_within_its_own_bound() {
 }
 
 #[test]
+fn a_cached_stripe_index_follows_its_file_and_counts_as_one_hit() {
+    let root = TempDir::new().unwrap();
+    let server = Server::start(&root, &[]);
+    let client = server.client();
+    // The first two are answered without a worker.
+    for name in ["stripes_1000", "decimals", "wide_2000_columns"] {
+        replace(&root.path().join("a.orc"), &fs::read(data(name)).unwrap());
+        let count = expected(&data(name))["stripes"].as_array().unwrap().len();
+        for _ in 0..3 {
+            let reply = client.stripes(request!(GetOrcStripeIndexRequest { path: "a.orc" }));
+            assert_eq!(decoded(&reply.unwrap().page).count, count as u64, "{name}");
+        }
+    }
+    assert_eq!(["cache_misses_total", "cache_hits_total"].map(|n| server.metric(n)), [3.0, 6.0]);
+}
+
+#[test]
 fn statistics_are_those_of_the_chosen_columns_and_stripes() {
     let server = Server::start(data_folder(), &[]);
     let client = server.client();

@@ -54,8 +54,8 @@ pub fn print(out: &mut Out, tail: &Tail) -> Outcome {
     };
     let mut text = Text::opened(&head)?;
     text.put("\n\"stripes\":[");
-    stripes::for_each_page(tail, std::slice::from_ref(&(0..summary.stripe_count)), |page| {
-        page.into_iter().try_for_each(|(_, stripe)| {
+    stripes::for_each_page(tail, std::slice::from_ref(&(0..summary.stripe_count)), |mut page| {
+        page.try_for_each(|(_, stripe)| {
             text.put("\n{");
             text.number("\"offset\":", Some(stripe.offset));
             stripe_sizes(&mut text, &stripe);
