@@ -20,7 +20,6 @@ pub use options::{Options, Setting};
 pub use request::Request;
 pub(crate) use schema::push_step;
 pub use schema::{Column, NO_COLUMN, Schema, TypeKind};
-pub(crate) use span::Heap;
 pub use span::Span;
 pub use statistics::*;
 pub use stripes::Stripe;

@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::{Block, Cells, Lists, Table};
 use crate::memory::copied;
-use crate::tail::{ColumnShape, Heap, Statistics, StoredStatistics};
+use crate::tail::{ColumnShape, Statistics, StoredStatistics};
 use crate::transfer::growth::AHEAD;
 use crate::wire::views::page::Head;
 use crate::wire::views::{Form, Kind};
@@ -53,11 +53,9 @@ impl Joined {
         let cells = self.cells + (block.columns.len() * block.rows.len()) as u64;
         let too_early =
             self.shapes.len() < view.view_columns as usize || cells < total / AHEAD as u64;
+        let progress = Some((cells as usize, total as usize));
         match &mut self.table {
-            Some(table) => {
-                let (done, total) = (self.cells as usize, total as usize);
-                view.cells.join(&block, table, (done > 0).then_some((done, total)))?;
-            }
+            Some(table) => view.cells.join(&block, table, progress)?,
             None if too_early => self.waiting.push((copied(view.encoded)?, block)),
             None => {
                 let mut table = self.blank_table(view.form(), head, limit)?;
@@ -65,7 +63,7 @@ impl Joined {
                     let earlier = Lists::read(encoded).ok_or_else(misplaced)?;
                     earlier.cells.join(block, &mut table, None)?;
                 }
-                view.cells.join(&block, &mut table, None)?;
+                view.cells.join(&block, &mut table, progress)?;
                 (self.table, self.waiting) = (Some(table), Vec::new());
             }
         }
@@ -100,27 +98,28 @@ impl Joined {
 
 impl Cells<'_> {
     /// Copies them to `block` of `table`, which is shared only once it is complete. `progress` says
-    /// how many cells of how many it has, if that is enough to judge the size of the rest by.
+    /// how many cells of how many it then has, if that is enough to judge the size of the rest by.
     fn join(
         &self,
         block: &Block,
         table: &mut Table,
         progress: Option<(usize, usize)>,
     ) -> Result<()> {
-        let prepare = |heap: &mut Heap| progress.map_or((), |it| heap.expect_more(it.0, it.1));
-        match (self, table) {
+        let heap = match (self, table) {
             (Self::Trusted(cells), Table::Trusted(table)) => {
                 let table = Arc::get_mut(table).ok_or_else(misplaced)?;
-                prepare(&mut table.heap);
-                cells.join(block, table)
+                cells.join(block, table).map(|()| &mut table.heap)
             }
             (Self::Stored(cells), Table::Stored(table)) => {
                 let table = Arc::get_mut(table).ok_or_else(misplaced)?;
-                prepare(&mut table.heap);
-                cells.join(block, table)
+                cells.join(block, table).map(|()| &mut table.heap)
             }
             _ => Err(misplaced()),
+        }?;
+        if let Some((done, total)) = progress {
+            heap.expect_more(done, total);
         }
+        Ok(())
     }
 }
 
