@@ -28,6 +28,8 @@ public final class WriteInputs {
   };
   private static final String[] STRINGS = {"string"};
 
+  private static long seed;
+
   private WriteInputs() {}
 
   /** Every tenth column is a bigint, as job c expects; {@code extra} follows the last. */
@@ -75,7 +77,7 @@ public final class WriteInputs {
     var options = OrcFile.writerOptions(conf).setSchema(type).compress(codec).overwrite(true);
     options.bufferSize(block).enforceBufferSize().fileSystem(FileSystem.getLocal(conf).getRaw());
 
-    var random = new Random(11);
+    var random = new Random(seed);
     try (Writer writer = OrcFile.createWriter(new Path(path + ".orc"), options)) {
       var batch = type.createRowBatch(ROWS);
       for (int stripe = 0; stripe < stripes; stripe++) {
@@ -91,6 +93,7 @@ public final class WriteInputs {
 
   public static void main(String[] args) throws IOException {
     String folder = args[0] + "/";
+    seed = Long.parseLong(args[1]);
     write(folder + "flink-snappy", schema(12, STRINGS, ""), 6, CompressionKind.SNAPPY, FLINK_BLOCK);
     write(folder + "flink-zlib", schema(20, MIXED, ""), 30, CompressionKind.ZLIB, FLINK_BLOCK);
     write(folder + "mixed-lz4", schema(80, MIXED, ""), 60, CompressionKind.LZ4, BLOCK);
