@@ -13,7 +13,6 @@ mod event;
 pub(crate) mod growth;
 mod ledger;
 mod pending;
-mod random;
 mod ranges;
 mod receiver;
 pub(crate) mod sealed;
@@ -32,3 +31,11 @@ pub use sink::{FileSink, Sink, spill_to};
 
 pub use crate::version::SCHEMA_VERSION;
 use crate::version::check_version;
+use crate::{Result, error};
+
+/// Asks the kernel every time: a generator's state would be shared with a forked child.
+fn random() -> Result<u128> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|cause| error!(Io, "cannot get random bytes: {cause}"))?;
+    Ok(u128::from_le_bytes(bytes))
+}

@@ -77,7 +77,7 @@ impl Sender {
     pub fn new(source: Source, options: &SenderOptions) -> Result<Self> {
         let mut transfer = Transfer(proto::Transfer {
             message_id: match options.message_id.is_empty() {
-                true => Bytes::copy_from_slice(&random::message_id()?),
+                true => Bytes::copy_from_slice(&random()?.to_le_bytes()),
                 false => options.message_id.clone(),
             },
             payload_size: source.len(),

@@ -43,7 +43,7 @@ impl FileSink {
             Some(_) => return Err(error!(Io, "the output is not a regular file").at(given)),
         };
         let path = path.map_err(failed)?;
-        let unique = random::unguessable()?;
+        let unique = random()?;
         let partial = path.with_file_name(format!(".orcmeta-{unique:032x}.part"));
         let file = File::create_new(&partial).map_err(failed)?;
         let sink = Self { file, path, partial: Some(partial) };
@@ -97,7 +97,7 @@ pub fn spill_to(folder: impl Into<PathBuf>, threshold: u64) -> SinkChooser {
         if transfer.payload_size() <= threshold {
             return Ok(None);
         }
-        let sink = FileSink::create(folder.join(format!("{:032x}", random::unguessable()?)))?;
+        let sink = FileSink::create(folder.join(format!("{:032x}", random()?)))?;
         sink.file
             .set_permissions(fs::Permissions::from_mode(0o600))
             .map_err(|cause| sink.failed(&cause))?;

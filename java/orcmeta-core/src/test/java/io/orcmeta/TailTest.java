@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -156,6 +157,20 @@ class TailTest {
       assertEquals(400, tail.summary().rows());
     }
     assertEquals(file, Unpacker.path(Packer.path(file)));
+  }
+
+  @Test
+  void aTypeOfAnUnknownKindKeepsItsChildren() throws IOException {
+    // struct<x:KIND 99<int,string>>, with no stripes and no compression.
+    String types = "2208080c1201011a0178" + "2206086312020203" + "22020803" + "22020807";
+    byte[] file = HexFormat.of().parseHex("4f5243" + types + "081a82f403034f5243" + "09");
+    try (Tail tail = Tail.open(Source.of(file))) {
+      Column unknown = tail.schema().find("x");
+      assertEquals(TypeKind.UNKNOWN, unknown.kind());
+      assertEquals(
+          List.of(TypeKind.INT, TypeKind.STRING),
+          unknown.children().stream().map(Column::kind).toList());
+    }
   }
 
   @Test
