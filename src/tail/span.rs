@@ -58,17 +58,23 @@ impl Heap {
         self.bytes.clear();
     }
 
-    #[inline(never)]
-    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<Span> {
-        let offset = self.bytes.len();
-        if bytes.len() > self.limit - offset {
+    /// Afterwards, pushing `length` bytes in all cannot fail.
+    pub(crate) fn make_room(&mut self, length: usize) -> Result<()> {
+        if length > self.limit - self.bytes.len() {
             return Err(Error::of_result_size(
                 "the values exceed max_result_bytes; ask for fewer columns or stripes",
             ));
         }
-        if self.bytes.capacity() - offset < bytes.len() {
-            reserve(&mut self.bytes, bytes.len() + 4 * Self::SHORT)?;
+        if self.bytes.capacity() - self.bytes.len() < length {
+            reserve(&mut self.bytes, length + 4 * Self::SHORT)?;
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<Span> {
+        let offset = self.bytes.len();
+        self.make_room(bytes.len())?;
         self.bytes.extend_from_slice(bytes);
         Ok(Span { offset: offset as u32, length: bytes.len() as u32 })
     }

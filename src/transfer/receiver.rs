@@ -189,7 +189,9 @@ impl Receiver {
         let following = (index + 1..).map_while(|next| self.early.get(&next));
         let (count, bytes) = following.fold((0, 0), |sum, piece| (sum.0 + 1, sum.1 + piece.len()));
         let total = chunk.transfer().payload_size() as usize;
-        grow_toward(&mut self.front, length + bytes, total, self.ahead)?;
+        // The length of a compressed piece is only a claim, unless as much has been decoded before.
+        let claimed = chunk.is_compressed() && length > self.front.len();
+        grow_toward(&mut self.front, length + bytes, total, if claimed { 2 } else { self.ahead })?;
         let hash = append(chunk, &mut self.front)?;
         for (_, piece) in std::iter::from_fn(|| self.early.pop_first()).take(count) {
             self.front.extend_from_slice(&piece);

@@ -84,6 +84,18 @@ fn a_declared_size_reserves_nothing_and_is_checked_at_once() {
 }
 
 #[test]
+fn a_compressed_chunk_that_does_not_decode_reserves_nothing_ahead() {
+    let junk = rewritten(&transfer("a", 4, 2).1[0], |chunk| {
+        let transfer = chunk.transfer.as_mut().unwrap();
+        [transfer.chunk_size, chunk.length] = [(1 << 20) + 1; 2];
+        (transfer.payload_size, transfer.chunk_count, chunk.codec) = (16 << 20, 16, 1);
+    });
+    let mut receiver = Receiver::new();
+    refused(receiver.push(&junk), Status::Corrupt, "");
+    assert!(receiver.memory_bytes() < 3 << 20, "{}", receiver.memory_bytes());
+}
+
+#[test]
 fn a_cursor_stays_short_however_many_gaps_there_are() {
     let chunks = sent(&sender(&noise(5, 64 * 20_000), &options("a", 170)));
     let mut receiver = Receiver::new();

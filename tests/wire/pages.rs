@@ -140,6 +140,21 @@ fn cursors_through_a_wide_stripe_read_it_no_more_often_for_smaller_pages() {
 }
 
 #[test]
+fn an_empty_view_is_not_served_from_the_stripe_that_another_left() {
+    let tail = table(4, 300, &[integers(1), integers(2), integers(3)]).open().unwrap();
+    for form in [Form::Trusted, Form::Stored] {
+        let view = |start, max| View::StripeStatistics { columns: None, form, start, max };
+        let mut unfinished = Joiner::new(tail.options());
+        for _ in 0..2 {
+            let page = tail.page(view(0, 1), unfinished.next_cursor(), 1024).unwrap();
+            unfinished.push(&page).unwrap();
+        }
+        let empty = view(3, 0);
+        same_view(&join_by_cursors(std::slice::from_ref(&tail), &empty, 1024), &tail, &empty);
+    }
+}
+
+#[test]
 fn views_that_take_turns_within_a_wide_stripe_do_not_mix() {
     let tail = table(4, 300, &[integers(1), integers(2)]).open().unwrap();
     let backwards = Some((0..=300).rev().collect());

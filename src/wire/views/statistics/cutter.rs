@@ -106,7 +106,7 @@ impl Cutter {
         ensure!(first == 0 || first < total, Corrupt, "the cursor points past the last column");
         let (positions, most) = self.estimate(tail, first, view_end - item, room)?;
         let covers = |held: &Held| {
-            (held.items.contains(&item) || most == 0)
+            (held.items.contains(&item) || most == 0 && held.items.start == item)
                 && held.positions.contains(&first)
                 && (held.positions.end == total || held.positions.end >= positions.end)
         };

@@ -398,6 +398,7 @@ impl<'a> Cells<'a> {
 
     /// Copies checked cells to `block` of `table`. A failure changes none.
     pub(super) fn join(&self, block: &Block, table: &mut Statistics) -> Result<()> {
+        table.heap.make_room(self.parts.iter().map(|part| part.strings.bytes.len()).sum())?;
         let mut shift =
             |part: usize| Result::Ok(table.heap.push(self.parts[part].strings.bytes)?.offset);
         let shifts = [shift(0)?, shift(1)?, 0];
