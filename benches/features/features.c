@@ -386,6 +386,6 @@ static void prepare(const char* job) {
 uint64_t run_job(const char* file, const char* job) {
   path = file;
   if (!chosen || job[0] == 'p') prepare(job);
-  if (job[0] == 'p') return 1;
-  return chosen->on_tail ? on_file(chosen->on_tail) : chosen->alone();
+  const uint64_t check = chosen->on_tail ? on_file(chosen->on_tail) : chosen->alone();
+  return job[0] == 'p' ? 1 : check;
 }

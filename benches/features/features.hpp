@@ -113,6 +113,7 @@ inline void add_reading(Features& all) {
   });
   all["cache-hit"] = [](const std::string& path, Choice) {
     const auto cache = std::make_shared<Cache>(Cache::create().value());
+    cache->open(path).value();
     return Job{{}, [=](const Messages&) { return cache->open(path).value().summary().rows; }};
   };
 }

@@ -24,7 +24,7 @@ def pruning(bench: Bench) -> None:
     )
     for file in bench.tuned(["many"]):
         bench.driver("ORC Java").run(file, "c", 2000)  # for the JIT compiler
-        peers = race({name: (bench.driver(name), "c") for name in PEERS}, file, 1, 50)
+        peers = race({name: (bench.driver(name), "c") for name in PEERS}, file, 3, 50)
         peer = min(PEERS, key=lambda name: peers[name])
         for feature in ("prune-sorted", "prune-integer"):
             runs = {feature: run_of(ours, file, f"cached:{feature}")}
