@@ -48,6 +48,7 @@ FORMS: dict[str, tuple[str, Callable[[Any], int] | None, str]] = {
     "compat": ("compat", lambda printed: len(printed["readers"]), ""),
     "send": ("chunk", lambda printed: printed["message_bytes"], ""),
     "receive": ("assemble", None, ""),
+    # Unlike the drivers and the floor, the command compresses the chunks of a whole file.
     "chunk": ("chunk --whole", None, ""),
     "assemble": ("assemble", lambda printed: printed["payload_bytes"], ""),
 }

@@ -14,7 +14,7 @@ from .bench import Bench, Case, Run, least, offers, run_of
 from .catalog import FLOORS, PEER_JOBS, SAME_CHECK_AS_JOB, WITHOUT_TAIL
 
 # Corpus files are small and many, and their times are averaged.
-CORPUS_BUDGET_MS = 0.15
+CORPUS_BUDGET_MS = 0.6
 JIT_MS = 150
 # Where glibc's thresholds end up in a long-lived process. Until then, whether a result reuses memory
 # depends on what the driver happened to free before, and so would the ratio of two drivers.

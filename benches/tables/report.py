@@ -129,7 +129,8 @@ def publish(rows: Sequence[Row], corpus: Sequence[Row], path: Path) -> None:
         print_rows("Milliseconds", [*rows, *means])
         print_gaps([*rows, *means], len(FEATURES))
         print_rows("Milliseconds on each file of the corpus", corpus)
-    print_summary(rows)
+    if rows:
+        print_summary(rows)
     if means:
         print_rows("Milliseconds on the corpus: geometric means over (so many) files", means)
     print_overheads([*rows, *means])
