@@ -34,7 +34,9 @@ Choice choose(const Tail& tail, const std::string& feature) {
   const auto types = schema.columns().value();
   const auto columns = statistics.columns().value();
   const uint32_t first = feature == "prune-sorted" ? 0 : std::max(last / 20, 1u) * 10 - 1;
-  for (uint32_t step = 0; step < last; ++step) {
+  // The command names a column by its position among the user's fields.
+  const bool has_plain_fields = types[0].kind == ORCMETA_TYPE_STRUCT && !schema.is_acid();
+  for (uint32_t step = 0; has_plain_fields && step < last; ++step) {
     const auto& column = columns[(first + step) % last + 1];
     const auto marks = column.marks[0];
     if (types[column.column].parent != 0 || marks.min != ORCMETA_MARK_EXACT) continue;

@@ -65,7 +65,7 @@ def averaged(rows: Sequence[Row]) -> list[Row]:
     for feature in FEATURES:
         if each := [row.times for row in rows if row.feature == feature]:
             names = max(each, key=len)
-            each = [times for times in each if len(times) == len(names)]
+            each = [times for times in each if times.keys() == names.keys()]
             times = {name: geometric_mean(times[name] for times in each) for name in names}
             means.append(Row(f"corpus ({len(each)})", feature, times))
     return means
