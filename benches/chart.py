@@ -16,12 +16,18 @@ JOBS = {
     "c": "One column's bounds in every stripe",
     "d": "Every statistic of every stripe",
 }
-SHAPES = ["small", "typical", "wide", "many", "big"]
+SHAPES = ["small", "typical", "wide", "many", "big", "Java"]
 TICKS = [1, 3, 10, 30, 100, 300, 1000]
 WIDTH, TOP, MARGIN, LABEL, BAR_ROOM, ROW = 800, 104, 24, 58, 250, 24
 PANEL_WIDTH, PANEL_HEIGHT = 384, 46 + len(SHAPES) * ROW + 18
 # The chart brings its own background, so it reads the same on a light page and a dark one.
 PAPER, INK, FAINT, GRID, BAR = "#ffffff", "#1f2328", "#59636e", "#d1d9e0", "#79b0ee"
+
+
+def shape_of(cell: Cell) -> str:
+    """The files that ORC Java wrote share one row."""
+    shape = cell.file.split("-")[0]
+    return shape if shape in SHAPES else "Java"
 
 
 def text(x: float, y: float, words: str, style: str = "", fill: str = INK) -> str:
@@ -42,7 +48,7 @@ def panel(job: str, cells: list[Cell], left: int, top: int, ticks: list[int]) ->
         marks.append(line(x(tick), top + 10, x(tick), bottom, FAINT if tick == 1 else GRID))
         marks.append(text(x(tick), bottom + 16, f"{tick}×", 'text-anchor="middle"', FAINT))
     for row, shape in enumerate(SHAPES):
-        speedups = [c.speedup() for c in cells if c.job == job and c.file.split("-")[0] == shape]
+        speedups = [c.speedup() for c in cells if c.job == job and shape_of(c) == shape]
         if not speedups:
             continue
         y, mean = top + 10 + (row + 0.5) * ROW, geometric_mean(speedups)
@@ -66,7 +72,7 @@ def chart(cells: list[Cell]) -> str:
     title = "Speed-up over the fastest of ORC C++, ORC Java and orc-rust"
     notes = [
         f"Geometric mean of all {len(cells)} cases: {mean:.1f}×. One thread, open by path included.",
-        "A bar is the mean of a file's codecs, and its line spans them. The scale is logarithmic.",
+        "Bars are means over codecs, or over the files that ORC Java wrote; lines span them. Log scale.",
     ]
     marks = [
         (

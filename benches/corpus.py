@@ -16,13 +16,13 @@ Case = tuple[Path, str]
 
 def checks(name: str, cases: Sequence[Case]) -> Iterator[tuple[Case, int]]:
     """The CHECK of each case that the driver survives."""
-    driver = Driver(name)
+    driver = Driver(name, quiet=True)
     for file, job in cases:
         try:
             yield (file, job), driver.run(file, job, 0)[0]
         except SystemExit:
             driver.close()
-            driver = Driver(name)
+            driver = Driver(name, quiet=True)
     driver.close()
 
 
@@ -35,7 +35,7 @@ def time_cases(cases: Sequence[Case], rounds: int, budget_ms: float) -> list[Cel
         for case, check in ours.items()
         if case in found["floor"] and any(found[peer].get(case) == check for peer in PEERS)
     ]
-    drivers = {name: Driver(name) for name in NAMES}
+    drivers = {name: Driver(name, quiet=True) for name in NAMES}
     for case in counted:
         if case in found["ORC Java"]:
             drivers["ORC Java"].run(*case, 20)  # for the JIT compiler
@@ -59,7 +59,15 @@ def main() -> None:
     cases = [(file, job) for file in sorted(args.folder.rglob("*.orc")) for job in "abcd"]
     cells = time_cases(cases, args.rounds, args.budget_ms)
 
-    columns = ["Job", "Files", "Meet the target", "Microseconds", "Speed-up", "The floor's", "Least"]
+    columns = [
+        "Job",
+        "Files",
+        "Meet the target",
+        "Microseconds",
+        "Speed-up",
+        "The floor's",
+        "Least",
+    ]
     print_head("The corpus: geometric means", columns)
     for jobs in (*"abcd", "abcd"):
         group = [cell for cell in cells if cell.job in jobs]

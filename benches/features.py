@@ -33,7 +33,7 @@ def main() -> None:
     add("--python", default=sys.executable, help="one with pyarrow")
     add = parser.add_argument_group("for interfaces").add_argument
     add("--sets", nargs="+", choices=[*SETS, "tuned"], default=SETS, help="see benches/inputs")
-    add("--files", default="*", help="a pattern of file names, such as 'big-*'")
+    add("--files", nargs="+", help="patterns of file names; by default one codec of large shapes")
     add("--corpus", type=Path, default=ROOT / "tests/data", help="a folder of ORC files")
     add("--tools", type=Path, help="the folder of orc-metadata and orc-statistics")
     add = parser.add_argument_group("for growth, pruning and tree, on the tuned set").add_argument

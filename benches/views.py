@@ -102,7 +102,7 @@ def time_sending(floor: Driver, files: Sequence[Path], rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["tuned"], help="see benches/inputs")
+    parser.add_argument("sets", nargs="*", default=["fresh", "java"], help="see benches/inputs")
     parser.add_argument("--only", default="*", help="a pattern of file names, such as 'big-*'")
     parser.add_argument("--jobs", default="abcd")
     parser.add_argument("--rounds", type=int, default=5)

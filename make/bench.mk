@@ -2,7 +2,7 @@ BENCHES += bench
 LINTS += bench-driver
 BENCH := target/bench
 
-.PHONY: bench-peers bench-jobs
+.PHONY: bench-peers bench-jobs bench-corpus
 
 # Our side of jobs a to d: target/bench/driver through C++, and driver-c through C.
 bench-driver: library
@@ -21,9 +21,13 @@ bench-peers:
 	$(COMPILE_CXX) -isystem $$orc/include benches/peers/peer_orc.cpp -o $(BENCH)/peer-orc \
 	  -L$$orc/lib -lorc -Wl,-rpath,$$orc/lib
 
-# Jobs a to d, and then every feature through every interface. Each part takes ARGS of its own.
-bench: bench-jobs bench-features
+# Jobs a to d, also on the public corpus if it is there, and then every feature through every
+# interface. Each part takes ARGS of its own.
+bench: bench-jobs $(if $(wildcard $(CORPUS)),bench-corpus) bench-features
 
-# ARGS go to benches/views.py: `make bench-jobs ARGS="fresh java --only 'big-*'"`.
+# ARGS go to benches/views.py: `make bench-jobs ARGS="tuned --only 'big-*'"`.
 bench-jobs: bench-peers bench-driver bench-driver-java
 	python3 benches/views.py $(ARGS)
+
+bench-corpus: bench-peers bench-driver
+	python3 benches/corpus.py $(CORPUS) $(ARGS)

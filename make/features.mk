@@ -31,4 +31,4 @@ bench-features: bench-peers bench-driver features-driver features-driver-java fe
 
 # Draws what `make bench-jobs` last measured.
 chart:
-	python3 benches/chart.py $(BENCH)/tuned.json docs/performance.svg
+	python3 benches/chart.py $(BENCH)/fresh-java.json docs/performance.svg

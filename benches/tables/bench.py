@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import fnmatch
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -33,7 +34,8 @@ class Case:
         return f"{mode}:{self.feature}:{self.column}:{self.low}:{self.high}"
 
     def label(self) -> str:
-        return f"{self.file.parent.name}/{self.file.stem}"
+        """The set, without its seed, and the file."""
+        return re.sub(r"-\d+$", "", self.file.parent.name) + "/" + self.file.stem
 
 
 class Bench:

@@ -16,6 +16,7 @@ from .catalog import FLOORS, PEER_JOBS, SAME_CHECK_AS_JOB, WITHOUT_TAIL
 # Corpus files are small and many, and their times are averaged.
 CORPUS_BUDGET_MS = 0.6
 JIT_MS = 150
+USUAL_FILES = ["small-*", "typical-*", "wide-zstd", "many-snappy", "big-zstd"]
 # Where glibc's thresholds end up in a long-lived process. Until then, whether a result reuses memory
 # depends on what the driver happened to free before, and so would the ratio of two drivers.
 SETTLED_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
@@ -107,7 +108,8 @@ class Timer:
             files = [bench.enlarged(file, 1) for file in bench.tuned(["wide", "big"])]
         else:
             files = list((bench.args.corpus if is_corpus else inputs(name)).rglob("*.orc"))
-        files = [file for file in files if fnmatch.fnmatch(file.stem, bench.args.files)]
+        patterns = bench.args.files or (USUAL_FILES if name in ("fresh", "tuned") else ["*"])
+        files = [f for f in files if any(fnmatch.fnmatch(f.stem, each) for each in patterns)]
         files = [file for file in files if not is_corpus or self.reads("floor", file, "c")]
         for file in sorted(files, key=lambda file: (file.parent, file.stat().st_size)):
             for feature in bench.chosen():
