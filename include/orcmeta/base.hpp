@@ -56,7 +56,7 @@ class Error : public Owner<orcmeta_error, orcmeta_error_free> {
  public:
   using Owner::Owner;
   orcmeta_status status() const noexcept { return orcmeta_error_status(get()); }
-  // Valid as long as this error is.
+  // Valid as long as this error is. Like what(), it may be called on a temporary.
   const char* message() const noexcept { return orcmeta_error_message(get()); }
 };
 

@@ -1,6 +1,6 @@
 package io.orcmeta;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_READ;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_WRITE;
@@ -8,7 +8,6 @@ import static java.nio.file.attribute.PosixFilePermission.OWNER_WRITE;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -79,9 +78,10 @@ final class NativeLoader {
       String name = "liborcmeta_jni" + Long.toHexString(ThreadLocalRandom.current().nextLong());
       Path copy = Path.of(folder, name + ".so").toAbsolutePath();
       var ownerOnly = PosixFilePermissions.asFileAttribute(Set.of(OWNER_READ, OWNER_WRITE));
-      var created = Files.newByteChannel(copy, Set.of(CREATE_NEW, WRITE), ownerOnly);
+      Files.createFile(copy, ownerOnly);
       try {
-        try (OutputStream out = Channels.newOutputStream(created)) {
+        // Unlike a channel, this stream works on an interrupted thread. A failure here would last.
+        try (OutputStream out = Files.newOutputStream(copy, WRITE, NOFOLLOW_LINKS)) {
           library.transferTo(out);
         }
         System.load(copy.toString());

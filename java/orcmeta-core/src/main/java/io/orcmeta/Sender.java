@@ -81,6 +81,7 @@ public final class Sender extends Handle {
     } else if (room < maxChunkBytes) {
       throw new BufferOverflowException();
     } else if (out.isDirect()) {
+      Region.accessible(out);
       out.position(
           start + call(at -> Native.senderChunkInto(at, checked(index), out, start, room)));
     } else {

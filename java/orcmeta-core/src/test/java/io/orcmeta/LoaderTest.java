@@ -36,6 +36,11 @@ class LoaderTest {
   }
 
   @Test
+  void anInterruptedThreadCanBeTheFirstToLoadIt() throws Exception {
+    assertEquals("400 400 collected 400", guest("-Dinterrupted=true"));
+  }
+
+  @Test
   void anInstalledLibraryServesSeveralClassLoadersToo() throws Exception {
     assertEquals("400 400 collected 400", guest("-Dorcmeta.native.path=" + LIBRARY));
   }
@@ -126,8 +131,12 @@ class LoaderTest {
 
     private static Object rows(ClassLoader loader, Path file) throws Exception {
       Class<?> type = loader.loadClass("io.orcmeta.Tail");
+      if (Boolean.getBoolean("interrupted")) {
+        Thread.currentThread().interrupt();
+      }
       try (AutoCloseable tail =
           (AutoCloseable) type.getMethod("open", Path.class).invoke(null, file)) {
+        Thread.interrupted();
         return type.getMethod("countRows").invoke(tail);
       }
     }
