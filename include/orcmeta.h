@@ -693,11 +693,12 @@ enum orcmeta_setting
    */
   ORCMETA_SETTING_MAX_DEPTH = 10,
   /**
-   * Of statistics decompressed in one call. Default: 16 GiB.
+   * Of statistics, or stripe footers and indexes, decompressed in one call. Default: 16 GiB.
    */
   ORCMETA_SETTING_MAX_STREAMED_BYTES = 11,
   /**
-   * Of statistics held in memory: one result, or what a request loads. Default: 1 GiB.
+   * Of one result in memory: a table of statistics, what a request loads, a joiner's pages, a plan's
+   * splits, or a received tail that is read from a file. Default: 1 GiB.
    */
   ORCMETA_SETTING_MAX_RESULT_BYTES = 12,
   /**

@@ -29,9 +29,10 @@ pub enum Setting {
     MaxStripes = 9,
     /// Levels of nested types. Default: 1,000.
     MaxDepth = 10,
-    /// Of statistics decompressed in one call. Default: 16 GiB.
+    /// Of statistics, or stripe footers and indexes, decompressed in one call. Default: 16 GiB.
     MaxStreamedBytes = 11,
-    /// Of statistics held in memory: one result, or what a request loads. Default: 1 GiB.
+    /// Of one result in memory: a table of statistics, what a request loads, a joiner's pages, a plan's
+    /// splits, or a received tail that is read from a file. Default: 1 GiB.
     MaxResultBytes = 12,
     /// Stripe statistics up to this stored size are fetched from a callback in one read and kept.
     /// Larger ones are fetched in reads of this size, each time. Default: 128 MiB.

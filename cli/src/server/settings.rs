@@ -55,7 +55,7 @@ pub struct Arguments {
     /// Open connections. More wait to be accepted
     #[arg(long, value_name = "N", default_value_t = 4096, value_parser = places(), help_heading = "Limits")]
     max_connections: usize,
-    /// Threads that read and decode [default: 2 for each core; 8 with an S3 root]
+    /// Threads that read and decode [default: 2 for each core; 8 for each with an S3 root]
     #[arg(long, value_name = "N", value_parser = places(), help_heading = "Limits")]
     workers: Option<usize>,
     /// How long a call may take to its first message, and a client to read one message

@@ -1,4 +1,4 @@
-//! The sessions in `docs/command.md` are what the command prints.
+//! The sessions in the manual are what the command prints.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +15,12 @@ fn the_manual_shows_real_output() {
     let programs = Path::new(env!("CARGO_BIN_EXE_orcmeta")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), env::var("PATH").unwrap());
 
-    let sessions = include_str!("../../../docs/command.md").split("```console").skip(1);
+    let pages = [
+        include_str!("../../../docs/command.md"),
+        include_str!("../../../docs/compatibility.md"),
+        include_str!("../../../docs/planning.md"),
+    ];
+    let sessions = pages.iter().flat_map(|page| page.split("```console").skip(1));
     let steps: Vec<_> = sessions
         .flat_map(|session| session.split("\n```").next().unwrap().split("\n$ ").skip(1))
         .collect();

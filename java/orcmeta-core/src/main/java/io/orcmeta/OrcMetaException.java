@@ -91,7 +91,7 @@ public class OrcMetaException extends IOException {
     }
   }
 
-  /** A chunk, cursor or payload fails its checksum. */
+  /** A chunk or payload fails its checksum. */
   public static final class Damaged extends OrcMetaException {
     private static final long serialVersionUID = 1;
 

@@ -19,7 +19,7 @@ public enum Status {
   LIMIT_EXCEEDED,
   /** The content is no longer the one that was opened, planned on or partly sent. */
   CHANGED,
-  /** A chunk, cursor or payload fails its checksum. */
+  /** A chunk or payload fails its checksum. */
   DAMAGED,
   /** Chunks or reads are still missing. */
   INCOMPLETE,
