@@ -68,6 +68,7 @@ def slow_source(bench: Bench) -> None:
             runs = {"C++": run_of(native, file, case.job("slow"))}
             if offers(java, case):
                 runs["Java"] = run_of(java, file, case.job("slow"))
+                runs["Java"](0)  # Loads its classes.
             words = [*command.arguments(bench.args.command, case, scratch), url]
             command.printed(words, environment=s3)
             runs["Command"] = command.spawning(words, environment=s3)
