@@ -8,6 +8,7 @@ mod generation;
 mod listener;
 mod metrics;
 mod outbox;
+mod plans;
 mod refusal;
 mod root;
 mod service;
@@ -37,6 +38,7 @@ use crate::network::{self, describe};
 use admission::Admission;
 use framed::SchemaReplies;
 use metrics::Metrics;
+use plans::Plans;
 use root::Root;
 pub use settings::Arguments;
 
@@ -53,6 +55,7 @@ pub struct State {
     admission: Admission,
     metrics: Metrics,
     schema_replies: SchemaReplies,
+    plans: Plans,
     /// None means that no token is needed.
     tokens: Vec<String>,
     max_message_bytes: usize,

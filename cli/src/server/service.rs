@@ -143,7 +143,8 @@ impl OrcMetadataService for State {
         let request = request.into_inner();
         let (path, terms) = common!(self, request);
         let work = Work::footer_if(request.filter.is_none() && request.options.is_none());
-        self.answer(path, work, move |file| views::plan(file, request, &terms)).await
+        let state = self.clone();
+        self.answer(path, work, move |file| state.plans.reply(file, request, &terms)).await
     }
 
     async fn get_orc_full_metadata(

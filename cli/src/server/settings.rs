@@ -10,7 +10,7 @@ use tonic::transport::{Certificate, ServerTlsConfig};
 use tracing::level_filters::LevelFilter;
 
 use super::views::MIN_MESSAGE_BYTES;
-use super::{Admission, Metrics, Root, SchemaReplies, State};
+use super::{Admission, Metrics, Plans, Root, SchemaReplies, State};
 use crate::failure::{Failure, Outcome};
 use crate::network::{read_identity, read_text, read_tokens};
 use crate::{store, typed};
@@ -129,6 +129,7 @@ impl Arguments {
             )?,
             metrics: Metrics::default(),
             schema_replies: SchemaReplies::new(),
+            plans: Plans::default(),
             tokens: self.token_file.as_deref().map(read_tokens).transpose()?.unwrap_or_default(),
             max_message_bytes: self.max_message_bytes,
             call_timeout: self.call_timeout,

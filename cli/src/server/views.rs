@@ -1,23 +1,15 @@
-//! The replies to requests for views and plans, each within its bound. All of it may block.
+//! The replies to requests for views, each within its bound. All of it may block.
 
 use bytes::Bytes;
-use orcmeta::plan::{self, Predicate, SplitOptions, Splits};
-use orcmeta::proto::plan_orc_scan_request::Filter;
 use orcmeta::proto::{self, ViewReply};
 use orcmeta::tail::Tail;
 use orcmeta::transfer::ChunkCursor;
 use orcmeta::wire::{Form, MIN_PAGE_BYTES, Pager, View};
 use orcmeta::{Error, Result, Status, ensure, error};
 
-use super::root::Opened;
-
 pub const MIN_MESSAGE_BYTES: usize = 4096;
 /// More than a reply takes beside its pages.
 const FRAME_BYTES: usize = 128;
-/// A parsed clause takes a few hundred times the memory of its text.
-const MAX_SQL_BYTES: usize = 64 << 10;
-/// More than one stripe adds to a split.
-const SPLIT_STRIPE_BYTES: usize = 128;
 
 /// What a request says of its reply, whatever it asks for.
 pub struct Terms {
@@ -47,12 +39,12 @@ impl Terms {
         Ok(Self { if_none_match, max_message_bytes: asked.min(most), cursor: cursor.clone() })
     }
 
-    fn room(&self) -> usize {
+    pub fn room(&self) -> usize {
         self.max_message_bytes - FRAME_BYTES
     }
 }
 
-fn clients_fault(error: Error) -> Error {
+pub fn clients_fault(error: Error) -> Error {
     Error::new(Status::InvalidArgument, error.reason())
 }
 
@@ -101,48 +93,6 @@ pub fn statistics(
         false => View::StripeStatistics { columns, form, start, max },
     };
     view(tail, chosen, terms)
-}
-
-pub fn plan(
-    file: Opened,
-    request: proto::PlanOrcScanRequest,
-    terms: &Terms,
-) -> Result<proto::PlanOrcScanReply> {
-    let predicate = match request.filter {
-        None => Predicate::default(),
-        Some(Filter::Predicate(message)) => {
-            Predicate::from_message(&message).map_err(clients_fault)?
-        }
-        Some(Filter::Sql(sql)) => {
-            ensure!(
-                sql.len() <= MAX_SQL_BYTES,
-                InvalidArgument,
-                "`sql` is longer than {MAX_SQL_BYTES} bytes; send a `predicate` instead"
-            );
-            crate::sql::parse(&sql).map_err(clients_fault)?.predicate
-        }
-    };
-    let pruning = plan::prune(&file.tail, &predicate)?;
-    let version =
-        version(&file.tail, !predicate.terms()?.is_empty() && !pruning.ruled_out_by_file)?;
-    if version == terms.if_none_match {
-        return Ok(proto::PlanOrcScanReply { version, not_modified: true, ..Default::default() });
-    }
-    let asked = request.options.unwrap_or_default();
-    let mut options =
-        SplitOptions { token: file.etag.into(), ..SplitOptions::from_message(&asked)? };
-    if asked.max_stripes.is_none() {
-        // A split cannot span pages.
-        options.max_stripes = options.max_stripes.min((terms.room() / SPLIT_STRIPE_BYTES) as u64);
-    }
-    let splits = Splits::plan(&file.tail, Some(&pruning.stripes), &options)?;
-    Ok(proto::PlanOrcScanReply {
-        version,
-        not_modified: false,
-        page: Some(splits.page_at(&terms.cursor, u64::MAX, terms.room())?),
-        stripe_count: pruning.stripe_count,
-        kept_stripes: pruning.stripes.len() as u64,
-    })
 }
 
 pub fn full(

@@ -253,6 +253,22 @@ fn a_plan_is_paged_by_whichever_replica_is_asked() {
 }
 
 #[test]
+fn a_kept_plan_is_not_served_for_a_file_that_was_replaced() {
+    let root = TempDir::new().unwrap();
+    fs::copy(data("stripes_1000"), root.path().join(THOUSAND)).unwrap();
+    let server = Server::start(&root, &[]);
+    let options = SplitOptions { max_stripes: Some(1), ..Default::default() };
+    let asked =
+        request!(PlanOrcScanRequest { path: THOUSAND, options: options, max_message_bytes: SMALL });
+    let cursor = server.client().plan(asked.clone()).unwrap().page.unwrap().next_cursor;
+    let second = PlanOrcScanRequest { cursor, ..asked };
+    assert!(server.client().plan(second.clone()).unwrap().page.unwrap().position > 0);
+    fs::remove_file(root.path().join(THOUSAND)).unwrap();
+    fs::copy(data("block_padding"), root.path().join(THOUSAND)).unwrap();
+    refused(server.client().plan(second), Code::Aborted);
+}
+
+#[test]
 fn paging_goes_on_at_another_replica_when_one_is_killed() {
     // Each has its own copy, as on two machines.
     let roots = [(); 2].map(|()| TempDir::new().unwrap());
