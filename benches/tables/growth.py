@@ -22,10 +22,7 @@ def at_size(
     driver = bench.driver("features-heap", SIZE=str(factor), **environment)
     sized, budget_ms = bench.enlarged(file, factor), bench.args.budget_ms
     driver.run(sized, f"column:{feature}", 0)
-    runs: list[tuple[int, float]] = []
-    # Long jobs vary little, and are not worth repeating.
-    while len(runs) < bench.args.rounds and sum(time for _, time in runs) < 50 * budget_ms:
-        runs.append(driver.run(sized, f"heap:{feature}", budget_ms))
+    runs = [driver.run(sized, f"heap:{feature}", budget_ms) for _ in range(bench.args.rounds)]
     return min(time for _, time in runs), max(heap for heap, _ in runs) / 1e6
 
 
