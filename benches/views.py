@@ -30,8 +30,7 @@ class Cell:
         return self.times["C++"] / self.times["floor"]
 
     def meets_target(self) -> bool:
-        least = 2.5 if self.job == "b" and self.file.startswith("many") else 3
-        return self.speedup() >= least or self.over_floor() <= 1.25
+        return self.speedup() >= 3 or self.over_floor() <= 1.25
 
 
 def time_jobs(
@@ -59,6 +58,7 @@ def summarize(cells: Sequence[Cell]) -> None:
     mean = geometric_mean(cell.speedup() for cell in cells)
     header = geometric_mean(cell.times["C++"] / cell.times["C"] for cell in cells)
     print(f"\n{met} of {len(cells)} cells meet the target; geometric mean {mean:.2f}x.")
+    print(f"The floor's own is {geometric_mean(cell.speedup('floor') for cell in cells):.2f}x.")
     print(f"C++ takes {header:.3f} of the time of C.")
     java = {cell: cell.times["Java"] / cell.times["C"] for cell in cells if cell.times["C"] > 0.01}
     if java:
