@@ -16,13 +16,19 @@ pub trait Message<'a>: Default {
         in_usual_shape(fields).map_or_else(|| in_any_shape(fields), Ok)
     }
 
-    /// Fails as [`Message::parse`] does, and is far quicker than dropping what that gives.
+    /// As [`Message::parse`], but lends the message to `visit`, which spares moving a large one.
     #[inline(never)]
-    fn check(fields: Scanner<'a>) -> Scan<()> {
-        match in_usual_shape::<Self>(fields) {
-            Some(_) => Ok(()),
-            None => in_any_shape::<Self>(fields).map(drop),
+    fn lend<T>(fields: Scanner<'a>, visit: impl FnOnce(&Self) -> T) -> Scan<T> {
+        match &in_usual_shape(fields) {
+            Some(usual) => Ok(visit(usual)),
+            None => in_any_shape(fields).as_ref().map(visit).map_err(|&cause| cause),
         }
+    }
+
+    /// Fails as [`Message::parse`] does, and is far quicker than dropping what that gives.
+    #[inline(always)]
+    fn check(fields: Scanner<'a>) -> Scan<()> {
+        Self::lend(fields, |_| ())
     }
 }
 

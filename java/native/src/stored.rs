@@ -46,11 +46,11 @@ impl Entry<'_> {
     }
 
     #[inline(always)]
-    fn fields(&mut self, entry: Stored<'_>) {
+    fn fields(&mut self, entry: &Stored<'_>) {
         let unsigned = |value: Option<u64>| value.map(|value| value as i64);
         let small = |value: Option<i32>| value.map(i64::from);
         let bits = |value: Option<f64>| unsigned(value.map(f64::to_bits));
-        let (all, has_null) = (entry.typed, entry.has_null.map(i64::from));
+        let (all, has_null) = (&entry.typed, entry.has_null.map(i64::from));
         self.numbers([unsigned(entry.values), has_null, unsigned(entry.bytes_on_disk)]);
         self.part(all.integers, |out, it| out.numbers([it.min, it.max, it.sum]))
             .part(all.doubles, |out, it| out.numbers([it.min, it.max, it.sum].map(bits)))
@@ -104,7 +104,8 @@ natives! {
             let at = out.as_bytes().len();
             out.replace(8 + 8 * index, at as u64);
             let mut entry = Entry { out: out.count(0), present: 0, bit: 1 };
-            let present = entry.part(table.get(position, row as usize), Entry::fields).present;
+            table.lend(position, row as usize, |stored| _ = entry.part(Some(stored), Entry::fields));
+            let present = entry.present;
             out.replace(at, present);
         }
         Ok(out)

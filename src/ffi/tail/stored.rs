@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::orcmeta_tail;
 use super::statistics::{chosen, orcmeta_extent};
-use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release};
+use crate::ffi::boundary::{borrow, fill, give, guard, output, output_array, page_start, release};
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::orc::statistics::Stored;
@@ -94,87 +94,39 @@ pub struct orcmeta_stored_entry {
     pub reserved: [u8; 30],
 }
 
-impl From<Option<Stored<'_>>> for orcmeta_stored_entry {
-    fn from(entry: Option<Stored<'_>>) -> Self {
-        let stored = entry.unwrap_or_default();
-        let typed = stored.typed;
-        let integers = typed.integers.unwrap_or_default();
-        let doubles = typed.doubles.unwrap_or_default();
-        let strings = typed.strings.unwrap_or_default();
-        let buckets = typed.buckets.unwrap_or_default();
-        let decimals = typed.decimals.unwrap_or_default();
-        let dates = typed.dates.unwrap_or_default();
-        let binaries = typed.binaries.unwrap_or_default();
-        let timestamps = typed.timestamps.unwrap_or_default();
-        let collections = typed.collections.unwrap_or_default();
-        Self {
-            present: orcmeta_stored_present {
-                entry: entry.is_some(),
-                int_statistics: typed.integers.is_some(),
-                double_statistics: typed.doubles.is_some(),
-                string_statistics: typed.strings.is_some(),
-                bucket_statistics: typed.buckets.is_some(),
-                decimal_statistics: typed.decimals.is_some(),
-                date_statistics: typed.dates.is_some(),
-                binary_statistics: typed.binaries.is_some(),
-                timestamp_statistics: typed.timestamps.is_some(),
-                collection_statistics: typed.collections.is_some(),
-                has_null: stored.has_null.is_some(),
-                values: stored.values.is_some(),
-                bytes_on_disk: stored.bytes_on_disk.is_some(),
-                int_min: integers.min.is_some(),
-                int_max: integers.max.is_some(),
-                int_sum: integers.sum.is_some(),
-                double_min: doubles.min.is_some(),
-                double_max: doubles.max.is_some(),
-                double_sum: doubles.sum.is_some(),
-                string_sum: strings.sum.is_some(),
-                true_count: buckets.true_count.is_some(),
-                date_min: dates.min.is_some(),
-                date_max: dates.max.is_some(),
-                binary_sum: binaries.sum.is_some(),
-                timestamp_min: timestamps.min.is_some(),
-                timestamp_max: timestamps.max.is_some(),
-                timestamp_min_utc: timestamps.min_utc.is_some(),
-                timestamp_max_utc: timestamps.max_utc.is_some(),
-                timestamp_min_nanos: timestamps.min_nanos.is_some(),
-                timestamp_max_nanos: timestamps.max_nanos.is_some(),
-                min_children: collections.min_children.is_some(),
-                max_children: collections.max_children.is_some(),
-                total_children: collections.total_children.is_some(),
-            },
-            values: stored.values.unwrap_or_default(),
-            bytes_on_disk: stored.bytes_on_disk.unwrap_or_default(),
-            int_min: integers.min.unwrap_or_default(),
-            int_max: integers.max.unwrap_or_default(),
-            int_sum: integers.sum.unwrap_or_default(),
-            double_min: doubles.min.unwrap_or_default(),
-            double_max: doubles.max.unwrap_or_default(),
-            double_sum: doubles.sum.unwrap_or_default(),
-            string_min: strings.min.into(),
-            string_max: strings.max.into(),
-            string_lower_bound: strings.lower_bound.into(),
-            string_upper_bound: strings.upper_bound.into(),
-            string_sum: strings.sum.unwrap_or_default(),
-            true_count: buckets.true_count.unwrap_or_default(),
-            decimal_min: decimals.min.into(),
-            decimal_max: decimals.max.into(),
-            decimal_sum: decimals.sum.into(),
-            date_min: dates.min.unwrap_or_default(),
-            date_max: dates.max.unwrap_or_default(),
-            binary_sum: binaries.sum.unwrap_or_default(),
-            timestamp_min: timestamps.min.unwrap_or_default(),
-            timestamp_max: timestamps.max.unwrap_or_default(),
-            timestamp_min_utc: timestamps.min_utc.unwrap_or_default(),
-            timestamp_max_utc: timestamps.max_utc.unwrap_or_default(),
-            timestamp_min_nanos: timestamps.min_nanos.unwrap_or_default(),
-            timestamp_max_nanos: timestamps.max_nanos.unwrap_or_default(),
-            min_children: collections.min_children.unwrap_or_default(),
-            max_children: collections.max_children.unwrap_or_default(),
-            total_children: collections.total_children.unwrap_or_default(),
-            has_null: stored.has_null.unwrap_or_default(),
-            reserved: [0; 30],
+impl orcmeta_stored_entry {
+    /// Fills in what `stored` has; the rest stays as it is, which is zero.
+    #[inline(always)]
+    fn fill(&mut self, stored: &Stored<'_>) {
+        macro_rules! copy {
+            ($from:ident: $($field:ident = $name:ident),*; $($text:ident = $text_name:ident),*) => {{
+                $((self.$field, self.present.$field) = ($from.$name.unwrap_or_default(), $from.$name.is_some());)*
+                $(self.$text = $from.$text_name.into();)*
+            }};
         }
+        macro_rules! group {
+            ($flag:ident = $group:ident: $($fields:tt)*) => {
+                if let Some(group) = &stored.typed.$group {
+                    self.present.$flag = true;
+                    copy!(group: $($fields)*);
+                }
+            };
+        }
+        self.present.entry = true;
+        copy!(stored: values = values, has_null = has_null, bytes_on_disk = bytes_on_disk;);
+        group!(int_statistics = integers: int_min = min, int_max = max, int_sum = sum;);
+        group!(double_statistics = doubles: double_min = min, double_max = max, double_sum = sum;);
+        group!(string_statistics = strings: string_sum = sum; string_min = min, string_max = max,
+            string_lower_bound = lower_bound, string_upper_bound = upper_bound);
+        group!(bucket_statistics = buckets: true_count = true_count;);
+        group!(decimal_statistics = decimals: ; decimal_min = min, decimal_max = max, decimal_sum = sum);
+        group!(date_statistics = dates: date_min = min, date_max = max;);
+        group!(binary_statistics = binaries: binary_sum = sum;);
+        group!(timestamp_statistics = timestamps: timestamp_min = min, timestamp_max = max,
+            timestamp_min_utc = min_utc, timestamp_max_utc = max_utc,
+            timestamp_min_nanos = min_nanos, timestamp_max_nanos = max_nanos;);
+        group!(collection_statistics = collections: min_children = min_children,
+            max_children = max_children, total_children = total_children;);
     }
 }
 
@@ -275,7 +227,15 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_entries(
                 "there is no position {position} among {columns} columns"
             );
             let rows = page(start, u64::MAX, table.len() as u64, "entries")?;
-            fill(out, capacity, out_count, rows.map(|row| table.get(position, row as usize).into()))
+            let (slots, out_count) =
+                (output_array(out, capacity, "out")?, output(out_count, "out_count")?);
+            out_count.write(slots.len().min((rows.end - rows.start) as usize));
+            for (slot, row) in slots.iter_mut().zip(rows) {
+                // Zeros are an absent entry: numbers, false flags and NULL pointers.
+                let entry = slot.write(std::mem::zeroed());
+                table.lend(position, row as usize, |stored| entry.fill(stored));
+            }
+            Ok(())
         })
     }
 }

@@ -19,15 +19,13 @@ pub struct StoredColumns<'a> {
 
 impl<'a> StoredColumns<'a> {
     /// Lends `visit` the next entry. An entry is large, and this spares moving it.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn with_next<T>(
         &mut self,
         visit: impl FnOnce(&Stored<'a>) -> T,
     ) -> Result<Option<T>> {
-        match &self.fields.usual(self.field) {
-            Some(usual) => Ok(Some(visit(usual))),
-            None => Ok(self.next().transpose()?.as_ref().map(visit)),
-        }
+        let found = self.fields.find(self.field).inspect_err(|_| self.fields = Scanner::default());
+        Ok(found?.map(|entry| Stored::lend(entry, visit)).transpose()?)
     }
 }
 
@@ -35,8 +33,7 @@ impl<'a> Iterator for StoredColumns<'a> {
     type Item = Result<Stored<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let found = self.fields.find(self.field).inspect_err(|_| self.fields = Scanner::default());
-        Some(found.transpose()?.and_then(Stored::parse).map_err(Error::from))
+        self.with_next(|entry| *entry).transpose()
     }
 }
 
@@ -108,8 +105,19 @@ impl StoredStatistics {
 
     /// The decoded [`StoredStatistics::message`].
     pub fn get(&self, position: usize, row: usize) -> Option<Stored<'_>> {
-        let span = self.spans(position)[row];
-        Stored::parse(span.scan(self.heap.bytes())).ok().filter(|_| span.offset != 0)
+        self.lend(position, row, |entry| *entry)
+    }
+
+    /// Lends `visit` what [`StoredStatistics::get`] gives. An entry is large, and this spares moving it.
+    #[inline(always)]
+    pub fn lend<'a, T>(
+        &'a self,
+        position: usize,
+        row: usize,
+        visit: impl FnOnce(&Stored<'a>) -> T,
+    ) -> Option<T> {
+        let span = Some(self.spans(position)[row]).filter(|span| span.offset != 0)?;
+        Stored::lend(span.scan(self.heap.bytes()), visit).ok()
     }
 
     pub fn memory_bytes(&self) -> usize {
