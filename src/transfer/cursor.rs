@@ -29,13 +29,6 @@ impl ChunkCursor {
         Self { transfer: transfer.clone(), missing }
     }
 
-    /// Asks for the chunks of `transfer` from index `first` on.
-    pub fn starting_at(transfer: &Transfer, first: u32) -> Result<Self> {
-        let count = transfer.chunk_count();
-        ensure!(first <= count, OutOfRange, "there is no chunk {first} in a transfer of {count}");
-        Ok(Self::new(transfer, std::iter::once(first..count).collect()))
-    }
-
     pub fn transfer(&self) -> &Transfer {
         &self.transfer
     }
