@@ -2652,6 +2652,18 @@ orcmeta_status orcmeta_error_status(const struct orcmeta_error *error);
  */
 const char *orcmeta_error_message(const struct orcmeta_error *error);
 
+/**
+ * The size to call again with, if `orcmeta_pager_next` or a sender failed because its page or
+ * buffer was too small. It is 0 for any other error, and for NULL.
+ */
+size_t orcmeta_error_needed_bytes(const struct orcmeta_error *error);
+
+/**
+ * The name of a status without its prefix, such as "NOT_FOUND", for logs and metrics. A number
+ * that is no status gives "UNKNOWN". The text is never freed.
+ */
+const char *orcmeta_status_name(int32_t status);
+
 void orcmeta_error_free(struct orcmeta_error *error);
 
 /**
@@ -2757,6 +2769,22 @@ orcmeta_status orcmeta_tail_open_suffix(struct orcmeta_bytes suffix,
 orcmeta_status orcmeta_tail_share(const struct orcmeta_tail *tail,
                                   struct orcmeta_tail **out_tail,
                                   struct orcmeta_error **out_error);
+
+/**
+ * Gives the file's own last bytes, which `orcmeta_tail_open_suffix` opens again: the whole tail if
+ * `with_statistics`, and otherwise only the footer and postscript. It reads what is not in memory,
+ * and may fail as `orcmeta_tail_stripe_statistics` does.
+ */
+orcmeta_status orcmeta_tail_stored_bytes(const struct orcmeta_tail *tail,
+                                         bool with_statistics,
+                                         struct orcmeta_buffer **out_bytes,
+                                         struct orcmeta_error **out_error);
+
+/**
+ * Says whether the whole stored tail is in memory, so that no call on it reads anything; false for
+ * NULL.
+ */
+bool orcmeta_tail_holds_statistics(const struct orcmeta_tail *tail);
 
 /**
  * The heap memory that the tail holds, which grows as it loads views; 0 for NULL.
@@ -2900,6 +2928,15 @@ orcmeta_status orcmeta_schema_find_field_id(const struct orcmeta_schema *schema,
                                             int32_t field_id,
                                             uint32_t *out_column,
                                             struct orcmeta_error **out_error);
+
+/**
+ * Stores the Iceberg field id of `column`, which is its `iceberg.id` attribute. Returns
+ * `ORCMETA_NOT_FOUND` if it has none.
+ */
+orcmeta_status orcmeta_schema_field_id(const struct orcmeta_schema *schema,
+                                       uint32_t column,
+                                       int32_t *out_field_id,
+                                       struct orcmeta_error **out_error);
 
 /**
  * The ORC type string of `column`, such as `struct<id:bigint>`; column 0 gives the whole schema.
@@ -3258,6 +3295,13 @@ orcmeta_status orcmeta_predicate_push_in_strings(struct orcmeta_predicate *predi
 orcmeta_status orcmeta_predicate_set_absent_columns_are_null(struct orcmeta_predicate *predicate,
                                                              bool value,
                                                              struct orcmeta_error **out_error);
+
+/**
+ * Checks that the terms so far form a single condition, or none, as they must when the predicate is
+ * used. Conditions that no AND or OR joins give `ORCMETA_INVALID_ARGUMENT`.
+ */
+orcmeta_status orcmeta_predicate_check(const struct orcmeta_predicate *predicate,
+                                       struct orcmeta_error **out_error);
 
 /**
  * The predicate as an `orcmeta.v1.Predicate` message.
@@ -4239,7 +4283,7 @@ orcmeta_status orcmeta_tail_page_user_metadata(const struct orcmeta_tail *tail,
  * the last gives `ORCMETA_OUT_OF_RANGE`.
  *
  * A column's type, one cell of statistics or a key that is too large for any such page gives
- * `ORCMETA_LIMIT_EXCEEDED` with the size it needs. You may then call again with that.
+ * `ORCMETA_LIMIT_EXCEEDED`. You may then call again with the size in `orcmeta_error_needed_bytes`.
  */
 orcmeta_status orcmeta_pager_next(struct orcmeta_pager *pager,
                                   size_t max_message_bytes,
@@ -4845,6 +4889,16 @@ orcmeta_status orcmeta_assembler_acknowledge(struct orcmeta_assembler *assembler
                                              const uint64_t *tickets,
                                              size_t ticket_count,
                                              struct orcmeta_error **out_error);
+
+/**
+ * Fills `out` with the partitions that have something to commit, in ascending order.
+ */
+orcmeta_status orcmeta_assembler_partitions(const struct orcmeta_assembler *assembler,
+                                            uint64_t start,
+                                            uint64_t *out,
+                                            size_t capacity,
+                                            size_t *out_count,
+                                            struct orcmeta_error **out_error);
 
 /**
  * What is safe to commit for `partition`: the first offset to read after a restart, which passes

@@ -1,5 +1,6 @@
 //! The one error type: a stable status and a message that names the cause.
 
+use std::ffi::CStr;
 use std::fmt::{self, Write as _};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -80,6 +81,33 @@ impl Status {
         ];
         all.into_iter().find(|&status| status as u32 == number)
     }
+
+    /// Its name in the C header, without the prefix `ORCMETA_`.
+    pub fn name(self) -> &'static CStr {
+        match self {
+            Self::Ok => c"OK",
+            Self::InvalidArgument => c"INVALID_ARGUMENT",
+            Self::OutOfRange => c"OUT_OF_RANGE",
+            Self::NotFound => c"NOT_FOUND",
+            Self::Io => c"IO",
+            Self::Empty => c"EMPTY",
+            Self::NotOrc => c"NOT_ORC",
+            Self::Truncated => c"TRUNCATED",
+            Self::Corrupt => c"CORRUPT",
+            Self::BadOffset => c"BAD_OFFSET",
+            Self::Unsupported => c"UNSUPPORTED",
+            Self::LimitExceeded => c"LIMIT_EXCEEDED",
+            Self::Changed => c"CHANGED",
+            Self::Damaged => c"DAMAGED",
+            Self::Incomplete => c"INCOMPLETE",
+            Self::NeedsRead => c"NEEDS_READ",
+            Self::Unavailable => c"UNAVAILABLE",
+            Self::BufferTooSmall => c"BUFFER_TOO_SMALL",
+            Self::Ambiguous => c"AMBIGUOUS",
+            Self::OutOfMemory => c"OUT_OF_MEMORY",
+            Self::Internal => c"INTERNAL",
+        }
+    }
 }
 
 /// A result whose error is an [`Error`].
@@ -96,6 +124,7 @@ struct Detail {
     path: Option<PathBuf>,
     of_result_size: bool,
     is_denied: bool,
+    needed_bytes: usize,
 }
 
 /// Builds an [`Error`]: `error!(Corrupt, "block {index} is damaged")`.
@@ -128,6 +157,7 @@ impl Error {
             path: None,
             of_result_size: false,
             is_denied: false,
+            needed_bytes: 0,
         }))
     }
 
@@ -151,6 +181,18 @@ impl Error {
 
     pub fn is_denied(&self) -> bool {
         self.0.is_denied
+    }
+
+    /// Notes the size of page or buffer with which the same call would get further.
+    #[must_use]
+    pub(crate) fn needing(mut self, bytes: usize) -> Self {
+        self.0.needed_bytes = bytes;
+        self
+    }
+
+    /// The size that a page or buffer needs, if it failed for being too small; otherwise 0.
+    pub fn needed_bytes(&self) -> usize {
+        self.0.needed_bytes
     }
 
     /// The failure of a system call; `action` reads like "cannot open the file".

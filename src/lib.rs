@@ -15,13 +15,13 @@ pub mod orc;
 pub mod plan;
 mod pool;
 mod protobuf;
+mod schema_version;
 pub mod source;
 pub mod table;
 pub mod tail;
 mod threads;
 pub mod transfer;
 pub mod verify;
-mod version;
 pub mod wire;
 
 pub use error::{Error, Quoted, Result, Status};

@@ -64,6 +64,8 @@ class Error : public Owner<orcmeta_error, orcmeta_error_free> {
   orcmeta_status status() const noexcept { return orcmeta_error_status(get()); }
   // Valid as long as this error is. Like what(), it may be called on a temporary.
   const char* message() const noexcept { return orcmeta_error_message(get()); }
+  // The size to call again with, if a page or buffer was too small; otherwise 0.
+  size_t needed_bytes() const noexcept { return orcmeta_error_needed_bytes(get()); }
 };
 
 class Exception : public std::runtime_error {

@@ -178,9 +178,11 @@ class PredicateBuilder {
     return *this;
   }
 
-  // Leaves the builder empty, ready for another predicate.
+  // Gives the predicate, and leaves the builder empty for another. Conditions that no operator has
+  // joined are an error.
   Result<Predicate> build() {
     Self done = std::exchange(*this, Self());
+    if (done.outcome_) done.outcome_ = detail::call(orcmeta_predicate_check, done.predicate_.get());
     if (!done.outcome_) return std::move(done.outcome_).error();
     return std::move(done.predicate_);
   }

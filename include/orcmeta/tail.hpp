@@ -82,6 +82,9 @@ class Schema : public Owner<orcmeta_schema, orcmeta_schema_free> {
   Result<uint32_t> find_field_id(int32_t field_id) const {
     return detail::fetch<uint32_t>(orcmeta_schema_find_field_id, get(), field_id);
   }
+  Result<int32_t> field_id(uint32_t column) const {
+    return detail::fetch<int32_t>(orcmeta_schema_field_id, get(), column);
+  }
   Result<std::string> type_string(uint32_t column = 0) const {
     return detail::text(orcmeta_schema_type_string, get(), column);
   }
@@ -177,6 +180,10 @@ class Tail : public Owner<orcmeta_tail, orcmeta_tail_free> {
 
   Result<Tail> share() const { return detail::make<Tail>(orcmeta_tail_share, get()); }
   size_t memory_bytes() const noexcept { return orcmeta_tail_memory_bytes(get()); }
+  bool holds_statistics() const noexcept { return orcmeta_tail_holds_statistics(get()); }
+  Result<Buffer> stored_bytes(bool with_statistics = true) const {
+    return detail::make<Buffer>(orcmeta_tail_stored_bytes, get(), with_statistics);
+  }
 
   orcmeta_summary summary() const noexcept { return detail::or_zero(orcmeta_tail_summary, get()); }
   // Empty if the file stores none.

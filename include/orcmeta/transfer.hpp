@@ -288,6 +288,13 @@ class Assembler : public Owner<orcmeta_assembler, orcmeta_assembler_free> {
   }
   Result<> acknowledge(uint64_t ticket) { return acknowledge(Span<uint64_t>(&ticket, 1)); }
 
+  // The partitions that have something to commit.
+  Result<Vector<uint64_t>> partitions() const {
+    for (uint64_t room = 64;; room *= 8) {
+      auto found = detail::page<uint64_t>(0, kAll, room, orcmeta_assembler_partitions, get());
+      if (!found || found->size() < room) return found;
+    }
+  }
   Result<Commit> commit(uint64_t partition) const {
     uint64_t offset = 0;
     auto checkpoint = detail::make<Buffer>(orcmeta_assembler_commit, get(), partition, &offset);

@@ -174,7 +174,7 @@ pub(super) unsafe fn output_array<'a, T>(
 
 /// `start` as an index, unless it lies past the end of `count` of these `items`.
 pub(super) fn page_start(start: u64, count: usize, items: &str) -> Result<usize> {
-    Ok(crate::tail::page(start, 0, count as u64, items)?.start as usize)
+    Ok(crate::tail::clamp_range(start, 0, count as u64, items)?.start as usize)
 }
 
 /// Writes as many of `values` as fit into `out`, and their number into `*out_count`.

@@ -10,12 +10,13 @@ use crate::{Error, Result, Status};
 pub struct orcmeta_error {
     status: Status,
     message: CString,
+    needed_bytes: usize,
 }
 
 impl orcmeta_error {
     pub(super) fn new(error: &Error) -> Self {
         let message = CString::new(error.to_string().replace('\0', "\\0")).unwrap_or_default();
-        Self { status: error.status(), message }
+        Self { status: error.status(), message, needed_bytes: error.needed_bytes() }
     }
 }
 
@@ -93,6 +94,22 @@ pub unsafe extern "C" fn orcmeta_error_status(error: *const orcmeta_error) -> St
 pub unsafe extern "C" fn orcmeta_error_message(error: *const orcmeta_error) -> *const c_char {
     // SAFETY: the header's conventions.
     unsafe { error.as_ref() }.map_or(c"".as_ptr(), |error| error.message.as_ptr())
+}
+
+/// The size to call again with, if `orcmeta_pager_next` or a sender failed because its page or
+/// buffer was too small. It is 0 for any other error, and for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_error_needed_bytes(error: *const orcmeta_error) -> usize {
+    // SAFETY: the header's conventions.
+    unsafe { error.as_ref() }.map_or(0, |error| error.needed_bytes)
+}
+
+/// The name of a status without its prefix, such as "NOT_FOUND", for logs and metrics. A number
+/// that is no status gives "UNKNOWN". The text is never freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn orcmeta_status_name(status: i32) -> *const c_char {
+    let known = if status == 0 { Some(Status::Ok) } else { Status::of_failure(status as u32) };
+    known.map_or(c"UNKNOWN", Status::name).as_ptr()
 }
 
 #[unsafe(no_mangle)]

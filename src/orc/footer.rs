@@ -1,6 +1,6 @@
 //! One pass over the footer that notes where everything is and decodes only its scalars.
 
-use super::message::{Message, Run, message};
+use super::in_place::{Message, Run, message};
 use super::scan::{DELIMITED, Scan, Scanner, VARINT, tag};
 
 /// Where the occurrences of one repeated field lie in the footer.

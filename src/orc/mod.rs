@@ -3,8 +3,8 @@
 pub mod bloom;
 mod codec;
 mod footer;
+mod in_place;
 pub mod integers;
-mod message;
 pub mod messages;
 mod metadata;
 mod postscript;
@@ -17,7 +17,7 @@ mod writer;
 
 pub use codec::Codec;
 pub use footer::{Footer, Pair, Repeated, StripeInformation, TypeFields, TypeNumbers};
-pub use message::{Message, Run};
+pub use in_place::{Message, Run};
 pub(crate) use metadata::{BATCH, Entries, Resume, Visit};
 pub use postscript::{MAGIC, PostScript};
 pub use row_index::{RowIndex, RowIndexEntry};

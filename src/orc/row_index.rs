@@ -1,7 +1,7 @@
 //! A column's row index in one stripe. For each row group it has the group's statistics, and the
 //! positions at which the group starts in the column's streams.
 
-use super::message::Message;
+use super::in_place::Message;
 use super::scan::{Scan, Scanner};
 use super::statistics::Stored;
 

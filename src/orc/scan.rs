@@ -1,6 +1,6 @@
 //! A protobuf scan that borrows its input and allocates nothing.
 
-use super::message::{Message, Run};
+use super::in_place::{Message, Run};
 use crate::{Error, error};
 
 /// Why bytes are not a protobuf message.

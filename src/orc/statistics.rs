@@ -1,6 +1,6 @@
 //! `ColumnStatistics` messages, as stored.
 
-use super::message::{Message, Run, message};
+use super::in_place::{Message, Run, message};
 use super::scan::{DELIMITED, Scan, Scanner, VARINT, tag};
 
 message! {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::message::{Message, Run, message};
+use super::in_place::{Message, Run, message};
 use super::scan::{DELIMITED, Scan, Scanner, tag};
 use crate::{Result, ensure};
 

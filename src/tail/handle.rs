@@ -325,6 +325,18 @@ impl Tail {
         self.stored_range(start..summary.file_length)
     }
 
+    /// [`Tail::stored_bytes`], read into memory, up to `max_result_bytes`.
+    pub fn read_stored_bytes(&self, with_statistics: bool) -> Result<Bytes> {
+        let source = self.stored_bytes(with_statistics)?;
+        let (length, limit) = (source.len(), self.options().max_result_bytes);
+        ensure!(
+            length <= limit,
+            LimitExceeded,
+            "the tail takes {length} bytes, more than max_result_bytes, {limit}"
+        );
+        source.with_reader(|reader| reader.read(0..length))
+    }
+
     /// A range within the tail: from memory if it is there, and otherwise from wherever it can be had.
     pub(super) fn stored_range(&self, range: Range<u64>) -> Result<Source> {
         let in_memory = || {

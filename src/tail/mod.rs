@@ -30,9 +30,15 @@ pub use stripes::Stripe;
 pub use summary::{Calendar, Summary};
 pub use user_metadata::UserMetadata;
 
-/// The part of `count` items that a page of at most `max` from `start` covers.
+/// The numbers of at most `max` of `count` items, from `start`. Starting past the end is an error,
+/// which calls them `items`.
 #[inline(never)]
-pub fn page(start: u64, max: u64, count: u64, items: &str) -> crate::Result<std::ops::Range<u64>> {
+pub fn clamp_range(
+    start: u64,
+    max: u64,
+    count: u64,
+    items: &str,
+) -> crate::Result<std::ops::Range<u64>> {
     crate::ensure!(
         start <= count,
         OutOfRange,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Tail, page};
+use super::{Tail, clamp_range};
 use crate::memory::reserve;
 use crate::orc::{Footer, Malformed, Message, Scan, Scanner, StripeInformation};
 use crate::{Error, Result, ensure, error};
@@ -211,7 +211,7 @@ impl Tail {
         mut visit: impl FnMut(Stripe),
     ) -> Result<Range<u64>> {
         let count = self.summary().stripe_count;
-        let range = page(start, max, count, "stripes")?;
+        let range = clamp_range(start, max, count, "stripes")?;
         if !range.is_empty() {
             let mut cursor = Cursor::at(self, start)?;
             for index in start..count.min(range.end + 1) {
@@ -227,7 +227,7 @@ impl Tail {
     /// At most `max` stripes from `start`.
     pub fn stripes(&self, start: u64, max: u64) -> Result<Vec<Stripe>> {
         let (range, mut stripes) =
-            (page(start, max, self.summary().stripe_count, "stripes")?, Vec::new());
+            (clamp_range(start, max, self.summary().stripe_count, "stripes")?, Vec::new());
         reserve(&mut stripes, (range.end - range.start) as usize)?;
         self.for_each_stripe(start, max, |stripe| stripes.push(stripe))?;
         Ok(stripes)

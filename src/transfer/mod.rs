@@ -36,8 +36,8 @@ pub use receiver::{DEFAULT_MAX_MEMORY_BYTES, Payload, Progress, Receiver};
 pub use sender::Sender;
 pub use sink::{FileSink, Sink};
 
-pub use crate::version::SCHEMA_VERSION;
-use crate::version::check_version;
+pub use crate::schema_version::SCHEMA_VERSION;
+use crate::schema_version::check_version;
 use crate::{Result, error};
 
 /// Asks the kernel every time: a generator's state would be shared with a forked child.

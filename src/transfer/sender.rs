@@ -297,7 +297,10 @@ impl Sender {
     /// The start of `out`, as far as chunk `index` can reach.
     fn part_for<'a, T>(&self, index: u32, out: &'a mut [T]) -> Result<&'a mut [T]> {
         let (needed, given) = (self.room(index)?, out.len());
-        ensure!(needed <= given, BufferTooSmall, "chunk {index} needs {needed} bytes, not {given}");
+        if needed > given {
+            let error = error!(BufferTooSmall, "chunk {index} needs {needed} bytes, not {given}");
+            return Err(error.needing(needed));
+        }
         Ok(&mut out[..needed])
     }
 

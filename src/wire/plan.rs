@@ -8,7 +8,7 @@ use crate::orc::Scanner;
 use crate::plan::{Column, Comparison, Finding, Literal, Predicate, Pruning, Reason, Term};
 use crate::proto::predicate_term::Kind;
 use crate::proto::{self, column_reference::Key, literal};
-use crate::version::{SCHEMA_VERSION, check_version};
+use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::{Result, ensure, error};
 
 const MAX_VALUES: u64 = 2_000_000;

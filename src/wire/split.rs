@@ -15,9 +15,9 @@ use crate::plan::{
 use crate::proto::SplitBasis;
 use crate::proto::cursor::Position;
 use crate::protobuf::message;
+use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::tail::{Basis, ContentVersion, FileVersion};
 use crate::transfer::sealed::{open_cursor, seal_cursor, trailer};
-use crate::version::{SCHEMA_VERSION, check_version};
 use crate::{Error, Result, ensure, error, proto};
 
 /// The tag and value of `Split.checksum`.

@@ -151,7 +151,10 @@ static void a_query_keeps_the_predicate_as_it_was_given() {
   query.set_predicate(predicate).value();
   assert((rows(table, query) == Rows{{100, 1000}}));
 
-  const auto unjoined = PredicateBuilder().unknown().unknown().build().value();
+  assert(PredicateBuilder().unknown().unknown().build().status() == ORCMETA_INVALID_ARGUMENT);
+  auto unjoined = PredicateBuilder().unknown().build().value();
+  const orcmeta_term second{ORCMETA_TERM_KIND_UNKNOWN, 0, {}, nullptr, 0, {}};
+  assert(orcmeta_predicate_push(unjoined.get(), &second, 1, nullptr) == ORCMETA_OK);
   assert(query.set_predicate(unjoined).status() == ORCMETA_INVALID_ARGUMENT);
 }
 

@@ -70,6 +70,8 @@ static void columns_are_found_by_name_and_field_id() {
   assert(schema.find_child(0, "TAGS").value() == 3 && schema.find_child(3, "_elem").value() == 4);
   assert(schema.find_child(0, "_elem").status() == ORCMETA_NOT_FOUND);
   assert(schema.path(schema.find_field_id(104).value()).value() == "tags._elem");
+  assert(schema.field_id(schema.find("tags._elem").value()).value() == 104);
+  assert(open("codec_none").schema().value().field_id(1).status() == ORCMETA_NOT_FOUND);
 
   const auto columns = schema.columns().value();
   assert(columns[0].parent == ORCMETA_NO_COLUMN && columns[4].parent == 3 && !schema.is_acid());
@@ -79,6 +81,25 @@ static void columns_are_found_by_name_and_field_id() {
          }) == 1);
   // The low 32 bits of this are a valid start.
   assert(schema.columns(uint64_t{1} << 32).status() == ORCMETA_OUT_OF_RANGE);
+}
+
+static void the_stored_bytes_are_the_end_of_the_file() {
+  std::ifstream in("tests/data/stripes_1000.orc", std::ios::binary);
+  const std::string file(std::istreambuf_iterator<char>(in), {});
+  const auto tail = open("stripes_1000");
+  const orcmeta_summary summary = tail.summary();
+  const std::string whole = tail.stored_bytes().value().str();
+  const std::string footer = tail.stored_bytes(false).value().str();
+  assert(whole == file.substr(summary.tail_offset));
+  assert(footer == whole.substr(summary.stripe_statistics_length));
+  assert(Tail::open_suffix(whole, file.size()).value().holds_statistics());
+  assert(!Tail::open_suffix(footer, file.size()).value().holds_statistics());
+}
+
+static void a_status_has_the_name_of_its_constant() {
+  const auto name = [](int32_t status) { return std::string(orcmeta_status_name(status)); };
+  assert(name(ORCMETA_OK) == "OK" && name(ORCMETA_BUFFER_TOO_SMALL) == "BUFFER_TOO_SMALL");
+  assert(name(-1) == "UNKNOWN" && name(1000) == "UNKNOWN");
 }
 
 static void rows_lead_to_their_stripes() {
@@ -137,6 +158,8 @@ int main() {
   a_temporary_lends_nothing();
   what_a_tail_gives_outlives_it();
   columns_are_found_by_name_and_field_id();
+  the_stored_bytes_are_the_end_of_the_file();
+  a_status_has_the_name_of_its_constant();
   rows_lead_to_their_stripes();
   a_callback_is_released_with_the_last_tail_and_may_throw();
   a_setting_of_other_options_is_refused();

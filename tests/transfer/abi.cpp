@@ -206,6 +206,7 @@ void an_assembler_reports_commits_and_restores() {
   CHECK(damaged[0].kind == ORCMETA_EVENT_KIND_DAMAGED && !damaged[0].transfer);
   CHECK(assembler.track({7, 13}).status() == ORCMETA_LIMIT_EXCEEDED);
   CHECK(assembler.commit(7).value().offset == 10);
+  CHECK(assembler.partitions().value() == Vector<uint64_t>{7});
   assembler.acknowledge(std::vector{event.ticket, waiting[0].ticket, damaged[0].ticket}).value();
   const auto commit = assembler.commit(7).value();
   const auto counters = assembler.counters();

@@ -245,6 +245,21 @@ void a_tail_travels_and_resumes(const Tail& tail) {
   CHECK(Pager::stripe_statistics(footer).status() == ORCMETA_UNAVAILABLE);
 }
 
+// The bounds of this file's strings take more than the smallest page.
+void a_page_that_is_too_small_says_what_it_needs() {
+  const auto tail = Tail::open("tests/data/long_strings.orc").value();
+  auto pager = Pager::file_statistics(tail).value();
+  int refusals = 0;
+  while (!pager.is_finished()) {
+    const auto page = pager.next(ORCMETA_MIN_PAGE_BYTES);
+    if (page) continue;
+    const size_t needed = page.error().needed_bytes();
+    CHECK(!pager.next(needed - 1) && pager.next(needed).value().size() <= needed);
+    ++refusals;
+  }
+  CHECK(refusals > 0 && pager.next().error().needed_bytes() == 0);
+}
+
 void bad_arguments_are_refused(const Tail& tail) {
   const auto invalid = ORCMETA_INVALID_ARGUMENT;
   CHECK(Pager::schema(Tail()).status() == invalid && Pager().next().status() == invalid);
@@ -272,6 +287,7 @@ int main(int, char** arguments) {
   bad_offsets_are_refused_by_name(tail);
   swapped_stripes_are_refused_by_name(Tail::open(arguments[2]).value());
   a_tail_travels_and_resumes(tail);
+  a_page_that_is_too_small_says_what_it_needs();
   bad_arguments_are_refused(tail);
   std::cout << "pages through the C ABI: " << checks << " checks passed\n";
 }

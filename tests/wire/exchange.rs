@@ -68,7 +68,9 @@ fn finish(tail: &Tail, theirs: &Path, ours: &Path) {
         );
         joiner.push(&get(&name)).unwrap();
         while !joiner.is_complete() {
-            joiner.push(&tail.page(view.clone(), joiner.next_cursor(), 4096).unwrap()).unwrap();
+            joiner
+                .push(&tail.encode_page(view.clone(), joiner.next_cursor(), 4096).unwrap())
+                .unwrap();
         }
         if number == 0 {
             let (joined, own) =

@@ -35,7 +35,7 @@ fn views_of_one_page_match() {
         ("stored-file-statistics", View::FileStatistics { columns: columns.clone(), form }),
         ("stored-stripe-statistics", View::StripeStatistics { columns, form, start: 1, max: 9 }),
     ] {
-        assert_eq!(tail.page(view.clone(), &[], ROOMY).unwrap(), vector(name), "{name}");
+        assert_eq!(tail.encode_page(view.clone(), &[], ROOMY).unwrap(), vector(name), "{name}");
         same_view(&joined(&[name]), &tail, &view);
     }
 }
@@ -50,7 +50,7 @@ fn views_of_two_pages_and_their_cursors_match() {
     ] {
         // Where to cut is the sender's choice; some page size makes ours the vector's.
         let (page, expected) =
-            (|cursor, size| tail.page(view.clone(), cursor, size).unwrap(), vector(first));
+            (|cursor, size| tail.encode_page(view.clone(), cursor, size).unwrap(), vector(first));
         assert!((MIN_PAGE_BYTES..2048).any(|size| page(&[], size) == expected), "{first}");
         let begun = joined(&[first]);
         assert_eq!(page(begun.next_cursor(), ROOMY), vector(second), "{second}");

@@ -146,7 +146,7 @@ fn an_empty_view_is_not_served_from_the_stripe_that_another_left() {
         let view = |start, max| View::StripeStatistics { columns: None, form, start, max };
         let mut unfinished = Joiner::new(tail.options());
         for _ in 0..2 {
-            let page = tail.page(view(0, 1), unfinished.next_cursor(), 1024).unwrap();
+            let page = tail.encode_page(view(0, 1), unfinished.next_cursor(), 1024).unwrap();
             unfinished.push(&page).unwrap();
         }
         let empty = view(3, 0);
@@ -171,7 +171,8 @@ fn views_that_take_turns_within_a_wide_stripe_do_not_mix() {
     while !joiners.iter().all(Joiner::is_complete) {
         let turn = random.usize(..views.len());
         if !joiners[turn].is_complete() {
-            let page = tail.page(views[turn].clone(), joiners[turn].next_cursor(), 1024).unwrap();
+            let page =
+                tail.encode_page(views[turn].clone(), joiners[turn].next_cursor(), 1024).unwrap();
             joiners[turn].push(&page).unwrap();
         }
     }
@@ -278,7 +279,7 @@ fn a_cursor_and_a_page_of_other_content_are_changed() {
     for view in &every_view()[1..] {
         let (old, new) = (pages(&before, view, 1024), pages(&after, view, 1024));
         refused(
-            after.page(view.clone(), &decoded(&old[0]).next_cursor, 1024),
+            after.encode_page(view.clone(), &decoded(&old[0]).next_cursor, 1024),
             Status::Changed,
             "the file changed",
         );
@@ -294,7 +295,7 @@ fn other_stripe_statistics_under_the_same_footer_are_changed() {
     let view = stripe_statistics(Form::Trusted);
     let (old, new) = (pages(&before, &view, 1024), pages(&after, &view, 1024));
     refused(
-        after.page(view, &decoded(&old[0]).next_cursor, 1024),
+        after.encode_page(view, &decoded(&old[0]).next_cursor, 1024),
         Status::Changed,
         "stripe statistics",
     );
@@ -310,7 +311,8 @@ fn a_cursor_keeps_its_range_and_serves_only_its_own_view() {
         start: 100,
         max: 200,
     };
-    let page = |view, cursor: &[u8]| tail.page(view, cursor, 1024).map(|page| decoded(&page));
+    let page =
+        |view, cursor: &[u8]| tail.encode_page(view, cursor, 1024).map(|page| decoded(&page));
     let cursor = page(View::Stripes { start: 100, max: 200 }, &[]).unwrap().next_cursor;
     let next = page(stripes(), &cursor).unwrap();
     assert_eq!((next.view_start, next.view_end), (100, 300));
@@ -329,7 +331,7 @@ fn a_cursor_keeps_its_range_and_serves_only_its_own_view() {
     refused(page(chosen(&[1, 1], Form::Stored), &[]), Status::InvalidArgument, "twice");
     refused(page(chosen(&[999], Form::Stored), &[]), Status::OutOfRange, "no column 999");
     refused(page(View::Stripes { start: 1001, max: 1 }, &[]), Status::OutOfRange, "1000 stripes");
-    refused(tail.page(stripes(), &[], 1023), Status::InvalidArgument, "at least 1024");
+    refused(tail.encode_page(stripes(), &[], 1023), Status::InvalidArgument, "at least 1024");
 }
 
 #[test]

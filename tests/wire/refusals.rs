@@ -91,7 +91,7 @@ fn a_schema_that_is_no_tree_is_refused() {
     corrupt(schema(|it| it.encrypted_columns.push(12)), "encrypted_columns");
 
     let shallow = Options { max_depth: 10, ..Options::default() };
-    let page = open("nested_200").page(View::Schema, &[], usize::MAX).unwrap();
+    let page = open("nested_200").encode_page(View::Schema, &[], usize::MAX).unwrap();
     refused(Joiner::of_page(&page, &shallow).unwrap().schema(), Status::LimitExceeded, "max_depth");
 }
 
@@ -275,7 +275,7 @@ fn a_damaged_cursor_is_refused() {
         let mut flipped = cursor.to_vec();
         flipped[bit / 8] ^= 1 << (bit % 8);
         refused(
-            tail.page(stripe_statistics(Form::Trusted), &flipped, 4096),
+            tail.encode_page(stripe_statistics(Form::Trusted), &flipped, 4096),
             Status::Corrupt,
             "damaged cursor",
         );
@@ -308,7 +308,7 @@ fn a_sealed_cursor_with_any_numbers_gives_a_sound_page_or_an_error() {
                     .encode_to_vec();
             let checksum = xxh3_64(&bytes).to_le_bytes();
             bytes.extend([&[0x79], &checksum[..]].concat());
-            match tail.page(view.clone(), &bytes, 2048) {
+            match tail.encode_page(view.clone(), &bytes, 2048) {
                 Ok(page) => {
                     made += 1;
                     if let Err(error) = Joiner::of_page(&page, &Options::default()) {

@@ -85,7 +85,7 @@ pub fn join(pages: &[Bytes]) -> Joiner {
 pub fn join_by_cursors(tails: &[Tail], view: &View, max_bytes: usize) -> Joiner {
     let mut joiner = Joiner::new(&Options::default());
     for tail in tails.iter().cycle() {
-        let page = tail.page(view.clone(), joiner.next_cursor(), max_bytes).unwrap();
+        let page = tail.encode_page(view.clone(), joiner.next_cursor(), max_bytes).unwrap();
         assert!(page.len() <= max_bytes, "{view:?}");
         joiner.push(&page).unwrap();
         if joiner.is_complete() {

@@ -70,9 +70,9 @@ pub fn view(tail: &Tail, view: View, terms: &Terms) -> Result<ViewReply> {
         return Ok(reply);
     }
     if view == View::Schema && terms.cursor.is_empty() {
-        reply.summary = tail.page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?;
+        reply.summary = tail.encode_page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?;
     }
-    reply.page = tail.page(view, &terms.cursor, terms.room() - reply.summary.len())?;
+    reply.page = tail.encode_page(view, &terms.cursor, terms.room() - reply.summary.len())?;
     Ok(reply)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use orcmeta::ensure;
 use orcmeta::orc::statistics::Stored;
-use orcmeta::tail::{StoredStatistics, Tail, page};
+use orcmeta::tail::{StoredStatistics, Tail, clamp_range};
 
 use crate::array::Array;
 use crate::boundary::Handle;
@@ -96,7 +96,7 @@ natives! {
     fn storedEntries(_, table: &Arc<StoredStatistics>, position: u32, start: u32, max: u32) -> Packer {
         let (position, count) = (position as usize, table.column_ids().len());
         ensure!(position < count, OutOfRange, "there is no position {position} among {count} columns");
-        let rows = page(start.into(), max.into(), table.len() as u64, "entries")?;
+        let rows = clamp_range(start.into(), max.into(), table.len() as u64, "entries")?;
         let count = (rows.end - rows.start) as usize;
         let mut out = Packer::with_capacity(8 + count * ENTRY_BYTES);
         out.count(count).numbers(rows.clone());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::slice;
 
 use orcmeta::Result;
-use orcmeta::tail::{Stripe, Tail, page};
+use orcmeta::tail::{Stripe, Tail, clamp_range};
 
 use crate::array::Array;
 use crate::jvm::Env;
@@ -49,7 +49,7 @@ fn write(env: Env, tail: &Tail, stripes: Range<u64>, out: Array) -> Result<Array
 
 natives! {
     fn tailStripes(env, tail: &Tail, start: u64, max: u64) -> Array {
-        let stripes = page(start, max, tail.summary().stripe_count, "stripes")?;
+        let stripes = clamp_range(start, max, tail.summary().stripe_count, "stripes")?;
         let out = env.new_array((stripes.end - stripes.start) as usize * STRIPE_BYTES)?;
         write(env, tail, stripes, out)
     }

@@ -86,8 +86,7 @@ natives! {
     }
 
     fn tailStoredBytes(env, tail: &Tail, with_statistics: bool) -> Array {
-        let source = tail.stored_bytes(with_statistics)?;
-        env.array(&source.with_reader(|reader| reader.read(0..source.len()))?)
+        env.array(&tail.read_stored_bytes(with_statistics)?)
     }
 
     fn tailHoldsStatistics(_, tail: &Tail) -> bool {

@@ -368,6 +368,17 @@ pub unsafe extern "C" fn orcmeta_predicate_set_absent_columns_are_null(
     }
 }
 
+/// Checks that the terms so far form a single condition, or none, as they must when the predicate is
+/// used. Conditions that no AND or OR joins give `ORCMETA_INVALID_ARGUMENT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_predicate_check(
+    predicate: *const orcmeta_predicate,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
+    // SAFETY: the header's conventions.
+    unsafe { guard(out_error, || borrow(predicate, "predicate")?.0.terms().map(drop)) }
+}
+
 /// The predicate as an `orcmeta.v1.Predicate` message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_predicate_encode(

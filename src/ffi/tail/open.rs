@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use super::orcmeta_options;
 use crate::Status;
 use crate::ffi::boundary::{borrow, c_path, give, guard, release};
-use crate::ffi::buffer::orcmeta_bytes;
+use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::source::orcmeta_source;
 use crate::memory::copied;
@@ -92,6 +92,33 @@ pub unsafe extern "C" fn orcmeta_tail_share(
             give(out_tail, "out_tail", orcmeta_tail(borrow(tail, "tail")?.0.clone()))
         })
     }
+}
+
+/// Gives the file's own last bytes, which `orcmeta_tail_open_suffix` opens again: the whole tail if
+/// `with_statistics`, and otherwise only the footer and postscript. It reads what is not in memory,
+/// and may fail as `orcmeta_tail_stripe_statistics` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_tail_stored_bytes(
+    tail: *const orcmeta_tail,
+    with_statistics: bool,
+    out_bytes: *mut *mut orcmeta_buffer,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
+    // SAFETY: the header's conventions.
+    unsafe {
+        guard(out_error, || {
+            let stored = borrow(tail, "tail")?.0.read_stored_bytes(with_statistics)?;
+            give(out_bytes, "out_bytes", orcmeta_buffer(stored))
+        })
+    }
+}
+
+/// Says whether the whole stored tail is in memory, so that no call on it reads anything; false for
+/// NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_tail_holds_statistics(tail: *const orcmeta_tail) -> bool {
+    // SAFETY: the header's conventions.
+    unsafe { tail.as_ref() }.is_some_and(|tail| tail.0.holds_statistics())
 }
 
 /// The heap memory that the tail holds, which grows as it loads views; 0 for NULL.

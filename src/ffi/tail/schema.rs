@@ -2,11 +2,11 @@
 
 use super::orcmeta_tail;
 use super::user_metadata::orcmeta_pair;
-use crate::Status;
 use crate::ffi::boundary::{borrow, fill, give, guard, page_start, release, store};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::tail::{Column, NO_COLUMN, Schema, TypeKind};
+use crate::{Status, error};
 
 /// In place of a column id: the parent of the root, or the column of a finding that concerns none.
 pub const ORCMETA_NO_COLUMN: u32 = 0xffff_ffff;
@@ -188,6 +188,25 @@ pub unsafe extern "C" fn orcmeta_schema_find_field_id(
         guard(out_error, || {
             let found = borrow(schema, "schema")?.0.find_field_id(field_id)?;
             store(out_column, "out_column", found.id())
+        })
+    }
+}
+
+/// Stores the Iceberg field id of `column`, which is its `iceberg.id` attribute. Returns
+/// `ORCMETA_NOT_FOUND` if it has none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_schema_field_id(
+    schema: *const orcmeta_schema,
+    column: u32,
+    out_field_id: *mut i32,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
+    // SAFETY: the header's conventions.
+    unsafe {
+        guard(out_error, || {
+            let found = borrow(schema, "schema")?.0.column(column)?.field_id();
+            let found = found.ok_or_else(|| error!(NotFound, "column {column} has no field id"))?;
+            store(out_field_id, "out_field_id", found)
         })
     }
 }

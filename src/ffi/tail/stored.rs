@@ -8,7 +8,7 @@ use crate::ffi::boundary::{borrow, fill, give, guard, output, output_array, page
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::orcmeta_error;
 use crate::orc::statistics::Stored;
-use crate::tail::{StoredStatistics, page};
+use crate::tail::{StoredStatistics, clamp_range};
 use crate::{Status, ensure};
 
 /// Statistics exactly as the file stores them, faults included: for dumps, never for planning.
@@ -226,7 +226,7 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_entries(
                 OutOfRange,
                 "there is no position {position} among {columns} columns"
             );
-            let rows = page(start, u64::MAX, table.len() as u64, "entries")?;
+            let rows = clamp_range(start, u64::MAX, table.len() as u64, "entries")?;
             let (slots, out_count) =
                 (output_array(out, capacity, "out")?, output(out_count, "out_count")?);
             out_count.write(slots.len().min((rows.end - rows.start) as usize));

@@ -2,7 +2,7 @@
 
 use super::assembler::{orcmeta_assembler, orcmeta_position};
 use super::events::orcmeta_events;
-use crate::ffi::boundary::{array, borrow, borrow_mut, give, guard, output};
+use crate::ffi::boundary::{array, borrow, borrow_mut, fill, give, guard, output, page_start};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::transfer::Ticket;
@@ -44,6 +44,26 @@ pub unsafe extern "C" fn orcmeta_assembler_acknowledge(
             let mut tickets =
                 array(tickets, ticket_count, "tickets")?.iter().filter(|it| **it != 0);
             tickets.try_for_each(|ticket| assembler.acknowledge(Ticket(*ticket)))
+        })
+    }
+}
+
+/// Fills `out` with the partitions that have something to commit, in ascending order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn orcmeta_assembler_partitions(
+    assembler: *const orcmeta_assembler,
+    start: u64,
+    out: *mut u64,
+    capacity: usize,
+    out_count: *mut usize,
+    out_error: *mut *mut orcmeta_error,
+) -> Status {
+    // SAFETY: the header's conventions.
+    unsafe {
+        guard(out_error, || {
+            let partitions = borrow(assembler, "assembler")?.0.partitions();
+            let start = page_start(start, partitions.len(), "partitions")?;
+            fill(out, capacity, out_count, partitions.skip(start))
         })
     }
 }

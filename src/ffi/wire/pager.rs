@@ -181,7 +181,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_user_metadata(
 /// the last gives `ORCMETA_OUT_OF_RANGE`.
 ///
 /// A column's type, one cell of statistics or a key that is too large for any such page gives
-/// `ORCMETA_LIMIT_EXCEEDED` with the size it needs. You may then call again with that.
+/// `ORCMETA_LIMIT_EXCEEDED`. You may then call again with the size in `orcmeta_error_needed_bytes`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_next(
     pager: *mut orcmeta_pager,

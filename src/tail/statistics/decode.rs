@@ -9,7 +9,7 @@ use super::{ColumnShape, Marks, Nulls, Statistics, ValueKind};
 use crate::orc::statistics::{Entry, Typed};
 use crate::orc::{BATCH, Footer, Message, Scanner};
 use crate::tail::stripes::Cursor;
-use crate::tail::{Column, Schema, Tail, TypeKind, page};
+use crate::tail::{Column, Schema, Tail, TypeKind, clamp_range};
 use crate::{Result, ensure};
 
 /// A column to decode. Steps are in the order of their ids, so a parent comes before its children.
@@ -332,7 +332,7 @@ impl Tail {
         start: u64,
         max: u64,
     ) -> Result<Statistics> {
-        let stripes = page(start, max, self.summary().stripe_count, "stripes")?;
+        let stripes = clamp_range(start, max, self.summary().stripe_count, "stripes")?;
         let mut decoder = Decoder::new(self, columns, Some(stripes.clone()))?;
         if decoder.steps.is_empty() || stripes.is_empty() {
             return Ok(decoder.table);

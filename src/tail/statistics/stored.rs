@@ -7,7 +7,7 @@ use crate::memory::zeroed;
 use crate::orc::statistics::Stored;
 use crate::orc::{Footer, Message, Scanner};
 use crate::tail::span::Heap;
-use crate::tail::{Span, Tail, page};
+use crate::tail::{Span, Tail, clamp_range};
 use crate::{Error, Result};
 
 /// The entries of one stripe or of the file, in the order of their column ids.
@@ -211,7 +211,7 @@ impl Tail {
     ) -> Result<StoredStatistics> {
         let (ids, stripes) = (
             chosen(self.schema()?, columns)?,
-            page(start, max, self.summary().stripe_count, "stripes")?,
+            clamp_range(start, max, self.summary().stripe_count, "stripes")?,
         );
         let mut table =
             StoredStatistics::empty(ids, Some(stripes.clone()), self.options().max_result_bytes)?;

@@ -10,10 +10,10 @@ use prost::Message;
 use super::plan::{Encoder, MAX_PROBLEMS};
 use crate::memory::{copied, reserve};
 use crate::proto::{self, cursor::Position};
+use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::table::Plan;
 use crate::table::listing::ListedFile;
 use crate::transfer::sealed::{open_cursor, seal_cursor};
-use crate::version::{SCHEMA_VERSION, check_version};
 use crate::wire::{MIN_PAGE_BYTES, decode, limit_count};
 use crate::{Result, ensure, error};
 

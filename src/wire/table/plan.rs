@@ -10,9 +10,9 @@ use crate::orc::Scanner;
 use crate::plan::{Column, Literal};
 use crate::proto::{self, table_plan};
 use crate::protobuf::{self, WireType, key};
+use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::table::listing::ListedFile;
 use crate::table::{Aggregates, Explanation, IndexUse, Plan, Ranked, Table};
-use crate::version::{SCHEMA_VERSION, check_version};
 use crate::wire::{MAX_COLUMNS, decode, limit_count};
 use crate::{Error, Quoted, Result, Status, ensure, error};
 

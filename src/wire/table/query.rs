@@ -6,8 +6,8 @@ use prost::Message;
 
 use crate::plan::{Aggregate, Column, Predicate, SplitOptions, TableColumn};
 use crate::proto::{self, table_query};
+use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::table::{Order, Query, QuerySetting, Table};
-use crate::version::{SCHEMA_VERSION, check_version};
 use crate::wire::{MAX_COLUMNS, decode, limit_count};
 use crate::{Result, ensure, error};
 

@@ -8,11 +8,11 @@ use super::page::{self, Body, Page};
 use super::{Form, Kind, Place};
 use super::{schema, statistics, stripes, summary, user_metadata};
 use crate::proto::SummaryView;
+use crate::schema_version::check_version;
 use crate::tail::{
     AnyStatistics, ContentVersion, Options, Schema, Statistics, StoredStatistics, Stripe, Summary,
     UserMetadata,
 };
-use crate::version::check_version;
 use crate::{Error, Result, ensure, error};
 
 /// Takes the pages of one view in order, up to `max_result_bytes` of them. Its memory follows what

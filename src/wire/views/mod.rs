@@ -90,10 +90,11 @@ impl Place {
 
 /// The error for a part that cannot be divided and needs `needed` bytes of a page's body.
 fn too_large(part: impl std::fmt::Display, needed: usize) -> Error {
+    let needed = needed + page::FRAME_BYTES;
     error!(
         LimitExceeded,
-        "{part} cannot be divided and needs a page of {} bytes; raise the page size, or send the \
-         tail in chunks",
-        needed + page::FRAME_BYTES
+        "{part} cannot be divided and needs a page of {needed} bytes; raise the page size, or send \
+         the tail in chunks"
     )
+    .needing(needed)
 }

@@ -8,8 +8,8 @@ use super::{Kind, Place, schema, statistics, stripes, user_metadata};
 use crate::memory::reserve;
 use crate::orc::{Scan, Scanner};
 use crate::proto::{self, PageCursor, SummaryView, cursor::Position};
+use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::transfer::sealed::seal_cursor;
-use crate::version::{SCHEMA_VERSION, check_version};
 use crate::wire::count_at;
 use crate::{Result, ensure, error};
 

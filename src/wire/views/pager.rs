@@ -9,7 +9,7 @@ use super::statistics::Cutter;
 use super::{Form, Kind, MIN_PAGE_BYTES, View};
 use super::{schema, stripes, summary, user_metadata};
 use crate::proto::{PageCursor, cursor::Position};
-use crate::tail::{Tail, page};
+use crate::tail::{Tail, clamp_range};
 use crate::transfer::sealed::open_cursor;
 use crate::{Result, ensure, error};
 
@@ -67,7 +67,7 @@ impl Pager {
         let cursor = match resumed {
             Some(resumed) => check_resumed(&resumed, &fresh, kind, items).map(|()| resumed)?,
             None => {
-                let Range { start, end } = page(start, max, items, noun)?;
+                let Range { start, end } = clamp_range(start, max, items, noun)?;
                 PageCursor { view_start: start, view_end: end, next: start, ..fresh }
             }
         };
@@ -119,7 +119,7 @@ impl Pager {
 
 impl Tail {
     /// One page of `view`, as [`Pager::new`] and [`Pager::next_page`] make it.
-    pub fn page(&self, view: View, cursor: &[u8], max_bytes: usize) -> Result<Bytes> {
+    pub fn encode_page(&self, view: View, cursor: &[u8], max_bytes: usize) -> Result<Bytes> {
         Pager::new(self, view, cursor)?.make_page(max_bytes)
     }
 }

@@ -1,5 +1,8 @@
-//! Messages declared once and read two ways: in one straight run when they have the shape that
-//! writers usually give them, and field by field otherwise.
+//! Reads protobuf messages in place, without copying, for the footer and the statistics, where speed
+//! matters. [`super::messages`] has owned forms for code that builds or edits messages.
+//!
+//! A message is declared once and can then be read two ways: in one straight run when it has the shape
+//! that writers usually give it, and field by field otherwise.
 
 use super::scan::{Scan, Scanner};
 
@@ -209,8 +212,8 @@ macro_rules! message {
     (@read uint64, $steady:expr, $($rest:expr),+) => { $steady };
     (@read uint32, $steady:expr, $($rest:expr),+) => { $steady as u32 };
     (@read int32, $steady:expr, $($rest:expr),+) => { $steady as i32 };
-    (@read sint32, $steady:expr, $($rest:expr),+) => { $crate::orc::message::unzigzag(($steady as u32).into()) as i32 };
-    (@read sint64, $steady:expr, $varying:expr, $($rest:expr),+) => { $crate::orc::message::unzigzag($varying) };
+    (@read sint32, $steady:expr, $($rest:expr),+) => { $crate::orc::in_place::unzigzag(($steady as u32).into()) as i32 };
+    (@read sint64, $steady:expr, $varying:expr, $($rest:expr),+) => { $crate::orc::in_place::unzigzag($varying) };
     (@read double, $steady:expr, $varying:expr, $double:expr, $bytes:expr) => { $double };
     (@read bytes, $steady:expr, $varying:expr, $double:expr, $bytes:expr) => { $bytes };
 }
