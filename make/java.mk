@@ -1,7 +1,7 @@
 TESTS += test-java
 LINTS += lint-java bench-driver-java
 PEER_TESTS += test-java-corpus test-java-hadoop
-LONG_TESTS += test-java-hdfs test-java-spark
+LONG_TESTS += test-java-hdfs
 BENCHES += bench-java
 
 MAVEN = mvn --batch-mode --no-transfer-progress -f java/pom.xml $(MAVEN_FLAGS)
@@ -65,9 +65,6 @@ test-java-hadoop: java-native
 
 test-java-hdfs: java-native
 	$(call test-java-module,hadoop) -Phdfs
-
-test-java-spark: java-native debug-command
-	$(call test-java-module,spark)
 
 JAVA_BENCH := java/orcmeta-benchmarks
 

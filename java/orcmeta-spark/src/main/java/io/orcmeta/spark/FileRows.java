@@ -107,7 +107,7 @@ record FileRows(boolean perStripe, List<String> columns) implements Serializable
               writer,
               file.writerVersion(),
               file.softwareVersion().orElse(null),
-              scala.jdk.javaapi.CollectionConverters.asScala(cells),
+              scala.collection.JavaConverters.mapAsScalaMap(cells),
               null));
     }
     return rows;
