@@ -1,7 +1,7 @@
 TESTS += test-java
 LINTS += lint-java bench-driver-java
 PEER_TESTS += test-java-corpus test-java-hadoop
-LONG_TESTS += test-java-hdfs
+LONG_TESTS += test-java-s3a test-java-hdfs
 BENCHES += bench-java
 
 MAVEN = mvn --batch-mode --no-transfer-progress -f java/pom.xml $(MAVEN_FLAGS)
@@ -60,8 +60,16 @@ test-java-corpus: java-native java-describe
 test-java-module = $(MAVEN) -pl orcmeta-$(1) -am -Dtest='io/orcmeta/$(1)/*Test' \
   -Dsurefire.failIfNoSpecifiedTests=false package
 
+WITH_WEED = ORCMETA_WEED=$$($(SERVICE_PEERS))/bin/weed
+
+# The newest Hadoop and ORC, and then the same classes beside the oldest, with its S3A on SeaweedFS.
 test-java-hadoop: java-native
 	ORCMETA_CORPUS=$(CORPUS) $(call test-java-module,hadoop)
+	$(WITH_WEED) $(call test-java-module,hadoop) -Dhadoop.oldest -Ps3a
+
+# The newest S3A, whose AWS SDK is too large a download for every change.
+test-java-s3a: java-native
+	$(WITH_WEED) $(call test-java-module,hadoop) -Ps3a -Dtest=S3aTest
 
 test-java-hdfs: java-native
 	$(call test-java-module,hadoop) -Phdfs

@@ -12,10 +12,8 @@
   <description>Opens tails through any Hadoop FileSystem, and hands them to ORC Java's reader</description>
 
   <properties>
-    <hadoop.version>3.4.2</hadoop.version>
     <!-- It needs the profile `hdfs`. -->
     <hdfs.tests>**/HdfsTest.java</hdfs.tests>
-    <excludedGroups>long</excludedGroups>
   </properties>
 
   <dependencies>
@@ -24,36 +22,11 @@
       <artifactId>orcmeta-core</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- The application brings its own Hadoop and, for OrcReaders, its own ORC. -->
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-api</artifactId>
-      <version>${hadoop.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.orc</groupId>
-      <artifactId>orc-core</artifactId>
-      <version>2.3.0</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.google.protobuf</groupId>
-      <artifactId>protobuf-java</artifactId>
-      <version>3.25.8</version>
-      <scope>provided</scope>
-    </dependency>
     <dependency>
       <groupId>org.apache.hive</groupId>
       <artifactId>hive-storage-api</artifactId>
       <version>2.8.1</version>
       <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-runtime</artifactId>
-      <version>${hadoop.version}</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -72,16 +45,144 @@
             <testExclude>${hdfs.tests}</testExclude>
           </testExcludes>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${orcmeta.root}/java/testing</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <!-- The application brings its own Hadoop and, for OrcReaders, its own ORC. -->
+    <profile>
+      <id>newest</id>
+      <activation>
+        <property>
+          <name>!hadoop.oldest</name>
+        </property>
+      </activation>
+      <properties>
+        <hadoop.version>3.5.0</hadoop.version>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-client-api</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.orc</groupId>
+          <artifactId>orc-core</artifactId>
+          <version>2.3.1</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-java</artifactId>
+          <version>3.25.8</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-client-runtime</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+    <!-- Runs the classes that the profile above has compiled, as users run the released jar. -->
+    <profile>
+      <id>oldest</id>
+      <activation>
+        <property>
+          <name>hadoop.oldest</name>
+        </property>
+      </activation>
+      <properties>
+        <hadoop.version>3.3.0</hadoop.version>
+      </properties>
+      <dependencies>
+        <!-- The S3A of this release does not work beside the shaded client. -->
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-common</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.slf4j</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-hdfs-client</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <!-- The ORC of Spark 3.5.0. -->
+        <dependency>
+          <groupId>org.apache.orc</groupId>
+          <artifactId>orc-core</artifactId>
+          <version>1.9.1</version>
+          <scope>test</scope>
+          <classifier>shaded-protobuf</classifier>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.hadoop</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <skipMain>true</skipMain>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>s3a</id>
+      <properties>
+        <excludedGroups>long</excludedGroups>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-aws</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <!-- S3A needs it, and the shaded client has it only under another name. -->
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+          <version>3.18.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>hdfs</id>
       <properties>
         <hdfs.tests>none</hdfs.tests>
-        <excludedGroups>none</excludedGroups>
+        <excludedGroups>peer</excludedGroups>
       </properties>
       <dependencies>
         <dependency>

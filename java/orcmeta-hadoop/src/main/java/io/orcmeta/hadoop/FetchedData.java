@@ -54,7 +54,8 @@ final class FetchedData implements DataReader {
     int length = Math.toIntExact(stripe.getFooterLength());
     ByteBuffer stored = bytes(stripe.getOffset() + stripe.getLength() - length, length);
     InStream in = InStream.create("footer", new BufferChunk(stored, 0), 0, length, compression);
-    var footer = OrcProto.StripeFooter.newBuilder().mergeFrom(InStream.createCodedInputStream(in));
+    // No class of protobuf may be named here, because Spark's ORC has them in another package.
+    var footer = OrcProto.StripeFooter.parseFrom(in).toBuilder();
     for (OrcProto.Stream.Builder stream : footer.getStreamsBuilderList()) {
       if (stream.getKind() == OrcProto.Stream.Kind.BLOOM_FILTER
           || stream.getKind() == OrcProto.Stream.Kind.BLOOM_FILTER_UTF8) {

@@ -1,5 +1,7 @@
 package io.orcmeta.hadoop;
 
+import static io.orcmeta.hadoop.FileSystems.etagOf;
+
 import io.orcmeta.ContentVersion;
 import io.orcmeta.ListedFile;
 import io.orcmeta.OpenOptions;
@@ -18,23 +20,19 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
-import org.apache.hadoop.fs.EtagSource;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.RawLocalFileSystem;
-import org.apache.hadoop.util.functional.FutureIO;
 
 /**
  * One version of an ORC file on any Hadoop file system. Neither it nor its tails hold a stream
@@ -60,16 +58,28 @@ public final class HadoopFile {
   public static HadoopFile of(FileSystem fileSystem, Path path) throws IOException {
     // In this order, a writer that finishes meanwhile cannot leave us with a length from before.
     OptionalLong flushed = flushedLength(fileSystem, path);
-    FileStatus status = fileSystem.getFileStatus(path);
-    if (status.isDirectory()) {
-      throw new FileNotFoundException(path + " is a directory");
-    }
-    return new HadoopFile(fileSystem, status, flushed);
+    return new HadoopFile(fileSystem, requireFile(fileSystem.getFileStatus(path)), flushed);
   }
 
-  /** The files as {@code listing} saw them. Only the side files that are in it are read. */
-  static List<HadoopFile> listed(FileSystem fileSystem, Collection<? extends FileStatus> listing)
-      throws IOException {
+  /** The file as {@code status} saw it, which saves a request. Its side file is looked for. */
+  public static HadoopFile of(FileSystem fileSystem, FileStatus status) throws IOException {
+    return new HadoopFile(
+        fileSystem, requireFile(status), flushedLength(fileSystem, status.getPath()));
+  }
+
+  private static FileStatus requireFile(FileStatus status) throws FileNotFoundException {
+    if (status.isDirectory()) {
+      throw new FileNotFoundException(status.getPath() + " is a directory");
+    }
+    return status;
+  }
+
+  /**
+   * One file for each status, as {@code listing} saw it. Only the side files that are in the
+   * listing are read, so this usually takes no request.
+   */
+  public static List<HadoopFile> listed(
+      FileSystem fileSystem, Collection<? extends FileStatus> listing) throws IOException {
     Set<Path> sides = new HashSet<>();
     for (FileStatus status : listing) {
       if (status.getPath().getName().endsWith(FLUSH_LENGTH_SUFFIX)) {
@@ -79,7 +89,7 @@ public final class HadoopFile {
     List<HadoopFile> files = new ArrayList<>(listing.size());
     for (FileStatus status : listing) {
       Path path = status.getPath();
-      boolean isOpen = !sides.isEmpty() && sides.contains(path.suffix(FLUSH_LENGTH_SUFFIX));
+      boolean isOpen = !sides.isEmpty() && sides.contains(sideFileOf(path));
       files.add(
           isOpen ? of(fileSystem, path) : new HadoopFile(fileSystem, status, OptionalLong.empty()));
     }
@@ -168,18 +178,33 @@ public final class HadoopFile {
         : Table.of(new ListedFile(path().toString(), length(), null, split.version()), split);
   }
 
-  /**
-   * Stores that have ETags pin the read to the one in the status, and need not ask for it again.
-   */
   byte[] read(Range range) throws IOException {
-    var opening = fileSystem.openFile(path()).opt("fs.option.openfile.read.policy", "random");
+    try (FSDataInputStream in = openStream()) {
+      return read(in, range);
+    } catch (IOException e) {
+      throw explained(e);
+    }
+  }
+
+  /** An object store that is given the status need not ask for it again. */
+  private FSDataInputStream openStream() throws IOException {
+    var opening = FileSystems.ableToOpen(fileSystem, path()).openFile(path());
+    opening.opt("fs.option.openfile.read.policy", "random");
+    // S3A before Hadoop 3.3.5 knows the policy only by this name.
+    opening.opt("fs.s3a.experimental.input.fadvise", "random");
     if (flushed.isEmpty()) {
       opening.withFileStatus(status);
     }
-    try (FSDataInputStream in = FutureIO.awaitFuture(opening.build())) {
-      return read(in, range);
-    } catch (EOFException e) {
-      throw changed(e);
+    return FileSystems.await(opening.build());
+  }
+
+  /** Each store has its own exception for a replaced file, so its status is asked instead. */
+  private IOException explained(IOException failure) {
+    try {
+      boolean isChanged = failure instanceof EOFException || flushed.isEmpty() && hasOtherStatus();
+      return isChanged ? changed(failure) : failure;
+    } catch (IOException e) {
+      return failure;
     }
   }
 
@@ -191,13 +216,19 @@ public final class HadoopFile {
 
   /** Fails if the file was replaced, unless it is growing or its reads were pinned to an ETag. */
   void requireSameStatus() throws IOException {
-    if (flushed.isEmpty() && etagOf(status).isEmpty() && hasOtherStatus()) {
+    if (flushed.isEmpty() && !FileSystems.pinsReads(fileSystem, status) && hasOtherStatus()) {
       throw changed(null);
     }
   }
 
+  /** An ETag decides alone, since a listing may give times more finely than a status does. */
   private boolean hasOtherStatus() throws IOException {
-    return !versionOf(fileSystem.getFileStatus(path())).equals(versionOf(status));
+    FileStatus now = fileSystem.getFileStatus(path());
+    boolean haveEtags = !etagOf(status).isEmpty() && !etagOf(now).isEmpty();
+    return now.getLen() != status.getLen()
+        || (haveEtags
+            ? !etagOf(now).equals(etagOf(status))
+            : now.getModificationTime() != status.getModificationTime());
   }
 
   /**
@@ -237,8 +268,7 @@ public final class HadoopFile {
    * The library tells a local file's generations apart far more finely than Hadoop's status can.
    */
   private boolean isLocal() {
-    Class<?> type = fileSystem.getClass();
-    return type == LocalFileSystem.class || type == RawLocalFileSystem.class;
+    return FileSystems.isLocal(fileSystem);
   }
 
   private java.nio.file.Path localPath() {
@@ -256,14 +286,14 @@ public final class HadoopFile {
     return status.getLen() + ":" + status.getModificationTime() + ":" + etagOf(status);
   }
 
-  private static String etagOf(FileStatus status) {
-    return Objects.toString(status instanceof EtagSource source ? source.getEtag() : null, "");
+  private static Path sideFileOf(Path path) {
+    return FileSystems.withSuffix(path, FLUSH_LENGTH_SUFFIX);
   }
 
   private static OptionalLong flushedLength(FileSystem fileSystem, Path path) throws IOException {
-    Path side = path.suffix(FLUSH_LENGTH_SUFFIX);
+    Path side = sideFileOf(path);
     // It is read to its end, because HDFS does not report the whole length of an open file.
-    try (InputStream in = fileSystem.open(side)) {
+    try (InputStream in = FileSystems.ableToOpen(fileSystem, side).open(side)) {
       byte[] values = in.readAllBytes();
       int count = values.length / Long.BYTES;
       long last = count == 0 ? 0 : ByteBuffer.wrap(values).getLong((count - 1) * Long.BYTES);
@@ -271,12 +301,13 @@ public final class HadoopFile {
         throw OrcMetaException.of(Status.BAD_OFFSET, side + " holds the length " + last);
       }
       return OptionalLong.of(last);
-    } catch (FileNotFoundException e) {
+    } catch (FileNotFoundException | AccessDeniedException e) {
+      // S3 denies access to a missing object unless the caller may also list the bucket.
       return OptionalLong.empty();
     }
   }
 
-  /** The reads of one tail. Each opens the file, and afterwards checks that it is the same one. */
+  /** The reads of one tail. Each opens the file, and makes sure that it is the same one. */
   private final class Reads implements PositionalReader {
     private static final int WITNESS_BYTES = 4096;
 
@@ -286,17 +317,15 @@ public final class HadoopFile {
     @Override
     public synchronized void readFully(long position, byte[] buffer, int offset, int length)
         throws IOException {
-      try (FSDataInputStream in = fileSystem.open(path())) {
+      try (FSDataInputStream in = openStream()) {
         in.readFully(position, buffer, offset, length);
         if (flushed.isPresent()) {
           compareWitness(in);
         }
-      } catch (EOFException e) {
-        throw changed(e);
+      } catch (IOException e) {
+        throw explained(e);
       }
-      if (flushed.isEmpty() && hasOtherStatus()) {
-        throw changed(null);
-      }
+      requireSameStatus();
     }
 
     private void compareWitness(FSDataInputStream in) throws IOException {

@@ -24,15 +24,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
-import org.apache.hadoop.fs.ChecksumFileSystem;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.FileUtil;
-import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
-import org.apache.hadoop.util.functional.FutureIO;
 
 /** Does the operations of one job on a Hadoop file system. */
 final class HadoopStore implements Job.Store {
@@ -102,12 +98,12 @@ final class HadoopStore implements Job.Store {
     Deque<CompletableFuture<Void>> checks = new ArrayDeque<>();
     for (HadoopFile file : read) {
       if (checks.size() == inFlight) {
-        FutureIO.awaitFuture(checks.remove());
+        FileSystems.await(checks.remove());
       }
       checks.add(CompletableFuture.runAsync(() -> requireUnchanged(file), executor));
     }
     for (CompletableFuture<Void> check : checks) {
-      FutureIO.awaitFuture(check);
+      FileSystems.await(check);
     }
   }
 
@@ -170,11 +166,17 @@ final class HadoopStore implements Job.Store {
             || uri.getScheme().equals(own.getScheme())
                 && Objects.equals(uri.getAuthority(), own.getAuthority());
     FileSystem store = isOwn ? fileSystem : path.getFileSystem(fileSystem.getConf());
-    return store instanceof ChecksumFileSystem it ? it.getRawFileSystem() : store;
+    return FileSystems.withoutChecksums(store);
   }
 
-  /** Writes under a name that a later refresh knows to remove, and renames. */
+  /** Where a part could be seen, writes under a name that a later refresh removes, and renames. */
   private void replace(FileSystem store, Path path, byte[] content) throws IOException {
+    if (FileSystems.publishesOnClose(store)) {
+      try (OutputStream out = store.create(path, true)) {
+        out.write(content);
+      }
+      return;
+    }
     String number = UUID.randomUUID().toString().replace("-", "");
     Path temporary = new Path(path.getParent(), "_" + number + ".partial");
     try (OutputStream out =
@@ -182,7 +184,7 @@ final class HadoopStore implements Job.Store {
       out.write(content);
     }
     audience(store, store.makeQualified(path.getParent())).admit(temporary);
-    FileUtil.rename(store, temporary, path, Options.Rename.OVERWRITE);
+    FileSystems.renameOver(store, temporary, path);
   }
 
   private synchronized IndexAudience audience(FileSystem store, Path folder) throws IOException {

@@ -43,7 +43,7 @@ abstract class FileSystemContract {
   /** A file in a fresh folder. */
   abstract Path newPath();
 
-  private static byte[] fixture(String name) throws IOException {
+  static byte[] fixture(String name) throws IOException {
     return Files.readAllBytes(
         java.nio.file.Path.of(System.getProperty("orcmeta.root"), "tests/data", name + ".orc"));
   }
@@ -238,6 +238,19 @@ abstract class FileSystemContract {
       write(path, "wide_2000_columns", 2000);
       assertThrows(OrcMetaException.Changed.class, () -> second.stripeStatistics(1));
     }
+  }
+
+  @Test
+  void aStatusThatTheCallerHasIsUsed() throws IOException {
+    Path path = write(newPath(), "stripes_1000", 1000).path();
+    FileStatus status = fileSystem().getFileStatus(path);
+    try (Tail tail = HadoopFile.of(fileSystem(), status).open()) {
+      assertEquals(2000, tail.summary().rows());
+    }
+    write(path, "merged", 2000);
+    assertEquals(fixture("stripes_1000").length, HadoopFile.of(fileSystem(), status).length());
+    FileStatus folder = fileSystem().getFileStatus(path.getParent());
+    assertThrows(FileNotFoundException.class, () -> HadoopFile.of(fileSystem(), folder));
   }
 
   @Test

@@ -23,6 +23,7 @@ import org.apache.hadoop.hive.ql.io.sarg.PredicateLeaf;
 import org.apache.hadoop.hive.ql.io.sarg.SearchArgument;
 import org.apache.hadoop.hive.ql.io.sarg.SearchArgumentFactory;
 import org.apache.orc.OrcFile;
+import org.apache.orc.OrcUtils;
 import org.apache.orc.Reader;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -33,6 +34,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** ORC Java reads the same rows through our tails as through an ordinary open. */
 class OrcReadersTest {
   private static final Configuration CONF = new Configuration();
+
+  /** ORC Java 1.9 itself can read neither Brotli nor geospatial types. */
+  private static final boolean IS_ORC_2 = !OrcUtils.getOrcVersion().startsWith("1.");
+
   private static FileSystem fileSystem;
   private static int searchesThatSkipped;
 
@@ -57,6 +62,7 @@ class OrcReadersTest {
       return files
           .filter(file -> file.toString().endsWith(".orc"))
           .filter(file -> Files.exists(java.nio.file.Path.of(file + ".json.gz")))
+          .filter(file -> IS_ORC_2 || !file.getFileName().toString().matches(".*(brotli|geo).*"))
           .sorted()
           .map(file -> new Path(file.toUri()))
           .toList();

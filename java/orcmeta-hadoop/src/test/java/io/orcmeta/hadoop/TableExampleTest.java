@@ -18,6 +18,7 @@ import io.orcmeta.Verdict;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +28,6 @@ import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hive.ql.exec.vector.LongColumnVector;
 import org.apache.hadoop.hive.ql.exec.vector.VectorizedRowBatch;
-import org.apache.hadoop.util.functional.RemoteIterators;
 import org.apache.orc.OrcFile;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -82,7 +82,10 @@ class TableExampleTest {
 
   private List<FilePlan> coordinate(FileSystem fs, Path folder) throws IOException {
     Query query = Query.where(ColumnRef.name("id").atLeast(250)).columns("id");
-    List<LocatedFileStatus> listing = RemoteIterators.toList(fs.listFiles(folder, true));
+    List<LocatedFileStatus> listing = new ArrayList<>();
+    for (var files = fs.listFiles(folder, true); files.hasNext(); ) {
+      listing.add(files.next());
+    }
     try (HadoopTable table = HadoopTable.of(fs, folder, listing)) {
       IndexReport report = table.refreshIndex(IndexOptions.DEFAULTS);
       System.out.println("the index covers " + report.covered() + " files");
