@@ -25,8 +25,15 @@ foreach(source IN LISTS examples)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE orcmeta::orcmeta)
-  add_test(NAME ${name} COMMAND ${name} "${ORC_FILE}")
+  if(NOT name STREQUAL savings)
+    add_test(NAME ${name} COMMAND ${name} "${ORC_FILE}")
+  endif()
 endforeach()
+# The rows that each level leaves follow from how make_orders.py lays the table out.
+add_test(NAME savings COMMAND savings "${PROJECT_SOURCE_DIR}/orders")
+set_tests_properties(savings PROPERTIES PASS_REGULAR_EXPRESSION
+  "table +32000 .*partitions +8000 .*files +4000 .*stripes +2000 .*groups +500 .*columns +500 "
+  FAIL_REGULAR_EXPRESSION "Sanitizer")
 target_compile_options(caller_io PRIVATE -fno-exceptions)
 find_package(Threads REQUIRED)
 target_link_libraries(table_io PRIVATE Threads::Threads)

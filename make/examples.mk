@@ -4,12 +4,13 @@ FILE ?= tests/data/codec_zstd.orc
 
 .PHONY: demo
 
-# The main job on FILE: its views, then its tail sent to another process in chunks.
+# Plans a query on a small table, shows the views of FILE, and sends its tail to another process.
 demo: library
 	mkdir -p target/demo
-	for name in views transfer; do \
+	for name in savings views transfer; do \
 	  $(CXX) -std=c++17 -Iinclude cpp_examples/$$name.cpp -o target/demo/$$name $(LINK_ORCMETA); \
 	done
+	@echo; target/demo/savings cpp_examples/orders
 	@echo; target/demo/views "$(FILE)"; echo; target/demo/transfer "$(FILE)"
 
 # Every example, under AddressSanitizer and LeakSanitizer.

@@ -26,6 +26,8 @@ orc-examples: library
 test-splits-example: orc-examples
 	$(ORC_ZONES) $(SPLITS)/example/read_splits tests/data/block_padding.orc id 2010 2020 \
 	  | sed 's/, .*//' | diff - <(for r in {0..99}; do echo "row $$((200 + r)): {\"id\": $$((2000 + r))"; done)
+	$(ORC_ZONES) $(SPLITS)/example/read_splits cpp_examples/orders id 22600 22700 \
+	  | sed 's/.*"id": //; s/,.*//' | diff - <(seq 22500 22999)
 
 test-arrow: library
 	$$($(PYORC))/bin/python tests/splits/peers/arrow_schemas.py $(RELEASE)/$(SONAME) $(CORPUS)
