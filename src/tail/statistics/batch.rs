@@ -1,4 +1,7 @@
-//! Copies the entries of several stripes together, for when a piece of the section holds too few.
+//! Decodes the statistics of wide files, whose compression blocks each hold only a few stripes.
+//!
+//! The decoder is fastest when it has [`BATCH`] stripes at a time. So their entries are first copied
+//! together, which makes all statistics of 320 columns about a quarter quicker.
 
 use std::mem;
 use std::ops::Range;
@@ -13,76 +16,77 @@ use crate::tail::stripes::Cursor;
 const MOST_BYTES: usize = 1 << 20;
 /// About what one column's entry takes.
 const ENTRY_BYTES: usize = 32;
+/// With fewer cells, the copy costs more than it saves.
+const MIN_CELLS: u64 = 32_768;
 
 #[derive(Default)]
-pub(super) struct Batch {
+struct Batch {
     first_row: usize,
     bytes: Vec<u8>,
-    /// For each stripe: where its entries end in `bytes`, and its number of rows.
-    stripes: Vec<(usize, u64)>,
+    /// How many stripes it holds; for each, where its entries end in `bytes`, and its number of rows.
+    len: usize,
+    ends: [usize; BATCH],
+    rows: [u64; BATCH],
 }
 
 impl Batch {
-    /// The rows of the whole table that it is for.
-    pub(super) fn rows(&self) -> Range<usize> {
-        self.first_row..self.first_row + self.stripes.len()
-    }
-
-    /// Decodes it into the cells from `first`.
-    pub(super) fn decode(&self, decoder: &mut Decoder, first: usize) -> Result<()> {
-        let mut from = 0;
-        for (first, stripes) in (first..).step_by(BATCH).zip(self.stripes.chunks(BATCH)) {
-            let (mut entries, mut rows) = ([Scanner::default(); BATCH], [0; BATCH]);
-            for (lane, &(end, count)) in stripes.iter().enumerate() {
-                entries[lane] = Scanner::within(&self.bytes, mem::replace(&mut from, end), end);
-                rows[lane] = count;
-            }
-            decoder.decode(&mut entries[..stripes.len()], 1, &rows, first)?;
+    /// Decodes its stripes into the next rows of the table, and forgets them.
+    fn flush(&mut self, decoder: &mut Decoder) -> Result<()> {
+        let (mut entries, mut from) = ([Scanner::default(); BATCH], 0);
+        for (entry, &end) in entries.iter_mut().zip(&self.ends[..self.len]) {
+            *entry = Scanner::within(&self.bytes, mem::replace(&mut from, end), end);
         }
+        decoder.decode(&mut entries[..self.len], 1, &self.rows, self.first_row)?;
+        self.first_row += mem::take(&mut self.len);
+        self.bytes.clear();
+        decoder.table.expect_more(self.first_row);
         Ok(())
     }
 }
 
 impl Tail {
-    pub(super) fn pieces_hold_few_stripes(&self) -> bool {
-        let stripe = self.summary().column_count as usize * ENTRY_BYTES;
-        self.compression().piece_size() < stripe * BATCH / 4 && stripe < MOST_BYTES
+    /// Whether a block holds few stripes, and `columns` of `stripes` are many cells and most of those
+    /// that must be decompressed.
+    pub(super) fn gathering_pays(&self, columns: usize, stripes: &Range<u64>) -> bool {
+        let (summary, wanted) = (self.summary(), stripes.end - stripes.start);
+        let passed =
+            if self.0.section_index.get().is_some() { wanted } else { summary.stripe_count };
+        let (cells, stripe_bytes) =
+            (wanted * columns as u64, summary.column_count as usize * ENTRY_BYTES);
+        cells >= MIN_CELLS
+            && 2 * cells > passed * u64::from(summary.column_count)
+            && self.compression().piece_size() < stripe_bytes * BATCH / 4
+            && stripe_bytes < MOST_BYTES
     }
 
-    /// Hands `each` the entries of `stripes`, at most `most` stripes at a time, in a batch that it may
-    /// take. Returns the number of entries in the section.
-    pub(super) fn gather(
+    /// Fills the table of `decoder` with `stripes`, and returns the number of entries in the section.
+    pub(super) fn decode_gathered(
         &self,
+        decoder: &mut Decoder,
         stripes: Range<u64>,
         mut cursor: Cursor<'_>,
-        most: usize,
-        each: &mut dyn FnMut(&mut Batch) -> Result<()>,
     ) -> Result<u64> {
         let (mut batch, total) = (Batch::default(), (stripes.end - stripes.start) as usize);
-        self.scan_entries(stripes, 1, &mut |_, found| {
+        let count = self.scan_entries(stripes, self.options().threads, &mut |_, found| {
             for entries in found.iter().map(Scanner::rest) {
                 if batch.bytes.is_empty() {
-                    let expected = entries.len().saturating_mul(most.min(total)) / 8 * 9;
+                    let expected = entries.len().saturating_mul(BATCH.min(total)) / 8 * 9;
                     reserve(&mut batch.bytes, expected.min(MOST_BYTES + entries.len()))?;
                 }
                 reserve(&mut batch.bytes, entries.len())?;
                 batch.bytes.extend_from_slice(entries);
-                batch.stripes.push((batch.bytes.len(), cursor.next()?.rows));
-                if batch.stripes.len() == most || batch.bytes.len() >= MOST_BYTES {
-                    let next = batch.rows().end;
-                    each(&mut batch)?;
-                    batch.bytes.clear();
-                    batch.stripes.clear();
-                    batch.first_row = next;
+                batch.ends[batch.len] = batch.bytes.len();
+                batch.rows[batch.len] = cursor.next()?.rows;
+                batch.len += 1;
+                if batch.len == BATCH || batch.bytes.len() >= MOST_BYTES {
+                    batch.flush(decoder)?;
                 }
             }
             Ok(())
-        })
-        .and_then(|count| match batch.stripes.is_empty() {
-            true => Ok(count),
-            false => {
-                each(&mut batch).map(|()| count).map_err(|error| error.within("stripe statistics"))
-            }
-        })
+        })?;
+        if batch.len > 0 {
+            batch.flush(decoder).map_err(|error| error.within("stripe statistics"))?;
+        }
+        Ok(count)
     }
 }

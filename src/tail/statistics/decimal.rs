@@ -1,7 +1,5 @@
 //! Decimal text, as statistics store it, to an unscaled integer.
 
-use crate::orc::Scanner;
-
 /// 10^0 to 10^38; every ORC decimal is below the last.
 pub(super) const POWERS: [i128; 39] = {
     let (mut powers, mut index) = ([1; 39], 1);
@@ -11,63 +9,6 @@ pub(super) const POWERS: [i128; 39] = {
     }
     powers
 };
-
-/// [`unscaled`] of a text that is part of what `origin` scans.
-#[inline(always)]
-pub(super) fn unscaled_in(
-    origin: &Scanner<'_>,
-    text: Option<&[u8]>,
-    scale: u32,
-) -> Option<(i128, bool)> {
-    let text = text?;
-    match origin.padded(text).and_then(|padded| short_unscaled(padded, text.len(), scale)) {
-        Some(value) => Some((value.into(), true)),
-        None => unscaled(text, scale),
-    }
-}
-
-/// As [`unscaled`], for the text that most decimals have: at most 16 digits, sign and point, that fit
-/// 64 bits once scaled. It reads eight at a time, from `padded`, which starts with those `length` bytes.
-#[inline(never)]
-fn short_unscaled(padded: &[u8; 16], length: usize, scale: u32) -> Option<i64> {
-    let (negative, words) = (padded[0] == b'-', padded.as_chunks::<8>().0);
-    let sign = u64::from(negative) * u64::from(b'-' ^ b'0');
-    let (mut value, mut point) = eight_bytes(u64::from_le_bytes(words[0]) ^ sign, length.min(8))?;
-    if length > 8 {
-        let (low, later) = eight_bytes(u64::from_le_bytes(words[1]), length - 8)?;
-        let digits = length - 8 - usize::from(later.is_some());
-        value = value * POWERS[digits] as i64 + low;
-        point = point.map(|after| after + digits).xor(later);
-        if point.is_none() && later.is_some() {
-            return None;
-        }
-    }
-    let power = *POWERS[..19].get((scale as usize).wrapping_sub(point.unwrap_or(0)))? as i64;
-    let has_digits = length > usize::from(negative) + usize::from(point.is_some());
-    value.checked_mul(if negative { -power } else { power }).filter(|_| has_digits)
-}
-
-/// The number that the first 1 to 8 bytes of `text` spell without their point, and how many digits
-/// follow that point.
-#[inline(always)]
-fn eight_bytes(text: u64, length: usize) -> Option<(i64, Option<usize>)> {
-    const BYTES: u64 = u64::MAX / 0xff;
-    // Right-aligned, so that what is shifted in counts as leading zeros.
-    let mut digits = (text ^ (BYTES * 0x30)).checked_shl(8 * (8 - length as u32))?;
-    let others = ((digits.wrapping_add(BYTES * 0x76) | digits) >> 7) & BYTES;
-    if others & others.wrapping_sub(1) != 0
-        || digits & (others * 0xff) != others * u64::from(b'.' ^ b'0')
-    {
-        return None;
-    }
-    if others != 0 {
-        digits = (digits & (others - 1)) << 8 | digits & (others << 8).wrapping_neg();
-    }
-    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    let value = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-    Some((value as i64, (others != 0).then(|| others.leading_zeros() as usize / 8)))
-}
 
 /// `text` times 10^`scale`, rounded down, and whether nothing was rounded away.
 /// `None` unless it is a number that fits 38 digits.
@@ -111,29 +52,6 @@ pub(crate) fn unscaled(text: &[u8], scale: u32) -> Option<(i128, bool)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn short_text_is_read_as_any_text_is() {
-        let (mut random, mut read) = (fastrand::Rng::with_seed(1), 0);
-        for _ in 0..200_000 {
-            let mut padded = [0; 16].map(|_| random.digit(10) as u8);
-            for _ in 0..random.u8(..3) {
-                let odd = [b'.', b'.', b'.', b'-', b'+', b'e', b'/', b':', random.u8(..)];
-                padded[random.usize(..16) * random.usize(..2)] = odd[random.usize(..odd.len())];
-            }
-            let (length, scale) = (random.usize(..=16), random.u32(..21));
-            if let Some(value) = short_unscaled(&padded, length, scale) {
-                assert_eq!(
-                    Some((value.into(), true)),
-                    unscaled(&padded[..length], scale),
-                    "{padded:?}"
-                );
-                read += 1;
-            }
-        }
-        assert!(read > 50_000, "{read}");
-        assert_eq!(short_unscaled(b"-1234567890123.4", 16, 2), Some(-123_456_789_012_340));
-    }
 
     #[test]
     fn decimal_text_is_scaled_and_rounded_down() {

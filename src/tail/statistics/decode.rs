@@ -131,17 +131,12 @@ impl Decoder {
         Ok(Self { writer, steps, nulls: vec![[parent; BATCH]; 2], table })
     }
 
-    /// A decoder of the same columns with a table of its own, for `len` stripes.
-    pub(super) fn scratch(&self, len: usize) -> Result<Self> {
-        let (steps, nulls) = (self.steps.clone(), self.nulls.clone());
-        Ok(Self { writer: self.writer, steps, nulls, table: self.table.scratch(len)? })
-    }
-
     /// Decodes at most [`BATCH`] stripes into the cells from `first`. Their entries are the
     /// occurrences of `field`, and `rows` has their row counts.
     ///
-    /// It goes a column at a time, so that each type has a short loop, and one stripe's numbers are
-    /// read while another's are awaited.
+    /// It goes a column at a time, so that each type has a short loop. Within one stripe each varint
+    /// must be decoded before the next can be found, but stripes are independent, so the processor
+    /// overlaps the work of several.
     #[inline(never)]
     pub(super) fn decode(
         &mut self,
@@ -193,8 +188,9 @@ impl Decoder {
                 Rule::Double { narrow } => {
                     fill!(Double, |stored, _, cell| by.double(stored, narrow, cell))
                 }
-                Rule::Decimal { scale, short } => fill!(Decimal, |stored, origin, cell| by
-                    .decimal(stored, origin, (scale, short), cell)),
+                Rule::Decimal { scale, short } => {
+                    fill!(Decimal, |stored, _, cell| by.decimal(stored, (scale, short), cell))
+                }
                 Rule::String { bounds } => {
                     fill!(String, |stored, origin, cell| by.string(stored, origin, bounds, cell)?)
                 }
@@ -338,16 +334,8 @@ impl Tail {
             return Ok(decoder.table);
         }
         let (mut cursor, threads) = (Cursor::at(self, start)?, self.options().threads);
-        // Threads go to whichever costs more: decoding many columns, or else decompressing.
-        let heavy = self.decoding_dominates(decoder.steps.len(), &stripes);
-        let count = if heavy && threads > 1 {
-            self.decode_on_threads(&mut decoder, stripes, cursor)?
-        } else if heavy && self.pieces_hold_few_stripes() {
-            self.gather(stripes, cursor, BATCH, &mut |batch| {
-                batch.decode(&mut decoder, batch.rows().start)?;
-                decoder.table.expect_more(batch.rows().end);
-                Ok(())
-            })?
+        let count = if self.gathering_pays(decoder.steps.len(), &stripes) {
+            self.decode_gathered(&mut decoder, stripes, cursor)?
         } else {
             self.scan_entries(stripes, threads, &mut |stripe, batch| {
                 let (first, mut rows) = ((stripe - start) as usize, [0; BATCH]);

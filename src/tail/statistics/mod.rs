@@ -6,7 +6,6 @@ mod decimal;
 mod decode;
 mod groups;
 mod kept;
-mod parallel;
 mod section;
 mod slots;
 mod stored;

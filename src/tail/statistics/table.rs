@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use bytemuck::{cast, cast_slice};
 
 use super::slots::Slots;
 use super::{Cell, Int128, Mark, Marks, Timestamp, Value, ValueKind};
@@ -159,37 +159,6 @@ impl Statistics {
                 }
             }
         }
-    }
-
-    /// A table of the same columns with `len` unknown cells each, to fill apart and then paste.
-    pub(super) fn scratch(&self, len: usize) -> Result<Self> {
-        Self::unknown(self.columns.iter().map(|column| column.0), Some(0..len as u64), u64::MAX)
-    }
-
-    /// Copies the first `count` cells of each column of `part` to the rows from `row`.
-    pub(super) fn paste(&mut self, row: usize, part: &Self, count: usize) -> Result<()> {
-        let shift = self.heap.push(part.heap.bytes())?.offset;
-        for (position, (&(shape, mut to), &(_, mut from))) in
-            self.columns.iter().zip(&part.columns).enumerate()
-        {
-            self.marks[position * self.stride + row..][..count]
-                .copy_from_slice(&part.marks[position * part.stride..][..count]);
-            let (bounds, sum) = Storage::of(shape.kind);
-            for storage in [Storage::Integers, bounds, bounds, sum] {
-                let width = storage.words();
-                let words = &mut self.words[to + row * width..][..count * width];
-                words.copy_from_slice(&part.words[from..][..count * width]);
-                if let Storage::Spans = storage {
-                    for span in
-                        cast_slice_mut::<_, Span>(words).iter_mut().filter(|span| span.length > 0)
-                    {
-                        span.offset += shift;
-                    }
-                }
-                (to, from) = (to + self.stride * width, from + part.stride * width);
-            }
-        }
-        Ok(())
     }
 
     /// Makes every cell unknown again.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::counts::Counts;
-use super::decimal::{POWERS, unscaled_in};
+use super::decimal::{POWERS, unscaled};
 use super::slots::Slot;
 use super::{Int128, Mark, Timestamp};
 use crate::Result;
@@ -241,11 +241,10 @@ impl Trust {
     pub(super) fn decimal(
         &self,
         stored: Decimals<'_>,
-        origin: &Scanner<'_>,
         (scale, short): (u8, bool),
         cell: &mut Slot<'_>,
     ) {
-        let read = |text| unscaled_in(origin, text, scale.into());
+        let read = |text: Option<&[u8]>| unscaled(text?, scale.into());
         let (Some((min, exact_min)), Some((max, exact_max))) = (read(stored.min), read(stored.max))
         else {
             return;
