@@ -25,6 +25,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -38,6 +39,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -192,6 +194,9 @@ public final class LargeMessageProducer implements AutoCloseable {
     private final AtomicLong waiting = new AtomicLong(1);
     private Integer partition;
 
+    /** From when {@code max.block.ms} counts, for all the waits to learn about the topic. */
+    private long start = wall();
+
     Dispatch(ProducerRecord<byte[], ?> record, CompletableFuture<RecordMetadata> result) {
       this.record = record;
       this.result = result;
@@ -207,8 +212,7 @@ public final class LargeMessageProducer implements AutoCloseable {
     }
 
     void send(long size, Cutter cutter) throws IOException, InterruptedException {
-      long start = wall();
-      if (!topic.wasConsulted()) {
+      if (!topic.wasConsulted() && size > MIN_RECORD_BYTES - envelopeBytes) {
         // This creates the topic where brokers do that on first use.
         kafka.partitionsFor(record.topic());
         try {
@@ -220,12 +224,55 @@ public final class LargeMessageProducer implements AutoCloseable {
       if (!fitsOneRecord(size)) {
         topic.consult(start);
       }
-      while (!fitsOneRecord(size)) {
-        if (sendInChunks(cutter)) {
-          return;
-        }
+      boolean sent = false;
+      while (!sent) {
+        sent =
+            fitsOneRecord(size)
+                ? sendWhole(record.timestamp(), (byte[]) record.value())
+                : sendInChunks(cutter);
       }
-      put(record.timestamp(), (byte[]) record.value());
+    }
+
+    /**
+     * Sends a message that takes one record. If its size is in doubt, this waits for the broker,
+     * and returns false after a refusal, so that the message can still go in its turn as chunks.
+     */
+    private boolean sendWhole(Long timestamp, byte[] value) throws InterruptedException {
+      if (!isInDoubt(recordBytes(value)) || topic.compaction() == Compaction.ON) {
+        put(timestamp, value, this::settle);
+        return true;
+      }
+      var answer = new CompletableFuture<RecordMetadata>();
+      put(
+          timestamp,
+          value,
+          (metadata, error) -> {
+            if (error == null) {
+              topic.accepted(recordBytes(value));
+              answer.complete(metadata);
+            } else {
+              answer.completeExceptionally(error);
+            }
+          });
+      try {
+        topic.await(answer, start);
+      } catch (ExecutionException e) {
+        if (e.getCause() instanceof RecordTooLargeException) {
+          return false;
+        }
+      } catch (TimeoutException e) {
+        // The record is on its way, and its future will tell how it fared.
+      }
+      answer.whenComplete(this::settle);
+      return true;
+    }
+
+    private int recordBytes(byte[] value) {
+      return (int) envelopeBytes + length(value);
+    }
+
+    private boolean isInDoubt(int bytes) {
+      return bytes > MIN_RECORD_BYTES && topic.isInDoubt(bytes);
     }
 
     private boolean fitsOneRecord(long size) {
@@ -240,7 +287,9 @@ public final class LargeMessageProducer implements AutoCloseable {
       return Math.max(MIN_RECORD_BYTES, Math.min(MAX_RECORD_BYTES, limit));
     }
 
-    /** False if nothing was sent because a trial was refused, which tells more of the topic. */
+    /**
+     * False if nothing was sent because the broker refused a record, which tells more of the topic.
+     */
     private boolean sendInChunks(Cutter cutter) throws IOException, InterruptedException {
       int limit = recordLimit(topic.maxBatchBytes());
       if (envelopeBytes > limit / 2) {
@@ -260,14 +309,22 @@ public final class LargeMessageProducer implements AutoCloseable {
         partition = Utils.toPositive(Utils.murmur2(record.key())) % count;
       }
       headers.add(new RecordHeader(Envelope.CHUNK_HEADER, id));
+      long beforeCutting = wall();
       try (Sender sender = cutter.cut(chosen)) {
-        Compaction compaction = sender.chunkCount() == 1 ? Compaction.OFF : topic.compaction();
+        // Reading and hashing a large value is no wait for the broker.
+        start += wall() - beforeCutting;
+        if (sender.chunkCount() == 1) {
+          chunks.increment();
+          return sendWhole(null, sender.chunk(0));
+        }
+        Compaction compaction = topic.compaction();
         if (compaction == Compaction.ON) {
           throw new InvalidTopicException(
               "topic %s is compacted, and compaction would keep only a message's last chunk"
                   .formatted(record.topic()));
         }
-        if (compaction == Compaction.UNKNOWN && !passesTrial(sender.chunk(0), limit)) {
+        boolean needsTrial = compaction == Compaction.UNKNOWN || isInDoubt(limit);
+        if (needsTrial && !passesTrial(sender.chunk(0), limit)) {
           return false;
         }
         waiting.set(sender.chunkCount());
@@ -294,14 +351,17 @@ public final class LargeMessageProducer implements AutoCloseable {
           kafka.send(
               new ProducerRecord<>(record.topic(), partition, null, null, chunk, headers),
               (metadata, error) -> {
-                if (error == null || error instanceof InvalidRecordException) {
-                  topic.found(error == null ? Compaction.OFF : Compaction.ON);
+                if (error == null) {
+                  topic.found(Compaction.OFF);
+                  topic.accepted(limit);
+                } else if (error instanceof InvalidRecordException) {
+                  topic.found(Compaction.ON);
                 }
                 noteRefusal(error, chunk);
               });
       chunks.increment();
       try {
-        partition = topic.await(sent, wall()).partition();
+        partition = topic.await(sent, start).partition();
         return true;
       } catch (ExecutionException e) {
         Throwable cause = e.getCause();
@@ -315,7 +375,7 @@ public final class LargeMessageProducer implements AutoCloseable {
 
     private void noteRefusal(Exception error, byte[] value) {
       if (error instanceof RecordTooLargeException) {
-        topic.refused((int) envelopeBytes + length(value));
+        topic.refused(recordBytes(value));
       }
     }
 
@@ -323,7 +383,7 @@ public final class LargeMessageProducer implements AutoCloseable {
       if (result.isDone()) {
         throw new KafkaException("an earlier chunk failed");
       }
-      var sent = put(null, chunk);
+      var sent = put(null, chunk, this::settle);
       chunks.increment();
       // Only the acknowledgement tells what Kafka's partitioner, or the application's, has chosen.
       if (partition == null) {
@@ -337,17 +397,22 @@ public final class LargeMessageProducer implements AutoCloseable {
       }
     }
 
-    private Future<RecordMetadata> put(Long timestamp, byte[] value) {
+    private Future<RecordMetadata> put(Long timestamp, byte[] value, Callback then) {
       return kafka.send(
           new ProducerRecord<>(record.topic(), partition, timestamp, record.key(), value, headers),
           (metadata, error) -> {
-            if (error != null) {
-              noteRefusal(error, value);
-              result.completeExceptionally(error);
-            } else if (waiting.decrementAndGet() == 0) {
-              result.complete(metadata);
-            }
+            noteRefusal(error, value);
+            then.onCompletion(metadata, error);
           });
+    }
+
+    /** Takes the broker's answer for one of the message's records. */
+    private void settle(RecordMetadata metadata, Throwable error) {
+      if (error != null) {
+        result.completeExceptionally(error);
+      } else if (waiting.decrementAndGet() == 0) {
+        result.complete(metadata);
+      }
     }
   }
 }

@@ -39,6 +39,9 @@ final class Topic {
   /** The topic's {@code max.message.bytes}, or a guess at it. */
   private volatile int maxBatchBytes = Integer.MAX_VALUE;
 
+  /** The largest record that the broker has taken since it refused one, if the limit is a guess. */
+  private volatile int provenBytes = Integer.MAX_VALUE;
+
   private volatile boolean guessed = true;
   private volatile Compaction compaction = Compaction.UNKNOWN;
   private volatile boolean consulted;
@@ -76,9 +79,20 @@ final class Topic {
     return consulted;
   }
 
+  /** Whether the broker may refuse a record of {@code bytes} as it has refused a larger one. */
+  boolean isInDoubt(int bytes) {
+    return bytes > provenBytes;
+  }
+
+  /** The broker took a record of {@code bytes}. */
+  synchronized void accepted(int bytes) {
+    provenBytes = Math.max(provenBytes, bytes);
+  }
+
   /** The broker found a record of {@code bytes} too large. */
   synchronized void refused(int bytes) {
     maxBatchBytes = Math.min(maxBatchBytes, bytes / 2);
+    provenBytes = 0;
     guessed = true;
     question = null;
     consulted = false;
@@ -142,6 +156,7 @@ final class Topic {
       String policy = config.get(TopicConfig.CLEANUP_POLICY_CONFIG).value();
       found(policy.contains(TopicConfig.CLEANUP_POLICY_COMPACT) ? Compaction.ON : Compaction.OFF);
       maxBatchBytes = Integer.parseInt(config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value());
+      provenBytes = Integer.MAX_VALUE;
       guessed = false;
     }
     return null;

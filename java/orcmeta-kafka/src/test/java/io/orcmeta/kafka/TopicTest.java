@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RoundRobinPartitioner;
 import org.apache.kafka.common.config.ConfigResource;
@@ -137,6 +138,37 @@ class TopicTest extends BrokerFixture {
           }
           return false;
         });
+  }
+
+  @Test
+  @Tag("every-client")
+  void withoutThePermissionOnlyTheFirstRecordPastTheLimitFails() throws Exception {
+    useTopic(1, Map.of("max.message.bytes", "20000"));
+    var producer = writer(true);
+    assertInstanceOf(
+        RecordTooLargeException.class, failure(producer.send(record("k", noise(0, 800_000)))));
+    // Each is less than half of the one before, so it passes a guess that has only been halved.
+    List<byte[]> values =
+        Stream.of(390_000, 150_000, 60_000, 25_000, 3000).map(it -> noise(it, it)).toList();
+    var sent = values.stream().map(value -> producer.send(record("k", value))).toList();
+    for (Future<?> each : sent) {
+      each.get();
+    }
+    List<Message> received = take(consumer(), values.size());
+    for (int i = 0; i < values.size(); i++) {
+      assertArrayEquals(values.get(i), received.get(i).value());
+    }
+  }
+
+  @Test
+  void aMessageOfWhichOnlyTheLastChunkIsLeftBecomesADeadLetter() throws Exception {
+    // Compaction leaves the same, if it is turned on after the message was sent.
+    var producer = writer(true);
+    long last = producer.send(record("k", LARGE)).get().offset();
+    broker.admin.deleteRecords(Map.of(first, RecordsToDelete.beforeOffset(last))).all().get();
+    var hasty = ConsumerOptions.DEFAULTS.expiry(Duration.ofMillis(400));
+    idleUntil(consumer(letters::add, hasty), () -> !letters.isEmpty());
+    assertArrayEquals(utf8("k"), letters.get(0).key());
   }
 
   @Test
