@@ -36,14 +36,20 @@ public final class Child implements AutoCloseable {
   /** As {@link #java}, on another class path. */
   public static Child javaOn(String classPath, String mainClass, String... arguments)
       throws IOException {
+    List<String> command = jvm(classPath);
+    command.addAll(List.of(Child.class.getName(), mainClass));
+    command.addAll(List.of(arguments));
+    return new Child(command);
+  }
+
+  /** The start of a command that runs a JVM, to which the caller adds a class or a source file. */
+  public static List<String> jvm(String classPath) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     String options = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1";
     command.addAll(List.of(System.getProperty("child.options", options).split(" ")));
     command.addAll(List.of("-Xmx1g", "-cp", classPath));
-    command.addAll(List.of(Child.class.getName(), mainClass));
-    command.addAll(List.of(arguments));
-    return new Child(command);
+    return command;
   }
 
   /** Runs the class named first, and makes sure that it does not outlive the tests. */

@@ -14,9 +14,21 @@ public record Server(Child process, String address) implements AutoCloseable {
   }
 
   public static Server startAt(String address, Path root, String... options) throws Exception {
-    List<String> command = new ArrayList<>();
+    return launch(List.of(), address, root.toString(), options);
+  }
+
+  /** Serves a bucket of the S3 server at {@code endpoint}. */
+  public static Server startOnS3(String endpoint, String root) throws Exception {
+    String keys = "AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test";
+    String launcher = "env -i " + keys + " AWS_ENDPOINT_URL=" + endpoint;
+    return launch(List.of(launcher.split(" ")), "127.0.0.1:0", root);
+  }
+
+  private static Server launch(
+      List<String> launcher, String address, String root, String... options) throws Exception {
+    List<String> command = new ArrayList<>(launcher);
     command.add(REPOSITORY.resolve("target/debug/orcmeta").toString());
-    command.addAll(List.of("serve", "--root", root.toString(), "--listen", address));
+    command.addAll(List.of("serve", "--root", root, "--listen", address));
     command.addAll(List.of(options));
     Child process = new Child(command);
     String line = process.awaitLine("\"listening\"");

@@ -7,10 +7,13 @@ import io.grpc.Status;
 import io.grpc.StatusException;
 import io.orcmeta.OrcMetaException;
 import java.io.IOException;
+import java.security.cert.CertificateException;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /** The attempts of one call: which replica is next, when to pause, and when to give up. */
 final class Attempts {
@@ -27,6 +30,16 @@ final class Attempts {
           Status.Code.INTERNAL,
           Status.Code.UNKNOWN);
 
+  /**
+   * How Netty reports that the server refuses our certificate, or that only one side speaks TLS.
+   * The types of these exceptions do not tell them from a handshake that was cut off.
+   */
+  private static final Pattern REFUSED_HANDSHAKE =
+      Pattern.compile(
+          "alert.*(certificate|unknown_ca|decrypt_error)|certificate_required"
+              + "|not an SSL/TLS record|frame was not SETTINGS",
+          Pattern.CASE_INSENSITIVE);
+
   final Deadline deadline;
 
   /** The one to ask now. */
@@ -37,6 +50,10 @@ final class Attempts {
 
   private final Replicas replicas;
   private final String path;
+
+  /** The replicas that this call does not ask again, because they would fail in the same way. */
+  private final BitSet barred = new BitSet();
+
   private long pause = FIRST_PAUSE_MILLIS;
   private int fruitless;
   private Status last;
@@ -57,12 +74,25 @@ final class Attempts {
   void failed(Status status, boolean broughtMore) throws ServiceException, InterruptedException {
     // The attempt that the deadline cuts short says least about what is wrong.
     last = last != null && deadline.isExpired() ? last : status;
-    replicas.failed(replica);
-    replica = (replica + 1) % replicas.count();
+    Replica asked = replicas.get(replica);
+    if (asked.isShutDown() || isRefusedHandshake(status.getCause())) {
+      barred.set(replica);
+      // Otherwise the channel would answer the next call with this failure, without trying.
+      asked.leaveConnection();
+    } else {
+      asked.skipBackoff();
+    }
+    int left = replicas.count() - barred.cardinality();
+    if (left == 0) {
+      throw new ServiceException(path, status);
+    }
+    do {
+      replica = (replica + 1) % replicas.count();
+    } while (barred.get(replica));
     if (broughtMore) {
       pause = FIRST_PAUSE_MILLIS;
       fruitless = 0;
-    } else if (++fruitless % replicas.count() == 0) {
+    } else if (++fruitless % left == 0) {
       // Clients that were shed together should not all come back together.
       long millis = ThreadLocalRandom.current().nextLong(pause / 2, pause * 3 / 2);
       TimeUnit.NANOSECONDS.sleep(
@@ -91,6 +121,9 @@ final class Attempts {
     if (status.getCode() == Status.Code.UNAVAILABLE
         || number == null && BROKEN.contains(status.getCode())) {
       return status;
+    } else if (status.getCode() == Status.Code.PERMISSION_DENIED) {
+      // The library calls this an I/O error, which callers could take for a passing one.
+      throw new ServiceException(path, status);
     }
     for (io.orcmeta.Status cause : io.orcmeta.Status.values()) {
       if (Integer.toString(cause.ordinal()).equals(number)) {
@@ -98,5 +131,12 @@ final class Attempts {
       }
     }
     throw new ServiceException(path, status);
+  }
+
+  private static boolean isRefusedHandshake(Throwable cause) {
+    return cause != null
+        && (cause instanceof CertificateException
+            || REFUSED_HANDSHAKE.matcher(String.valueOf(cause.getMessage())).find()
+            || isRefusedHandshake(cause.getCause()));
   }
 }

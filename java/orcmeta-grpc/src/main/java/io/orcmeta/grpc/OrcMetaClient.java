@@ -239,8 +239,8 @@ public final class OrcMetaClient implements AutoCloseable {
     }
 
     /**
-     * How long a replica may be silent before the next is asked. It doubles within a call each time
-     * that it runs out. Default: 10 seconds.
+     * How long a replica may be silent before its connection is left and the next is asked. It
+     * doubles within a call each time that it runs out. Default: 10 seconds.
      */
     public Builder patience(Duration patience) {
       this.patience = positive("patience", patience);

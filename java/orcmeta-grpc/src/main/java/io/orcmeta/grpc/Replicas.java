@@ -5,13 +5,13 @@ import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
 import io.grpc.Context;
 import io.grpc.Deadline;
-import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.MetadataUtils;
 import io.orcmeta.v1.StreamOrcFooterRequest;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -23,22 +23,29 @@ final class Replicas {
 
   final long patienceNanos;
 
-  /** The one that answered last, where the next call starts. */
+  /** Where the next call starts: the one that answered last, unless it has since gone silent. */
   volatile int preferred;
 
-  private final List<Channel> channels;
+  private final List<Replica> all = new ArrayList<>();
   private final String token;
   private final long deadlineNanos;
 
   Replicas(List<Channel> channels, String token, Duration deadline, Duration patience) {
-    this.channels = List.copyOf(channels);
     this.token = token;
     deadlineNanos = TimeUnit.NANOSECONDS.convert(deadline);
     patienceNanos = TimeUnit.NANOSECONDS.convert(patience);
+    for (Channel channel : channels) {
+      int index = all.size();
+      all.add(new Replica(channel, patienceNanos, () -> passOver(index)));
+    }
+  }
+
+  Replica get(int replica) {
+    return all.get(replica);
   }
 
   int count() {
-    return channels.size();
+    return all.size();
   }
 
   /** Ours, or that of the gRPC call that this thread is serving if it comes sooner. */
@@ -50,7 +57,7 @@ final class Replicas {
 
   ChunkStream call(int replica, StreamOrcFooterRequest request, Deadline deadline) {
     CallOptions options = options(deadline, request.getMaxMessageBytes());
-    return new ChunkStream(channels.get(replica), options, headers(), request);
+    return new ChunkStream(get(replica), options, headers(), request);
   }
 
   /** Starts a call that has one reply. */
@@ -58,7 +65,7 @@ final class Replicas {
       int replica, MethodDescriptor<Q, R> method, Q request, Deadline deadline, int maxBytes) {
     Channel channel =
         ClientInterceptors.intercept(
-            channels.get(replica), MetadataUtils.newAttachHeadersInterceptor(headers()));
+            get(replica), MetadataUtils.newAttachHeadersInterceptor(headers()));
     return ClientCalls.futureUnaryCall(
         channel.newCall(method, options(deadline, maxBytes)), request);
   }
@@ -75,10 +82,10 @@ final class Replicas {
     return CallOptions.DEFAULT.withDeadline(deadline).withMaxInboundMessageSize(maxBytes);
   }
 
-  /** A channel's own pauses grow to two minutes, in which it would not see a server come back. */
-  void failed(int replica) {
-    if (channels.get(replica) instanceof ManagedChannel channel) {
-      channel.resetConnectBackoff();
+  /** Calls whose deadline is shorter than the patience would never get to another replica. */
+  private void passOver(int silent) {
+    if (preferred == silent) {
+      preferred = (silent + 1) % count();
     }
   }
 }

@@ -8,12 +8,15 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.sun.net.httpserver.HttpServer;
+import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.Status;
 import io.orcmeta.CacheOptions;
 import io.orcmeta.ChunkCursor;
 import io.orcmeta.OrcMeta;
 import io.orcmeta.OrcMetaException;
+import io.orcmeta.Query;
 import io.orcmeta.Range;
 import io.orcmeta.Sender;
 import io.orcmeta.SenderOptions;
@@ -23,6 +26,7 @@ import io.orcmeta.testing.Server;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +37,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Against two replicas of {@code orcmeta serve}. */
@@ -236,6 +241,41 @@ class OrcMetaClientTest {
   }
 
   @Test
+  void aKeyThatS3DeniesIsNotAskedForAgain() throws Exception {
+    var s3 = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    s3.createContext(
+        "/",
+        exchange -> {
+          exchange.sendResponseHeaders(403, -1);
+          exchange.close();
+        });
+    s3.start();
+    String endpoint = "http://127.0.0.1:" + s3.getAddress().getPort();
+    try (Server denied = Server.startOnS3(endpoint, "s3://bucket/lake");
+        Tap tap = new Tap(denied);
+        var once = builder().replica(tap).build()) {
+      for (Executable call :
+          List.<Executable>of(
+              () -> once.tail(FILE), () -> once.list("t"), () -> once.plan("t", Query.ALL_ROWS))) {
+        var refusal = assertThrows(ServiceException.class, call);
+        assertEquals(Status.Code.PERMISSION_DENIED, refusal.code());
+      }
+      assertEquals(3, tap.calls.get());
+    } finally {
+      s3.stop(0);
+    }
+  }
+
+  @Test
+  void aChannelThatIsShutDownIsNotWaitedFor() {
+    var channel = Grpc.newChannelBuilder(serverA.address(), InsecureChannelCredentials.create());
+    try (var stranded = builder().replica(channel.build().shutdown()).build()) {
+      var failure = assertThrows(ServiceException.class, () -> stranded.tail(FILE));
+      assertEquals(Status.Code.UNAVAILABLE, failure.code());
+    }
+  }
+
+  @Test
   void theExampleGetsPastADeadReplica() throws Exception {
     replaceWith(LONG);
     serverA.close();
@@ -262,7 +302,7 @@ class OrcMetaClientTest {
     Files.move(Files.copy(file, root.resolve("new")), root.resolve(FILE), REPLACE_EXISTING);
   }
 
-  private static void assertTailOf(Path file, Tail received) throws IOException {
+  static void assertTailOf(Path file, Tail received) throws IOException {
     try (received;
         Tail local = Tail.open(file)) {
       byte[] all = Files.readAllBytes(file);

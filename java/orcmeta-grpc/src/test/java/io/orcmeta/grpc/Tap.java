@@ -22,6 +22,7 @@ final class Tap extends Channel implements AutoCloseable {
   }
 
   final List<StreamOrcFooterRequest> requests = new CopyOnWriteArrayList<>();
+  final AtomicInteger calls = new AtomicInteger();
   final AtomicInteger chunks = new AtomicInteger();
   volatile Action action = (count, chunk) -> {};
   private final ManagedChannel channel;
@@ -40,7 +41,10 @@ final class Tap extends Channel implements AutoCloseable {
     return new SimpleForwardingClientCall<>(channel.newCall(method, options)) {
       @Override
       public void sendMessage(Q request) {
-        requests.add((StreamOrcFooterRequest) request);
+        calls.incrementAndGet();
+        if (request instanceof StreamOrcFooterRequest forTail) {
+          requests.add(forTail);
+        }
         super.sendMessage(request);
       }
 

@@ -1,20 +1,19 @@
 package io.orcmeta.grpc;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
+import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
 import io.orcmeta.Tail;
-import io.orcmeta.testing.Child;
+import io.orcmeta.testing.Certificates;
 import io.orcmeta.testing.Server;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -29,20 +28,10 @@ class TlsTest {
 
   @BeforeAll
   static void start() throws Exception {
-    certify("ca", null);
-    certify("other", null);
-    certify("server", "ca");
-    certify("client", "ca");
-    certify("stranger", "other");
-    server =
-        Server.start(
-            Server.DATA,
-            "--tls-cert",
-            path("server.pem"),
-            "--tls-key",
-            path("server.key"),
-            "--client-ca",
-            path("ca.pem"));
+    var certificates = new Certificates(folder);
+    certificates.make("other", null);
+    certificates.make("stranger", "other");
+    server = certificates.startServer(Server.DATA);
   }
 
   @AfterAll
@@ -52,7 +41,7 @@ class TlsTest {
 
   @Test
   void aTrustedClientGetsItsTail() throws IOException {
-    try (OrcMetaClient client = client(tls("ca", "client"), Duration.ofMinutes(3));
+    try (OrcMetaClient client = builder(server, tls("ca", "client")).build();
         Tail tail = client.tail(FILE)) {
       assertEquals(9991, tail.stripeStatistics(1).max().getLong(999));
     }
@@ -60,28 +49,35 @@ class TlsTest {
 
   @Test
   void nothingPassesUnlessEachTrustsTheOtherAndTheMessageSaysWhy() throws Exception {
-    assertRefused(tls("other", "client"), "certification path");
-    assertRefused(tls("ca", "stranger"), "ALERT");
-    assertRefused(tls("ca", null), "CERTIFICATE_REQUIRED");
-    assertRefused(InsecureChannelCredentials.create(), "SETTINGS");
-  }
-
-  /** On a slow machine a deadline may pass before any handshake has failed. */
-  private static void assertRefused(ChannelCredentials credentials, String cause) {
-    String message = "";
-    for (int millis = 250; !message.contains(cause); millis *= 2) {
-      assertTrue(millis < 40_000, message);
-      try (OrcMetaClient client = client(credentials, Duration.ofMillis(millis))) {
-        message = assertThrows(ServiceException.class, () -> client.tail(FILE)).getMessage();
-      }
+    assertRefused(server, tls("other", "client"), "certification path");
+    assertRefused(server, tls("ca", "stranger"), "ALERT");
+    assertRefused(server, tls("ca", null), "CERTIFICATE_REQUIRED");
+    assertRefused(server, InsecureChannelCredentials.create(), "SETTINGS");
+    try (Server plain = Server.start(Server.DATA)) {
+      assertRefused(plain, tls("ca", "client"), "not an SSL/TLS record");
     }
   }
 
-  private static OrcMetaClient client(ChannelCredentials credentials, Duration deadline) {
-    return OrcMetaClient.builder()
-        .replica(server.address(), credentials)
-        .deadline(deadline)
-        .build();
+  @Test
+  void aReplicaThatIsNotTrustedIsPassedOver() throws IOException {
+    var both =
+        builder(server, tls("other", "client")).replica(server.address(), tls("ca", "client"));
+    try (OrcMetaClient client = both.build();
+        Tail tail = client.tail(FILE)) {
+      assertEquals(1000, tail.stripes().size());
+    }
+  }
+
+  private static void assertRefused(Server by, ChannelCredentials credentials, String cause) {
+    try (OrcMetaClient client = builder(by, credentials).build()) {
+      var refusal = assertThrows(ServiceException.class, () -> client.tail(FILE));
+      assertNotEquals(Status.Code.DEADLINE_EXCEEDED, refusal.code(), refusal.getMessage());
+      assertTrue(refusal.getMessage().contains(cause), refusal.getMessage());
+    }
+  }
+
+  private static OrcMetaClient.Builder builder(Server first, ChannelCredentials credentials) {
+    return OrcMetaClient.builder().replica(first.address(), credentials);
   }
 
   private static ChannelCredentials tls(String authority, String name) throws IOException {
@@ -93,26 +89,5 @@ class TlsTest {
           folder.resolve(name + ".pem").toFile(), folder.resolve(name + ".key").toFile());
     }
     return tls.build();
-  }
-
-  private static void certify(String name, String signer) throws Exception {
-    String request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1";
-    List<String> command = new ArrayList<>(List.of(request.split(" ")));
-    command.addAll(
-        List.of(
-            "-subj", "/CN=" + name, "-keyout", path(name + ".key"), "-out", path(name + ".pem")));
-    if (signer != null) {
-      command.addAll(List.of("-CA", path(signer + ".pem"), "-CAkey", path(signer + ".key")));
-      command.addAll(
-          List.of(
-              "-addext", "basicConstraints=CA:FALSE", "-addext", "subjectAltName=IP:127.0.0.1"));
-    }
-    try (Child openssl = new Child(command)) {
-      openssl.finish();
-    }
-  }
-
-  private static String path(String name) {
-    return folder.resolve(name).toString();
   }
 }
