@@ -20,6 +20,7 @@
     <module>orcmeta-spark</module>
     <module>orcmeta-benchmarks</module>
     <module>orcmeta-grpc</module>
+    <module>orcmeta-grpc-shaded</module>
     <module>orcmeta-kafka</module>
   </modules>
 

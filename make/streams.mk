@@ -2,8 +2,10 @@ PEER_TESTS += test-java-grpc test-java-kafka
 LONG_TESTS += test-java-kafka-long
 BENCHES += bench-kafka
 
+# The shaded module's test runs both jars beside old and new protobuf, Guava, Gson and Netty.
 test-java-grpc: java-native debug-command
-	$(call test-java-module,grpc)
+	$(MAVEN) -pl orcmeta-grpc-shaded -am -Dtest='io/orcmeta/grpc/*Test' \
+	  -Dsurefire.failIfNoSpecifiedTests=false verify
 
 # The tests tagged every-client, which reach each call into Kafka, run again on the oldest client.
 test-java-kafka: java-native debug-command
@@ -11,10 +13,14 @@ test-java-kafka: java-native debug-command
 	$(call test-java-module,kafka) -Poldest-kafka -Dgroups=every-client
 
 # 1,000 messages and 2 GB through killed clients and a killed broker, 48 messages of 40 MiB at once
-# and one value of 2.2 GB. Then all of the shorter tests on the oldest client.
+# and one value of 2.2 GB. Then all of the shorter tests on the oldest client, and some on the
+# clients on either side of Kafka 4.
 test-java-kafka-long: java-native debug-command
 	$(call test-java-module,kafka) -Dgroups=long -DexcludedGroups=
 	$(call test-java-module,kafka) -Poldest-kafka
+	for version in 3.9.1 4.0.0; do \
+	  $(call test-java-module,kafka) -Poldest-kafka -Dkafka.oldest=$$version -Dgroups=every-client || exit; \
+	done
 
 KAFKA_TARGET := java/orcmeta-kafka/target
 

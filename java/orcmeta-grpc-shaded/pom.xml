@@ -1,0 +1,160 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.orcmeta</groupId>
+    <artifactId>orcmeta-parent</artifactId>
+    <version>1.0.0</version>
+  </parent>
+
+  <artifactId>orcmeta-grpc-shaded</artifactId>
+  <description>orcmeta-grpc with its own copies of gRPC, protobuf and Guava, under other names</description>
+
+  <properties>
+    <test.options>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</test.options>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.orcmeta</groupId>
+      <artifactId>orcmeta-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.orcmeta</groupId>
+      <artifactId>orcmeta-grpc</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${orcmeta.root}/java/testing</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <!-- Otherwise a second build would shade the jar that the first one shaded. -->
+          <forceCreation>true</forceCreation>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <dependencyReducedPomLocation>${project.build.directory}/reduced-pom.xml</dependencyReducedPomLocation>
+          <artifactSet>
+            <includes>
+              <include>io.orcmeta:orcmeta-grpc</include>
+              <include>io.grpc:*</include>
+              <include>io.perfmark:*</include>
+              <include>com.google.protobuf:*</include>
+              <include>com.google.guava:*</include>
+              <include>com.google.code.gson:*</include>
+            </includes>
+          </artifactSet>
+          <filters>
+            <filter>
+              <artifact>*:*</artifact>
+              <excludes>
+                <!-- Without its native libraries, Netty uses the JDK's sockets and TLS. -->
+                <exclude>META-INF/native*/**</exclude>
+                <!-- These would clash with the files of the original libraries. -->
+                <exclude>META-INF/MANIFEST.MF</exclude>
+                <exclude>META-INF/*.properties</exclude>
+                <exclude>META-INF/maven/com.*/**</exclude>
+                <exclude>META-INF/proguard/**</exclude>
+                <exclude>META-INF/versions/**</exclude>
+                <exclude>META-INF/services/reactor.*</exclude>
+                <exclude>**/*.proto</exclude>
+              </excludes>
+            </filter>
+          </filters>
+          <relocations>
+            <relocation>
+              <pattern>io.grpc</pattern>
+              <shadedPattern>io.orcmeta.shaded.io.grpc</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.perfmark</pattern>
+              <shadedPattern>io.orcmeta.shaded.io.perfmark</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>com.google</pattern>
+              <shadedPattern>io.orcmeta.shaded.com.google</shadedPattern>
+            </relocation>
+          </relocations>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+          </transformers>
+        </configuration>
+      </plugin>
+      <plugin>
+        <!-- The libraries that the test puts ahead of ours. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <outputDirectory>${project.build.directory}/peers</outputDirectory>
+              <artifactItems>
+                <item><groupId>com.google.protobuf</groupId><artifactId>protobuf-java</artifactId><version>2.5.0</version></item>
+                <item><groupId>com.google.protobuf</groupId><artifactId>protobuf-java</artifactId><version>3.25.0</version></item>
+                <item><groupId>com.google.protobuf</groupId><artifactId>protobuf-java</artifactId><version>4.33.0</version></item>
+                <item><groupId>com.google.protobuf</groupId><artifactId>protobuf-java</artifactId><version>4.37.1</version></item>
+                <item><groupId>com.google.guava</groupId><artifactId>guava</artifactId><version>14.0.1</version></item>
+                <item><groupId>com.google.guava</groupId><artifactId>guava</artifactId><version>27.0-jre</version></item>
+                <item><groupId>com.google.guava</groupId><artifactId>guava</artifactId><version>33.4.8-jre</version></item>
+                <item><groupId>com.google.guava</groupId><artifactId>guava</artifactId><version>33.8.0-jre</version></item>
+                <item><groupId>com.google.code.gson</groupId><artifactId>gson</artifactId><version>2.2.4</version></item>
+                <item><groupId>com.google.code.gson</groupId><artifactId>gson</artifactId><version>2.8.9</version></item>
+                <item><groupId>io.netty</groupId><artifactId>netty-all</artifactId><version>4.1.50.Final</version></item>
+                <item><groupId>io.netty</groupId><artifactId>netty-common</artifactId><version>4.2.7.Final</version></item>
+                <item><groupId>io.netty</groupId><artifactId>netty-transport</artifactId><version>4.2.7.Final</version></item>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <!-- The test needs the jar. -->
+            <phase>integration-test</phase>
+          </execution>
+        </executions>
+        <configuration>
+          <systemPropertyVariables>
+            <shaded.jar>${project.build.directory}/${project.build.finalName}.jar</shaded.jar>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
