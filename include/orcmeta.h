@@ -22,6 +22,8 @@
  *           orcmeta_error_free. It is never read, and success leaves it alone. Other outputs are
  *           written only on success, except that an output array may have been partly overwritten.
  *           No input aborts the process or unwinds into the caller.
+ * Setbacks  ORCMETA_OUT_OF_MEMORY and ORCMETA_CANCELLED say nothing about your input. No handle
+ *           remembers either, so you may make the same call again.
  * Pointers  A NULL argument gives ORCMETA_INVALID_ARGUMENT, unless its comment allows NULL or it is
  *           an array of length 0. Every other pointer must be valid. Arguments are not kept after
  *           the call unless a comment says so. A `const char *` ends in NUL; an orcmeta_bytes and
@@ -219,6 +221,10 @@ enum orcmeta_status
    * A fault in orcmeta itself.
    */
   ORCMETA_INTERNAL = 20,
+  /**
+   * The caller's cancel check asked for the call to stop.
+   */
+  ORCMETA_CANCELLED = 21,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -758,7 +764,8 @@ enum orcmeta_setting
    */
   ORCMETA_SETTING_MAX_STRIPE_STATISTICS_BYTES = 7,
   /**
-   * Of columns, and of user metadata items. Default: 1,000,000.
+   * Of columns, and of each other list in a footer but the stripes. The attributes of all columns
+   * may be four times as many. Default: 1,000,000.
    */
   ORCMETA_SETTING_MAX_COLUMNS = 8,
   /**
@@ -1522,6 +1529,12 @@ typedef struct orcmeta_transfer orcmeta_transfer;
  * The keys and values that the writing application stored, in file order. Immutable.
  */
 typedef struct orcmeta_user_metadata orcmeta_user_metadata;
+
+/**
+ * Returns true if the call that asks should stop. It is asked very often, so it should only read a
+ * flag or a clock. It must not call the library.
+ */
+typedef bool (*orcmeta_is_cancelled)(void *context);
 
 /**
  * Borrowed bytes, not NUL-terminated. If `length` is 0, `data` may be NULL and must not be read.
@@ -2665,6 +2678,13 @@ size_t orcmeta_error_needed_bytes(const struct orcmeta_error *error);
 const char *orcmeta_status_name(int32_t status);
 
 void orcmeta_error_free(struct orcmeta_error *error);
+
+/**
+ * Makes the calls of this thread cancellable, until you call it again with NULL. Opening, decoding,
+ * pruning, listing, planning and indexing ask `is_cancelled(context)` between their steps, and give
+ * `ORCMETA_CANCELLED` once it returns true. Other threads are not affected.
+ */
+void orcmeta_thread_set_cancel_check(orcmeta_is_cancelled is_cancelled, void *context);
 
 /**
  * The contents, valid until `buffer` is freed; empty for NULL.

@@ -1,5 +1,6 @@
 //! The one error type: a stable status and a message that names the cause.
 
+use std::collections::TryReserveError;
 use std::ffi::CStr;
 use std::fmt::{self, Write as _};
 use std::io;
@@ -51,6 +52,8 @@ pub enum Status {
     OutOfMemory = 19,
     /// A fault in orcmeta itself.
     Internal = 20,
+    /// The caller's cancel check asked for the call to stop.
+    Cancelled = 21,
 }
 
 impl Status {
@@ -78,6 +81,7 @@ impl Status {
             Ambiguous,
             OutOfMemory,
             Internal,
+            Cancelled,
         ];
         all.into_iter().find(|&status| status as u32 == number)
     }
@@ -106,6 +110,7 @@ impl Status {
             Self::Ambiguous => c"AMBIGUOUS",
             Self::OutOfMemory => c"OUT_OF_MEMORY",
             Self::Internal => c"INTERNAL",
+            Self::Cancelled => c"CANCELLED",
         }
     }
 }
@@ -151,14 +156,16 @@ impl Error {
     #[inline(never)]
     pub fn new(status: Status, reason: impl fmt::Display) -> Self {
         let reason = reason.to_string();
-        Self(Box::new(Detail {
+        let error = Self(Box::new(Detail {
             status,
             reason,
             path: None,
             of_result_size: false,
             is_denied: false,
             needed_bytes: 0,
-        }))
+        }));
+        crate::cancel::note(&error);
+        error
     }
 
     /// `LimitExceeded` for a result that the caller can ask for in smaller parts.
@@ -170,6 +177,12 @@ impl Error {
 
     pub(crate) fn is_of_result_size(&self) -> bool {
         self.0.of_result_size
+    }
+
+    /// Whether it is `OutOfMemory` or `Cancelled`. Those say nothing about the input, so they must be
+    /// neither remembered nor taken for damage.
+    pub fn is_setback(&self) -> bool {
+        matches!(self.status(), Status::OutOfMemory | Status::Cancelled)
     }
 
     /// `Io` for a store that refuses the caller's credentials, which no retry will mend.
@@ -246,6 +259,13 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<TryReserveError> for Error {
+    #[cold]
+    fn from(_: TryReserveError) -> Self {
+        Self::new(Status::OutOfMemory, "cannot allocate memory")
+    }
+}
 
 /// Shows outside text in a message: in quotes, escaped, and cut short if it is very long.
 pub struct Quoted<'a>(pub &'a [u8]);

@@ -6,6 +6,8 @@
 
 #![deny(unsafe_code)]
 
+#[allow(unsafe_code)]
+mod cancel;
 pub mod compat;
 mod error;
 #[allow(unsafe_code, non_camel_case_types)]
@@ -24,6 +26,7 @@ pub mod transfer;
 pub mod verify;
 pub mod wire;
 
+pub use cancel::cancellable;
 pub use error::{Error, Quoted, Result, Status};
 
 /// Messages generated from `proto/orcmeta/v1`.

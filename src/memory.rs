@@ -1,10 +1,119 @@
 //! Allocations that fail with an error where the standard ones would abort the process.
+//!
+//! Whatever may grow past 256 KiB with the input is allocated through these, or after a
+//! `try_reserve`. Mind the standard calls that allocate unseen: stable sorts, `split_off`,
+//! `shrink_to_fit`, and turning a vector into an `Arc<[T]>`.
 
 use std::mem::MaybeUninit;
 
 use bytes::Bytes;
 
-use crate::{Result, error};
+use crate::{Result, ensure, error};
+
+/// The longest name, path or token that a caller may give. Those are then copied without further care.
+pub(crate) const MAX_NAME_BYTES: usize = 64 << 10;
+
+/// Fails if `name`, which a message calls `what`, is longer than [`MAX_NAME_BYTES`].
+pub(crate) fn check_name(name: &[u8], what: &str) -> Result<()> {
+    let length = name.len();
+    ensure!(
+        length <= MAX_NAME_BYTES,
+        LimitExceeded,
+        "{what} has {length} bytes, more than {MAX_NAME_BYTES}"
+    );
+    Ok(())
+}
+
+/// The ways in which a vector grows, each failing where the standard one would abort.
+pub(crate) trait Grow<T> {
+    fn try_push(&mut self, value: T) -> Result<()>;
+
+    fn try_extend(&mut self, values: impl IntoIterator<Item = T>) -> Result<()>;
+
+    /// As `extend_from_slice`.
+    fn try_append(&mut self, values: &[T]) -> Result<()>
+    where
+        T: Copy;
+}
+
+impl<T> Grow<T> for Vec<T> {
+    #[inline]
+    fn try_push(&mut self, value: T) -> Result<()> {
+        reserve(self, 1).map(|()| self.push(value))
+    }
+
+    fn try_extend(&mut self, values: impl IntoIterator<Item = T>) -> Result<()> {
+        let values = values.into_iter();
+        let (least, most) = values.size_hint();
+        reserve(self, least)?;
+        if most == Some(least) {
+            self.extend(values);
+            return Ok(());
+        }
+        for value in values {
+            self.try_push(value)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn try_append(&mut self, values: &[T]) -> Result<()>
+    where
+        T: Copy,
+    {
+        reserve(self, values.len()).map(|()| self.extend_from_slice(values))
+    }
+}
+
+pub(crate) trait Gather: Iterator + Sized {
+    /// As `collect`, into a vector.
+    fn try_vec(self) -> Result<Vec<Self::Item>> {
+        let mut all = Vec::new();
+        all.try_extend(self).map(|()| all)
+    }
+}
+
+impl<I: Iterator> Gather for I {}
+
+/// A copy of `values`.
+pub(crate) fn vec_of<T: Copy>(values: &[T]) -> Result<Vec<T>> {
+    let mut copy = Vec::new();
+    copy.try_append(values).map(|()| copy)
+}
+
+/// A copy of `pieces`, end to end.
+pub(crate) fn joined(pieces: &[&[u8]]) -> Result<Vec<u8>> {
+    let mut all = Vec::new();
+    reserve(&mut all, pieces.iter().map(|piece| piece.len()).sum())?;
+    pieces.iter().for_each(|piece| all.extend_from_slice(piece));
+    Ok(all)
+}
+
+/// A copy of `text`.
+pub(crate) fn text_of(text: &str) -> Result<String> {
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len())?;
+    copy.push_str(text);
+    Ok(copy)
+}
+
+/// Gives the spare room of `bytes` back. Some allocators move a block to shrink it, and if that
+/// fails, the room stays.
+#[allow(unsafe_code)]
+pub(crate) fn trim(bytes: &mut Vec<u8>) {
+    let (length, layout) = (bytes.len(), std::alloc::Layout::array::<u8>(bytes.capacity()));
+    let Some(layout) = layout.ok().filter(|layout| (1..layout.size()).contains(&length)) else {
+        return bytes.shrink_to_fit();
+    };
+    // SAFETY: the vector's block has this layout. Once `realloc` has taken it, the vector is
+    // overwritten without being dropped.
+    unsafe {
+        let block = std::alloc::realloc(bytes.as_mut_ptr(), layout, length);
+        if !block.is_null() {
+            std::ptr::write(bytes, Vec::from_raw_parts(block, length, length));
+        }
+    }
+}
 
 /// `count` zeroed values.
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
@@ -46,11 +155,11 @@ fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
 }
 
 /// All of `values`, or the first error among them.
-pub(crate) fn collected<T>(values: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+pub(crate) fn collected<T>(values: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
     let mut all = Vec::new();
-    reserve(&mut all, values.len())?;
+    reserve(&mut all, values.size_hint().0)?;
     for value in values {
-        all.push(value?);
+        all.try_push(value?)?;
     }
     Ok(all)
 }
@@ -62,10 +171,7 @@ fn out_of_memory(bytes: u64) -> crate::Error {
 
 /// A copy of `bytes`.
 pub(crate) fn copied(bytes: &[u8]) -> Result<Bytes> {
-    let mut copy = Vec::new();
-    reserve(&mut copy, bytes.len())?;
-    copy.extend_from_slice(bytes);
-    Ok(copy.into())
+    Ok(vec_of(bytes)?.into())
 }
 
 /// Faulting a large block in 4 KiB at a time costs more than copying into it. From this size on

@@ -66,7 +66,8 @@ pub(crate) fn pipeline<Job: Send, Out: Default + Send>(
             produced
         })
     };
-    if outcome?.is_break() { Ok(()) } else { produced }
+    // The error may have been made on another thread.
+    if outcome.inspect_err(crate::cancel::note)?.is_break() { Ok(()) } else { produced }
 }
 
 /// A [`pipeline`] whose jobs come from `next`.

@@ -22,6 +22,8 @@
  *           orcmeta_error_free. It is never read, and success leaves it alone. Other outputs are
  *           written only on success, except that an output array may have been partly overwritten.
  *           No input aborts the process or unwinds into the caller.
+ * Setbacks  ORCMETA_OUT_OF_MEMORY and ORCMETA_CANCELLED say nothing about your input. No handle
+ *           remembers either, so you may make the same call again.
  * Pointers  A NULL argument gives ORCMETA_INVALID_ARGUMENT, unless its comment allows NULL or it is
  *           an array of length 0. Every other pointer must be valid. Arguments are not kept after
  *           the call unless a comment says so. A `const char *` ends in NUL; an orcmeta_bytes and

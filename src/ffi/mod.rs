@@ -12,6 +12,8 @@ pub mod version;
 
 pub mod error;
 
+pub mod cancel;
+
 pub mod buffer;
 
 pub mod source;

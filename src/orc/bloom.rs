@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::scan::{DELIMITED, FIXED64, Scanner, VARINT};
-use crate::memory::reserve;
+use crate::memory::{reserve, vec_of};
 use crate::{Result, ensure, error};
 
 /// The filters of a decompressed Bloom filter stream, one for each row group.
@@ -46,6 +46,9 @@ impl<'a> BloomFilter<'a> {
             match bits.is_empty() {
                 true => bits = more,
                 false => {
+                    if let Cow::Borrowed(first) = bits {
+                        bits = vec_of(first)?.into();
+                    }
                     reserve(bits.to_mut(), more.len() + left)?;
                     bits.to_mut().extend_from_slice(&more);
                 }

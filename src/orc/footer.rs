@@ -106,15 +106,19 @@ impl Footer {
         Ok(())
     }
 
-    /// The root column of every encrypted subtree.
-    pub fn encrypted_roots(&self, bytes: &[u8]) -> Scan<Vec<u32>> {
-        let (mut roots, mut fields) = (Vec::new(), self.encryption.fields(bytes));
+    /// Hands `each` the root column of every encrypted subtree.
+    pub fn for_each_encrypted_root<E: From<super::Malformed>>(
+        &self,
+        bytes: &[u8],
+        mut each: impl FnMut(u32) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut fields = self.encryption.fields(bytes);
         while let Some(mut encryption) = fields.find(Self::ENCRYPTION)? {
             while let Some(variant) = encryption.find(3)? {
-                roots.push(EncryptionVariant::parse(variant)?.root.unwrap_or(0));
+                each(EncryptionVariant::parse(variant)?.root.unwrap_or(0))?;
             }
         }
-        Ok(roots)
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::{ControlFlow, Range};
 
 use super::scan::{DELIMITED, Malformed, Scanner, tag};
-use crate::memory::reserve;
+use crate::memory::Grow;
 use crate::{Result, ensure};
 
 const ENTRY: u32 = tag(1, DELIMITED);
@@ -91,7 +91,7 @@ impl Entries {
             (batch[0], held, first) = (Scanner::new(&carried), 1, first - 1);
         }
         if position < piece.len() {
-            self.note(Resume { piece: offset, skip: position as u64, entry: self.count });
+            self.note(Resume { piece: offset, skip: position as u64, entry: self.count })?;
         }
         while self.count < stop_at
             && position < piece.len()
@@ -126,7 +126,7 @@ impl Entries {
             return Ok(ControlFlow::Break(()));
         }
         if self.missing == 0 || self.keep {
-            self.hold(&piece[position..])?;
+            self.carry.try_append(&piece[position..])?;
         }
         Ok(ControlFlow::Continue(()))
     }
@@ -149,7 +149,7 @@ impl Entries {
         let mut start = 0;
         if self.missing == 0 && !self.carry.is_empty() {
             let carried = self.carry.len();
-            self.carry.extend(piece.iter().take(LONGEST_HEAD));
+            self.carry.try_append(&piece[..piece.len().min(LONGEST_HEAD)])?;
             let Some((length, body, is_entry)) = head(&self.carry, 0)? else { return Ok(None) };
             self.carry.clear();
             (start, self.missing, self.keep) =
@@ -159,26 +159,21 @@ impl Entries {
         let end = start + length as usize;
         self.missing -= length;
         if self.keep {
-            self.hold(&piece[start..end])?;
+            self.carry.try_append(&piece[start..end])?;
         }
         Ok((self.missing == 0).then_some(end))
     }
 
-    fn hold(&mut self, bytes: &[u8]) -> Result<()> {
-        reserve(&mut self.carry, bytes.len())?;
-        self.carry.extend_from_slice(bytes);
-        Ok(())
-    }
-
     /// Tiny blocks or huge entries must not make the list outgrow the stripes it indexes.
-    fn note(&mut self, resume: Resume) {
+    fn note(&mut self, resume: Resume) -> Result<()> {
         if self
             .resumes
             .last()
             .is_none_or(|last| resume.entry > last.entry && resume.piece >= last.piece + 1024)
         {
-            self.resumes.push(resume);
+            self.resumes.try_push(resume)?;
         }
+        Ok(())
     }
 
     /// Checks that the last piece ended between fields.

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use bytes::{Buf, Bytes};
 
 use super::codec::{Codec, Output};
-use crate::memory::reserve;
+use crate::cancel;
+use crate::memory::{reserve, trim};
 use crate::source::{Reader, Source};
 use crate::{Result, ensure, error, threads};
 
@@ -95,18 +96,19 @@ impl Compression {
                 copy(&mut output, piece).map(ControlFlow::Continue)
             })?;
         } else {
-            for_each_block(stored, |body, is_original| match is_original {
-                true => copy(&mut output, body),
-                false => self
-                    .codec
-                    .append(body, self.block_size, &mut output)
-                    .and_then(|()| within_limit(output.length)),
+            for_each_block(stored, |body, is_original| {
+                cancel::check()?;
+                if is_original {
+                    return copy(&mut output, body);
+                }
+                self.codec.append(body, self.block_size, &mut output)?;
+                within_limit(output.length)
             })?;
         }
         let Output { mut space, length } = output;
         space.truncate(length);
         if space.capacity() > length + length / 8 + 4096 {
-            space.shrink_to_fit();
+            trim(&mut space);
         }
         Ok(space.into())
     }
@@ -141,7 +143,7 @@ impl Compression {
                 min_read,
                 ahead: Bytes::new(),
             };
-            let next = || blocks.next(self.codec);
+            let next = || cancel::check().and_then(|()| blocks.next(self.codec));
             threads::in_order(
                 threads,
                 AHEAD / self.block_size + threads,

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::predicate::column::describe;
 use super::predicate::number::Number;
-use super::prune::stripe_statistics;
+use crate::memory::vec_of;
+
 use super::{Column, Literal, ValueType};
 use crate::tail::{self, Cell, ColumnStatistics, Mark, Nulls, Tail, TypeKind, Value, ValueKind};
 use crate::{Result, ensure, error};
@@ -45,17 +46,17 @@ impl Aggregate {
     }
 
     /// Its value over the rows of both parts, unless a sum overflows.
-    pub(crate) fn merge(self, one: &Literal, other: Literal) -> Option<Literal> {
-        let keeps_one = match (self, one, &other) {
+    pub(crate) fn merge(self, one: Literal, other: Literal) -> Option<Literal> {
+        let keeps_one = match (self, &one, &other) {
             (_, Literal::Null, _) => false,
             (_, _, Literal::Null) => true,
-            (Self::Min, ..) => order(one, &other)?.is_le(),
-            (Self::Max, ..) => order(one, &other)?.is_ge(),
+            (Self::Min, ..) => order(&one, &other)?.is_le(),
+            (Self::Max, ..) => order(&one, &other)?.is_ge(),
             (_, Literal::Integer(a), Literal::Integer(b)) if let Some(sum) = a.checked_add(*b) => {
                 return Some(Literal::Integer(sum));
             }
             _ => {
-                let parts = [as_decimal(one)?, as_decimal(&other)?];
+                let parts = [as_decimal(&one)?, as_decimal(&other)?];
                 let scale = parts[0].1.max(parts[1].1);
                 let [a, b] = parts.map(|(unscaled, own)| {
                     unscaled.checked_mul(10i128.checked_pow(scale.abs_diff(own))?)
@@ -63,7 +64,7 @@ impl Aggregate {
                 return Some(Literal::Decimal { unscaled: a?.checked_add(b?)?, scale });
             }
         };
-        Some(if keeps_one { one.clone() } else { other })
+        Some(if keeps_one { one } else { other })
     }
 }
 
@@ -111,9 +112,8 @@ fn answer(
     if rows == 0 {
         return Ok(function.of_nothing());
     }
-    let of_all =
-        |cells: ColumnStatistics<'_>| fold(function, &cells, 0..cells.marks.len(), value_type);
-    if let Some(result) = of_all(tail.file_statistics(Some(&[column.id()]))?.column(0)) {
+    let of_file = tail.file_statistics(Some(&[column.id()]))?;
+    if let Some(result) = fold(function, &of_file.column(0), 0..1, value_type)? {
         return Ok(result);
     }
     let hopeless = match (function, column.kind()) {
@@ -128,8 +128,7 @@ fn answer(
     if let Some(why) = hopeless {
         return Err(error!(Unavailable, "{why}"));
     }
-    let by_stripe = stripe_statistics(tail, &[column.id()])?;
-    by_stripe.and_then(|columns| of_all(columns[0].get())).ok_or_else(|| {
+    of_stripes(tail, function, column)?.ok_or_else(|| {
         let why = match (function, kind) {
             (Aggregate::Count, _) => "its count is missing, or its writer's cannot be trusted",
             (Aggregate::Sum, _) => {
@@ -150,51 +149,96 @@ fn answer(
     })
 }
 
+/// The aggregate over all stripes, if their statistics prove it.
+fn of_stripes(
+    tail: &Tail,
+    function: Aggregate,
+    column: tail::Column<'_>,
+) -> Result<Option<Literal>> {
+    let mut total = Some((function.of_nothing(), Mark::Exact));
+    let has_statistics = tail.for_each_batch(&[column.id()], &mut |stripes, columns| {
+        let cells = 0..(stripes.end - stripes.start) as usize;
+        let part = fold_marked(function, &columns[0], cells, column.into())?;
+        total = total.take().zip(part).and_then(|((one, mark), (other, other_mark))| {
+            // The mark is that of the outer bound. If both are equal, one that is exact settles it.
+            let mark = match (&one, &other, order(&one, &other)) {
+                (_, Literal::Null, _) => mark,
+                (Literal::Null, ..) => other_mark,
+                (.., Some(Ordering::Equal)) if other_mark == Mark::Exact => other_mark,
+                (.., Some(Ordering::Greater)) if function == Aggregate::Min => other_mark,
+                (.., Some(Ordering::Less)) if function == Aggregate::Max => other_mark,
+                _ => mark,
+            };
+            Some((function.merge(one, other)?, mark))
+        });
+        Ok(())
+    })?;
+    Ok(total.filter(|total| has_statistics && total.1 == Mark::Exact).map(|total| match total.0 {
+        Literal::Decimal { unscaled, scale: 0 } => total_of(unscaled, column.into()),
+        other => other,
+    }))
+}
+
 /// The aggregate over some cells of a column, if they prove it.
 pub(crate) fn fold(
     function: Aggregate,
     statistics: &ColumnStatistics<'_>,
     cells: Range<usize>,
     value_type: ValueType,
-) -> Option<Literal> {
+) -> Result<Option<Literal>> {
+    let found = fold_marked(function, statistics, cells, value_type)?;
+    Ok(found.filter(|found| found.1 == Mark::Exact).map(|found| found.0))
+}
+
+/// As [`fold`], but a minimum or a maximum may be only a bound, which its mark then says.
+fn fold_marked(
+    function: Aggregate,
+    statistics: &ColumnStatistics<'_>,
+    cells: Range<usize>,
+    value_type: ValueType,
+) -> Result<Option<(Literal, Mark)>> {
     let is_empty = |cell: &Cell<'_>| {
         cell.marks.nulls == Nulls::All || cell.marks.count == Mark::Exact && cell.count == 0
     };
     let cells = cells.map(|row| statistics.cell(row));
     let mut cells = cells.filter(|cell| !is_empty(cell)).peekable();
-    let scale = value_type.scale as i32;
+    let exact = |value: Option<Literal>| Ok(value.map(|value| (value, Mark::Exact)));
     let best = match function {
         Aggregate::Count => {
             let mut counts =
                 cells.map(|cell| (cell.marks.count == Mark::Exact).then_some(cell.count));
-            return counts
-                .try_fold(0i64, |sum, count| sum.checked_add_unsigned(count?))
-                .map(Literal::Integer);
+            let count = counts.try_fold(0i64, |sum, count| sum.checked_add_unsigned(count?));
+            return exact(count.map(Literal::Integer));
         }
-        _ if cells.peek().is_none() => return Some(Literal::Null),
+        _ if cells.peek().is_none() => return exact(Some(Literal::Null)),
         Aggregate::Sum => {
             let unscaled = cells.try_fold(0i128, |sum, cell| match (cell.marks.sum, cell.sum) {
                 (Mark::Exact, Value::Integer(part)) => sum.checked_add(part.into()),
                 (Mark::Exact, Value::Decimal(part)) => sum.checked_add(part),
                 _ => None,
-            })?;
-            return Some(match i64::try_from(unscaled) {
-                Ok(sum) if value_type.kind != TypeKind::Decimal => Literal::Integer(sum),
-                _ => Literal::Decimal { unscaled, scale },
             });
+            return exact(unscaled.map(|unscaled| total_of(unscaled, value_type)));
         }
-        Aggregate::Min => extreme(cells.map(|cell| (cell.min, cell.marks.min)), Ordering::Less)?,
-        Aggregate::Max => extreme(cells.map(|cell| (cell.max, cell.marks.max)), Ordering::Greater)?,
+        Aggregate::Min => extreme(cells.map(|cell| (cell.min, cell.marks.min)), Ordering::Less),
+        Aggregate::Max => extreme(cells.map(|cell| (cell.max, cell.marks.max)), Ordering::Greater),
     };
-    literal(best, value_type)
+    let Some((bound, mark)) = best else { return Ok(None) };
+    Ok(literal(bound, value_type)?.map(|bound| (bound, mark)))
+}
+
+/// A sum as a literal: an integer, unless its column is of decimals or it needs more than 64 bits.
+fn total_of(unscaled: i128, value_type: ValueType) -> Literal {
+    match i64::try_from(unscaled) {
+        Ok(sum) if value_type.kind != TypeKind::Decimal => Literal::Integer(sum),
+        _ => Literal::Decimal { unscaled, scale: value_type.scale as i32 },
+    }
 }
 
 /// A minimum or a maximum as a literal of its column's type.
-pub(crate) fn literal(bound: Value<'_>, value_type: ValueType) -> Option<Literal> {
+pub(crate) fn literal(bound: Value<'_>, value_type: ValueType) -> Result<Option<Literal>> {
     let scale = value_type.scale as i32;
-    Some(match (bound, value_type.kind) {
-        (_, TypeKind::List | TypeKind::Map) => return None,
-        (Value::Unknown, _) => return None,
+    Ok(Some(match (bound, value_type.kind) {
+        (_, TypeKind::List | TypeKind::Map) | (Value::Unknown, _) => return Ok(None),
         (Value::Integer(value), TypeKind::Boolean) => Literal::Boolean(value != 0),
         (Value::Integer(days), TypeKind::Date) => Literal::Date(days),
         (Value::Integer(value), _) => Literal::Integer(value),
@@ -208,15 +252,15 @@ pub(crate) fn literal(bound: Value<'_>, value_type: ValueType) -> Option<Literal
         (Value::Timestamp(time), _) => {
             Literal::Instant { seconds: time.seconds, nanos: time.nanos as u32 }
         }
-        (Value::Bytes(bytes), _) => Literal::String(bytes.to_vec()),
-    })
+        (Value::Bytes(bytes), _) => Literal::String(vec_of(bytes)?),
+    }))
 }
 
-/// The outermost bound, if every cell has one and some row is known to reach it.
+/// The outermost bound, if every cell has one. It is exact if some row is known to reach it.
 fn extreme<'a>(
     bounds: impl Iterator<Item = (Value<'a>, Mark)>,
     outward: Ordering,
-) -> Option<Value<'a>> {
+) -> Option<(Value<'a>, Mark)> {
     let mut best: Option<(Value<'a>, Mark)> = None;
     for (value, mark) in bounds {
         mark.limits_rows().then_some(())?;
@@ -225,7 +269,7 @@ fn extreme<'a>(
             best = Some((value, mark));
         }
     }
-    best.filter(|best| best.1 == Mark::Exact).map(|best| best.0)
+    best
 }
 
 fn as_decimal(literal: &Literal) -> Option<(i128, i32)> {

@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::predicate::number::decimal_text;
 use super::prune::{Bounds, Check};
 use super::ranges::{Edge, Key, double_key, doubles_with_key, time_key};
+use crate::Result;
+use crate::memory::{Grow, reserve};
 use crate::orc::bloom::{BloomFilter, hash_bytes, hash_long};
 use crate::orc::{Encoding, Program::*, StreamKind};
 use crate::tail::{Column, Summary, TypeKind, Value};
@@ -177,24 +179,29 @@ pub(super) struct KeptProbes(Mutex<Vec<(Hashing, Option<Arc<Probes>>)>>);
 
 impl Check {
     /// What to look up for this check, unless it is no list of values.
-    pub(crate) fn probes(&self, hashing: Hashing) -> Option<Arc<Probes>> {
-        let possible = self.values.possible.as_ref().filter(|_| self.values.is_lookup)?;
+    pub(crate) fn probes(&self, hashing: Hashing) -> Result<Option<Arc<Probes>>> {
+        let Some(possible) = self.values.possible.as_ref().filter(|_| self.values.is_lookup) else {
+            return Ok(None);
+        };
         let mut kept = self.probes.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, probes)) = kept.iter().find(|(made_for, _)| *made_for == hashing) {
-            return probes.clone();
+            return Ok(probes.clone());
         }
-        let probes = possible.members(MOST_VALUES).map(|members| {
-            let mut probes = Probes::default();
+        let make = |members| {
+            let Probes { mut values, mut hashes } = Probes::default();
             for value in members {
-                hashing.hashes(value, |hash| {
-                    probes.values.push(value.owned());
-                    probes.hashes.push(hash);
-                });
+                // A value has at most two hashes.
+                reserve(&mut hashes, 2)?;
+                hashing.hashes(value, |hash| hashes.push(hash));
+                while values.len() < hashes.len() {
+                    values.try_push(value.owned()?)?;
+                }
             }
-            Arc::new(probes)
-        });
+            Result::Ok(Arc::new(Probes { values, hashes }))
+        };
+        let probes = possible.members(MOST_VALUES).map(make).transpose()?;
         kept.push((hashing, probes.clone()));
-        probes
+        Ok(probes)
     }
 }
 

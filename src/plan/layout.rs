@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bloom::Hashing;
-use crate::memory::reserve;
+use crate::memory::{Gather, reserve};
 use crate::orc::{Encoding, Stream, StreamKind, scan_stripe_footer};
 use crate::tail::{Column, Stripe, Summary};
 use crate::{Result, ensure};
@@ -81,7 +81,9 @@ impl Layout {
 }
 
 /// The ids of `columns` and of all that encloses them, sorted.
-pub(crate) fn with_ancestors<'a>(columns: impl IntoIterator<Item = Column<'a>>) -> Vec<u32> {
+pub(crate) fn with_ancestors<'a>(
+    columns: impl IntoIterator<Item = Column<'a>>,
+) -> Result<Vec<u32>> {
     let mut ids = std::collections::BTreeSet::new();
     for column in columns {
         let mut next = Some(column);
@@ -89,5 +91,5 @@ pub(crate) fn with_ancestors<'a>(columns: impl IntoIterator<Item = Column<'a>>) 
             next = column.parent();
         }
     }
-    ids.into_iter().collect()
+    ids.into_iter().try_vec()
 }

@@ -4,12 +4,14 @@
 
 pub(crate) mod column;
 mod lists;
+mod merge;
 pub(super) mod number;
 pub(super) mod time;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use crate::memory::{check_name, collected, reserve, text_of, vec_of};
 use crate::{Quoted, Result, ensure};
 use lists::LongLists;
 
@@ -34,11 +36,20 @@ impl Column {
         Self::Path(path.into())
     }
 
+    /// Fails if its name or path is too long.
+    pub(crate) fn check(&self) -> Result<()> {
+        match self {
+            Self::Name(name) | Self::Path(name) | Self::NameOrPosition(name, _) => {
+                check_name(name, "a column's name")
+            }
+            Self::Id(_) | Self::Position(_) => Ok(()),
+        }
+    }
+
     /// The path through the fields with these names, quoted where they need it.
     pub fn nested<N: AsRef<[u8]>>(names: impl IntoIterator<Item = N>) -> Self {
-        let mut path = Vec::new();
-        names.into_iter().for_each(|name| crate::tail::push_step(&mut path, name.as_ref()));
-        Self::Path(path)
+        let names = Vec::from_iter(names);
+        Self::Path(crate::tail::or_panic(crate::tail::path_of(&mut names.iter().map(N::as_ref))))
     }
 
     /// Its name or path as it was given, or for a number the form that SQL has for a position.
@@ -114,6 +125,24 @@ impl Literal {
     /// Reads SQL's `TIMESTAMP '2024-01-05 10:00:00.5+01:00'`. Time, seconds and zone are optional.
     pub fn parse_timestamp(text: &str) -> Result<Self> {
         Ok(time::Moment::parse(text.as_bytes())?.timestamp())
+    }
+
+    /// As `clone`, but lack of memory is an error.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        Ok(match self {
+            Self::Number(text) => Self::Number(text_of(text)?),
+            Self::String(bytes) => Self::String(vec_of(bytes)?),
+            small => small.clone(),
+        })
+    }
+
+    /// The memory that its text takes.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Number(text) => text.capacity(),
+            Self::String(bytes) => bytes.capacity(),
+            _ => 0,
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -216,6 +245,24 @@ impl Term {
         }
     }
 
+    /// As `clone`, but lack of memory is an error.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        self.map_literals(Literal::try_clone)
+    }
+
+    /// The same term with what `map` makes of each literal.
+    pub(super) fn map_literals(&self, map: fn(&Literal) -> Result<Literal>) -> Result<Self> {
+        Ok(match self {
+            Self::Compare(name, comparison, value) => {
+                Self::Compare(name.clone(), *comparison, map(value)?)
+            }
+            Self::Between(name, low, high) => Self::Between(name.clone(), map(low)?, map(high)?),
+            Self::In(name, values) => Self::In(name.clone(), collected(values.iter().map(map))?),
+            Self::StartsWith(name, prefix) => Self::StartsWith(name.clone(), vec_of(prefix)?),
+            small => small.clone(),
+        })
+    }
+
     pub(super) fn literals(&self) -> impl Iterator<Item = &Literal> {
         let (first, rest) = match self {
             Self::Compare(_, _, value) => (Some(value), &[][..]),
@@ -250,6 +297,12 @@ impl Predicate {
         Ok(predicate)
     }
 
+    /// As `clone`, but lack of memory is an error.
+    pub fn try_clone(&self) -> Result<Self> {
+        let terms = collected(self.terms.iter().map(Term::try_clone))?;
+        Ok(Self { terms, long_lists: self.long_lists.try_clone()?, ..*self })
+    }
+
     /// Appends a term. On failure the predicate is unchanged.
     pub fn push(&mut self, term: Term) -> Result<()> {
         let (index, pending, operands) = (self.terms.len(), self.pending, term.operands());
@@ -265,8 +318,10 @@ impl Predicate {
             "term {index} of the predicate takes {operands} conditions, but {pending} precede it"
         );
         term.literals().try_for_each(Literal::check)?;
+        term.column().map(Column::check).transpose()?;
+        reserve(&mut self.terms, 1)?;
         if let Term::In(_, values) = &term {
-            self.long_lists.note(index, values.len());
+            self.long_lists.note(index, values.len())?;
         }
         self.pending = pending - operands + 1;
         self.terms.push(term);
@@ -302,11 +357,7 @@ impl Predicate {
             }
             Column::Id(_) | Column::Position(_) => 0,
         };
-        let text = |value: &Literal| match value {
-            Literal::Number(text) => text.capacity(),
-            Literal::String(bytes) => bytes.capacity(),
-            _ => 0,
-        };
+        let text = Literal::heap_bytes;
         let owned = self.terms.iter().map(|term| match term {
             Term::Compare(column, _, value) => name(column) + text(value),
             Term::Between(column, low, high) => name(column) + text(low) + text(high),

@@ -13,10 +13,12 @@ mod reason;
 mod text_order;
 mod verdict;
 
+use std::ops::Range;
+
 use super::Predicate;
-use crate::memory::reserve;
-use crate::tail::{NO_COLUMN, SharedColumn, Tail};
-use crate::{Result, Status};
+use crate::memory::{Gather, Grow};
+use crate::tail::{NO_COLUMN, Tail};
+use crate::{Result, ensure};
 pub(super) use accepted::Accepted;
 pub(crate) use bind::{Leaf, Operand};
 pub(crate) use check::{Bounds, Check};
@@ -64,54 +66,51 @@ fn run(tail: &Tail, predicate: &Predicate, explained: bool) -> Result<Pruning> {
     let program = Program::for_file(predicate, tail.schema()?)?;
     let stripe_count = tail.summary().stripe_count;
     let file = tail.file_statistics(Some(&program.columns))?;
-    let file: Vec<_> = file.columns(0).collect();
+    let file = file.columns(0).try_vec()?;
     // The file's statistics cover the rows that the footer counts, which must be all of them.
-    let ruled_out_by_file = program.verdict(Zones::new(&file), 0) == Verdict::None
+    let ruled_out_by_file = program.verdict(Zones::new(&file), 0)? == Verdict::None
         && tail.rows_in_stripes()? == tail.summary().rows;
-    let by_stripe = match ruled_out_by_file {
-        true => None,
-        false => stripe_statistics(tail, &program.columns)?,
-    };
-    let by_stripe: Option<Vec<_>> =
-        by_stripe.as_ref().map(|all| all.iter().map(SharedColumn::get).collect());
-
     let mut pruning = Pruning { stripe_count, ruled_out_by_file, ..Pruning::default() };
-    let placeholders = u64::from(tail.rows_before_split() > 0);
-    let cells = placeholders as usize..if ruled_out_by_file { 0 } else { stripe_count as usize };
-    let mut kept = Ok(());
-    let mut keep = |stripe: usize| match reserve(&mut pruning.stripes, 1) {
-        Ok(()) => pruning.stripes.push(stripe as u64),
-        Err(error) => kept = Err(error),
+    let (placeholders, limit) =
+        (u64::from(tail.rows_before_split() > 0), tail.options().max_result_bytes);
+    // The zones are those of the `stripes`. Without any, the verdict on the file stands.
+    let mut add = |stripes: Range<u64>, zones: Option<Zones<'_>>| {
+        let (first, judged) = (stripes.start, stripes.start.max(placeholders)..stripes.end);
+        let cells = (judged.start - first) as usize..(judged.end - first) as usize;
+        match zones {
+            Some(zones) => program.judge(zones, cells, |cell, verdict| match verdict {
+                Verdict::None => Ok(()),
+                _ => pruning.stripes.try_push(first + cell as u64),
+            })?,
+            None if ruled_out_by_file => {}
+            None => pruning.stripes.try_extend(judged)?,
+        }
+        for stripe in stripes.take_while(|_| explained) {
+            let only = |reason| vec![Cause { column: NO_COLUMN, term: None, reason }];
+            let mut causes = match zones {
+                _ if stripe < placeholders => only(Reason::NoRows),
+                Some(zones) => program.causes(zones, (stripe - first) as usize)?,
+                None if ruled_out_by_file => program.causes(Zones::new(&file), 0)?,
+                None => only(Reason::NoStatistics),
+            };
+            causes.dedup_by_key(|cause| (cause.column, cause.reason));
+            let finding = |Cause { column, reason, .. }| Finding { stripe, column, reason };
+            pruning.findings.try_extend(causes.into_iter().map(finding))?;
+            let fits = size_of_val(&*pruning.findings) as u64 <= limit;
+            ensure!(
+                fits,
+                LimitExceeded,
+                "the explanation takes more than max_result_bytes, {limit}"
+            );
+        }
+        Ok(())
     };
-    match &by_stripe {
-        Some(columns) => program.judge(Zones::new(columns), cells, |stripe, verdict| {
-            if verdict != Verdict::None {
-                keep(stripe);
-            }
-        }),
-        None => cells.for_each(keep),
-    }
-    kept?;
-    for stripe in 0..if explained { stripe_count } else { 0 } {
-        let only = |reason| vec![Cause { column: NO_COLUMN, term: None, reason }];
-        let mut causes = match &by_stripe {
-            _ if stripe < placeholders => only(Reason::NoRows),
-            Some(columns) => program.causes(Zones::new(columns), stripe as usize),
-            None if ruled_out_by_file => program.causes(Zones::new(&file), 0),
-            None => only(Reason::NoStatistics),
-        };
-        causes.dedup_by_key(|cause| (cause.column, cause.reason));
-        reserve(&mut pruning.findings, causes.len())?;
-        let finding = |Cause { column, reason, .. }| Finding { stripe, column, reason };
-        pruning.findings.extend(causes.into_iter().map(finding));
+    let is_judged = !ruled_out_by_file
+        && tail.for_each_batch(&program.columns, &mut |stripes, columns| {
+            add(stripes, Some(Zones::new(columns)))
+        })?;
+    if !is_judged {
+        add(0..stripe_count, None)?;
     }
     Ok(pruning)
-}
-
-/// `None` if the tail came without them.
-pub(crate) fn stripe_statistics(tail: &Tail, columns: &[u32]) -> Result<Option<Vec<SharedColumn>>> {
-    match tail.column_statistics(columns) {
-        Err(error) if error.status() == Status::Unavailable => Ok(None),
-        found => found.map(Some),
-    }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::Result;
+use crate::memory::{Grow, joined, reserve, vec_of};
 use crate::tail::Timestamp;
 
 /// A value in its column's order. Every type but strings maps to a number.
@@ -24,11 +26,11 @@ impl Edge {
 }
 
 impl Key<&[u8]> {
-    pub(super) fn owned(self) -> Edge {
-        match self {
+    pub(super) fn owned(self) -> Result<Edge> {
+        Ok(match self {
             Self::Number(number) => Key::Number(number),
-            Self::Bytes(bytes) => Key::Bytes(bytes.into()),
-        }
+            Self::Bytes(bytes) => Key::Bytes(vec_of(bytes)?),
+        })
     }
 }
 
@@ -73,15 +75,27 @@ pub(super) struct Ranges {
 }
 
 /// Numbers come before bytes. Apart, each kind is searched without asking which it is.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct Edges {
     numbers: Vec<i128>,
     bytes: Vec<Vec<u8>>,
 }
 
 impl Ranges {
-    fn new(starts_inside: bool, edges: impl IntoIterator<Item = Edge>) -> Self {
-        let mut apart = Edges::default();
+    fn new(starts_inside: bool, edges: Vec<Edge>) -> Result<Self> {
+        let (mut apart, numbers) =
+            (Edges::default(), edges.partition_point(|edge| matches!(edge, Key::Number(_))));
+        apart.numbers.try_reserve_exact(numbers)?;
+        apart.bytes.try_reserve_exact(edges.len() - numbers)?;
+        Ok(Self::filling(starts_inside, apart, &mut edges.into_iter()))
+    }
+
+    /// Either `edges` are few, or `apart` has room for them.
+    fn filling(
+        starts_inside: bool,
+        mut apart: Edges,
+        edges: &mut dyn Iterator<Item = Edge>,
+    ) -> Self {
         for edge in edges {
             match edge {
                 Key::Number(number) => apart.numbers.push(number),
@@ -92,20 +106,21 @@ impl Ranges {
     }
 
     pub fn all() -> Self {
-        Self::new(true, Vec::new())
+        Self { starts_inside: true, edges: Arc::default() }
     }
 
     pub fn around(Place(from, to): Place, [less, equal, greater]: Outcomes) -> Self {
         let equal = if from == to { less } else { equal };
         let edges = [(less != equal).then_some(from), (equal != greater).then_some(to)];
-        Self::new(less, edges.into_iter().flatten())
+        Self::filling(less, Edges::default(), &mut edges.into_iter().flatten())
     }
 
     /// The values at any of `places`. It sorts only once, however many they are.
-    pub fn at_any(mut places: Vec<Place>) -> Self {
+    pub fn at_any(mut places: Vec<Place>) -> Result<Self> {
         places.retain(|Place(from, to)| from < to);
         places.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let mut edges: Vec<Edge> = Vec::with_capacity(2 * places.len());
+        let mut edges: Vec<Edge> = Vec::new();
+        reserve(&mut edges, 2 * places.len())?;
         for Place(from, to) in places {
             match edges.last_mut().filter(|last| **last >= from) {
                 Some(last) if *last < to => *last = to,
@@ -116,10 +131,10 @@ impl Ranges {
         Self::new(false, edges)
     }
 
-    pub fn starting_with(prefix: &[u8], negated: bool) -> Self {
-        let mut edges = vec![Key::Bytes(prefix.to_vec())];
+    pub fn starting_with(prefix: &[u8], negated: bool) -> Result<Self> {
+        let mut edges = vec![Key::Bytes(vec_of(prefix)?)];
         if let Some(last) = prefix.iter().rposition(|&byte| byte < u8::MAX) {
-            edges.push(Key::Bytes([&prefix[..last], &[prefix[last] + 1]].concat()));
+            edges.push(Key::Bytes(joined(&[&prefix[..last], &[prefix[last] + 1]])?));
         }
         // No string lies below the empty one.
         if prefix.is_empty() {
@@ -129,20 +144,21 @@ impl Ranges {
     }
 
     /// The intersection of `sets` if `all`, and otherwise their union.
-    pub fn join(mut sets: Vec<Self>, all: bool) -> Self {
+    pub fn join(mut sets: Vec<Self>, all: bool) -> Result<Self> {
         // Engines put IS NOT NULL beside most conditions, which must not cost a copy of a long list.
         sets.retain(|set| set.starts_inside != all || set.edge_count() > 0);
         if sets.len() == 1 {
-            return sets.remove(0);
+            return Ok(sets.remove(0));
         }
         let needed = if all { sets.len() as isize } else { 1 };
         let mut covering = sets.iter().filter(|set| set.starts_inside).count() as isize;
-        let mut steps = Vec::with_capacity(sets.iter().map(Self::edge_count).sum());
-        for set in sets {
+        let mut steps = Vec::new();
+        reserve(&mut steps, sets.iter().map(Self::edge_count).sum())?;
+        for set in &sets {
             let first = if set.starts_inside { -1 } else { 1 };
-            let Edges { numbers, bytes } = Arc::unwrap_or_clone(set.edges);
-            let edges =
-                numbers.into_iter().map(Key::Number).chain(bytes.into_iter().map(Key::Bytes));
+            let Edges { numbers, bytes } = &*set.edges;
+            let bytes = bytes.iter().map(|bytes| Key::Bytes(&bytes[..]));
+            let edges = numbers.iter().copied().map(Key::Number).chain(bytes);
             steps.extend(edges.zip([first, -first].into_iter().cycle()));
         }
         steps.sort_unstable();
@@ -152,7 +168,7 @@ impl Ranges {
             covering += step;
             let is_last_here = steps.peek().is_none_or(|next| next.0 != edge);
             if is_last_here && (covering >= needed) != is_inside_after(starts_inside, edges.len()) {
-                edges.push(edge);
+                edges.try_push(edge.owned()?)?;
             }
         }
         Self::new(starts_inside, edges)
@@ -179,23 +195,20 @@ impl Ranges {
     }
 
     /// The members in order, if there are no more than `most`.
-    pub fn members(&self, most: usize) -> Option<Vec<Key<&[u8]>>> {
-        let (Edges { numbers, bytes }, mut members) = (&*self.edges, Vec::new());
+    pub fn members(&self, most: usize) -> Option<impl Iterator<Item = Key<&[u8]>>> {
+        let Edges { numbers, bytes } = &*self.edges;
         let ((numbers, []), (bytes, []), false) =
             (numbers.as_chunks::<2>(), bytes.as_chunks::<2>(), self.starts_inside)
         else {
             return None;
         };
-        for &[from, to] in numbers {
-            (to.abs_diff(from) <= (most - members.len()) as u128).then_some(())?;
-            members.extend((from..to).map(Key::Number));
-        }
-        for [from, to] in bytes {
-            // The next string after any other is that string with a zero byte added.
-            (to.strip_suffix(&[0]) == Some(from) && members.len() < most).then_some(())?;
-            members.push(Key::Bytes(&from[..]));
-        }
-        Some(members)
+        let lengths = numbers.iter().map(|&[from, to]| to.abs_diff(from));
+        let count = lengths.fold(bytes.len() as u128, u128::saturating_add);
+        // The next string after any other is that string with a zero byte added.
+        let are_single = bytes.iter().all(|[from, to]| to.strip_suffix(&[0]) == Some(from));
+        let numbers = numbers.iter().flat_map(|&[from, to]| from..to).map(Key::Number);
+        let members = numbers.chain(bytes.iter().map(|[from, _]| Key::Bytes(&from[..])));
+        (count <= most as u128 && are_single).then_some(members)
     }
 
     /// Whether a member lies between the bounds, both included. `None` is no bound.

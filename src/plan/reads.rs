@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::layout::Layout;
 use super::row_groups::Groups;
-use crate::memory::reserve;
+use crate::memory::{Grow, reserve};
 use crate::orc::{Codec, Encoding, Program, StreamKind};
 use crate::tail::{Column, Tail, TypeKind};
 use crate::{Result, ensure};
@@ -145,16 +145,22 @@ impl ColumnPositions {
     }
 
     /// Adds the data that decoding these runs of groups takes.
-    pub fn add_data(&self, layout: &Layout, runs: &[Range<usize>], to: &mut Vec<Range<u64>>) {
+    pub fn add_data(
+        &self,
+        layout: &Layout,
+        runs: &[Range<usize>],
+        to: &mut Vec<Range<u64>>,
+    ) -> Result<()> {
         let is_positioned = |kind| self.streams.iter().any(|stream| stream.kind == kind);
-        add_streams(layout, self.column, |kind| !is_index(kind) && !is_positioned(kind), to);
+        add_streams(layout, self.column, |kind| !is_index(kind) && !is_positioned(kind), to)?;
         for positions in &self.streams {
             let Range { start, end } = positions.stream;
             for run in runs {
                 let length = positions.end_before(run.end, self.block_size).min(end - start);
-                to.push(start + positions.starts[run.start].offset..start + length);
+                to.try_push(start + positions.starts[run.start].offset..start + length)?;
             }
         }
+        Ok(())
     }
 }
 
@@ -201,19 +207,19 @@ fn add_streams(
     column: u32,
     is_wanted: impl Fn(StreamKind) -> bool,
     to: &mut Vec<Range<u64>>,
-) {
+) -> Result<()> {
     let streams = layout.streams(column).iter().filter(|stream| is_wanted(stream.kind));
-    to.extend(streams.map(|stream| stream.range.clone()));
+    to.try_extend(streams.map(|stream| stream.range.clone()))
 }
 
 /// Adds what a reader loads before it seeks in `column`. ORC C++ takes the Bloom filters too.
-pub(crate) fn add_indexes(layout: &Layout, column: u32, to: &mut Vec<Range<u64>>) {
+pub(crate) fn add_indexes(layout: &Layout, column: u32, to: &mut Vec<Range<u64>>) -> Result<()> {
     add_streams(
         layout,
         column,
         |kind| matches!(kind, StreamKind::RowIndex | StreamKind::BloomFilterUtf8),
         to,
-    );
+    )
 }
 
 /// Adds all the data of `column`. The streams of encrypted columns lie behind two placeholders of
@@ -223,10 +229,10 @@ pub(crate) fn add_whole_data(
     column: u32,
     decrypts: bool,
     to: &mut Vec<Range<u64>>,
-) {
+) -> Result<()> {
     let is_encrypted =
         |kind| matches!(kind, StreamKind::EncryptedIndex | StreamKind::EncryptedData);
-    add_streams(layout, column, |kind| !is_index(kind) && (decrypts || !is_encrypted(kind)), to);
+    add_streams(layout, column, |kind| !is_index(kind) && (decrypts || !is_encrypted(kind)), to)
 }
 
 /// Sorts `ranges`, drops the empty ones, and joins those that lie at most `gap` bytes apart.

@@ -8,7 +8,7 @@ use super::RowRange;
 use super::bloom::{Hashing, Probes};
 use super::layout::Layout;
 use super::prune::{Bounds, Check, Program, Verdict, Zones};
-use crate::memory::reserve;
+use crate::memory::{Gather, Grow};
 use crate::orc::bloom::{BloomFilter, BloomFilters};
 use crate::orc::{RowIndex, RowIndexEntry, StreamKind};
 use crate::tail::{Column, Statistics, Stripe, Summary, Tail};
@@ -41,15 +41,15 @@ impl Groups {
     }
 
     /// The rows of the groups that stay, given the verdict of each group of stripe number `stripe`.
-    pub fn ranges(self, stripe: u64, verdicts: &[Verdict]) -> Vec<RowRange> {
+    pub fn ranges(self, stripe: u64, verdicts: &[Verdict]) -> Result<Vec<RowRange>> {
         let (mut ranges, mut start) = (Vec::new(), 0);
         for run in verdicts.chunk_by(|one, other| one == other) {
             let Range { start: first_row, end: end_row } = self.rows(start..start + run.len());
             start += run.len();
             let range = RowRange { stripe, first_row, end_row, verdict: run[0] };
-            ranges.extend((run[0] != Verdict::None).then_some(range));
+            ranges.try_extend((run[0] != Verdict::None).then_some(range))?;
         }
-        ranges
+        Ok(ranges)
     }
 
     /// The groups that hold any of `rows`, which lie in the stripe.
@@ -72,8 +72,7 @@ impl Groups {
         let (mut found, count) = (Vec::new(), self.count());
         ensure!(count <= MAX_GROUPS, LimitExceeded, "a stripe has over {MAX_GROUPS} row groups");
         for item in items.take(count as usize + 1) {
-            reserve(&mut found, 1)?;
-            found.push(item?);
+            found.try_push(item?)?;
         }
         ensure!(found.len() as u64 == count, Corrupt, "there are not {count} {what}");
         Ok(found)
@@ -106,19 +105,28 @@ pub(crate) struct Filters<'a> {
     pub filters: Vec<BloomFilter<'a>>,
 }
 
+/// The position of the check's column among `columns`, and what to look up in its filters.
+fn probes_for(check: &Check, columns: &[(u32, Hashing)]) -> Result<Option<(usize, Arc<Probes>)>> {
+    let Some(position) = columns.iter().position(|(id, _)| *id == check.column) else {
+        return Ok(None);
+    };
+    Ok(check.probes(columns[position].1)?.map(|probes| (position, probes)))
+}
+
 /// What to look up for each of the checks on columns that have filters.
 struct Lookups<'a>(Vec<(&'a Check, usize, Arc<Probes>)>);
 
 impl<'a> Lookups<'a> {
     /// `columns` are the ids of those with filters, and how each was hashed.
-    fn of(program: &'a Program, columns: &[(u32, Hashing)]) -> Self {
-        let lookup = |check: &'a Check| {
-            let position = columns.iter().position(|(id, _)| *id == check.column)?;
-            Some((check, position, check.probes(columns[position].1)?))
-        };
-        let mut lookups: Vec<_> = program.checks().filter_map(lookup).collect();
+    fn of(program: &'a Program, columns: &[(u32, Hashing)]) -> Result<Self> {
+        let mut lookups = Vec::new();
+        for check in program.checks() {
+            if let Some((position, probes)) = probes_for(check, columns)? {
+                lookups.try_push((check, position, probes))?;
+            }
+        }
         lookups.sort_unstable_by_key(|lookup| std::ptr::from_ref(lookup.0));
-        Self(lookups)
+        Ok(Self(lookups))
     }
 
     /// The position of the check's column, and the hashes that must all be missing from its filter
@@ -139,8 +147,8 @@ impl Program {
         zones: Zones<'_>,
         columns: &[(u32, Hashing)],
         stays: &[Verdict],
-    ) -> Vec<(u32, Hashing)> {
-        let lookups = Lookups::of(self, columns);
+    ) -> Result<Vec<(u32, Hashing)>> {
+        let lookups = Lookups::of(self, columns)?;
         let at_best = |check: &Check, _, bounds: Bounds<'_>| {
             lookups.find(check, bounds).is_some_and(|(_, hashes)| !hashes.contains(&None))
         };
@@ -148,24 +156,25 @@ impl Program {
         if !lookups.0.is_empty() {
             self.judge(zones.with_sieve(&at_best), 0..stays.len(), |group, verdict| {
                 drops_one |= verdict == Verdict::None && stays[group] != Verdict::None;
-            });
+                Ok(())
+            })?;
         }
         let is_used = |position| drops_one && lookups.0.iter().any(|lookup| lookup.1 == position);
         (0..columns.len())
             .filter(|&position| is_used(position))
             .map(|position| columns[position])
-            .collect()
+            .try_vec()
     }
 
     /// Lends `work` the same zones with their Bloom filters.
-    pub(crate) fn with_filters<T>(
+    pub(crate) fn with_filters(
         &self,
         zones: Zones<'_>,
         filters: &[Filters<'_>],
-        work: impl FnOnce(Zones<'_>) -> T,
-    ) -> T {
-        let columns: Vec<_> = filters.iter().map(|each| (each.column, each.hashing)).collect();
-        let lookups = Lookups::of(self, &columns);
+        work: impl FnOnce(Zones<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let columns = filters.iter().map(|each| (each.column, each.hashing)).try_vec()?;
+        let lookups = Lookups::of(self, &columns)?;
         let sieve = |check: &Check, group: usize, bounds: Bounds<'_>| {
             lookups.find(check, bounds).is_some_and(|(position, hashes)| {
                 let filter = &filters[position].filters[group];
@@ -203,21 +212,21 @@ impl Program {
         zones: Zones<'_>,
         cell: usize,
         columns: &[(u32, Hashing)],
-    ) -> Vec<Question> {
-        let questions = RefCell::new(Vec::new());
-        let at_best = |check: &Check, _, bounds: Bounds<'_>| {
-            let ask = || {
-                let position = columns.iter().position(|(id, _)| *id == check.column)?;
-                let probes = check.probes(columns[position].1)?;
-                let (check, places) = (std::ptr::from_ref(check).addr(), probes.places(bounds));
-                let question = Question { check, position, probes, places };
-                (!question.hashes().contains(&None)).then(|| questions.borrow_mut().push(question))
-            };
-            ask().is_some()
+    ) -> Result<Vec<Question>> {
+        let (questions, failure) = (RefCell::new(Vec::new()), RefCell::new(Ok(())));
+        let ask = |check: &Check, bounds: Bounds<'_>| {
+            let Some((position, probes)) = probes_for(check, columns)? else { return Ok(false) };
+            let (check, places) = (std::ptr::from_ref(check).addr(), probes.places(bounds));
+            let question = Question { check, position, probes, places };
+            let is_asked = !question.hashes().contains(&None);
+            questions.borrow_mut().try_extend(is_asked.then_some(question)).map(|()| is_asked)
         };
-        let is_useful = self.verdict(zones, cell) == Verdict::Some
-            && self.verdict(zones.with_sieve(&at_best), cell) == Verdict::None;
-        if is_useful { questions.take() } else { Vec::new() }
+        let at_best = |check: &Check, _, bounds: Bounds<'_>| {
+            ask(check, bounds).map_err(|error| failure.replace(Err(error))).unwrap_or(false)
+        };
+        let is_useful = self.verdict(zones, cell)? == Verdict::Some
+            && self.verdict(zones.with_sieve(&at_best), cell)? == Verdict::None;
+        failure.into_inner().map(|()| if is_useful { questions.take() } else { Vec::new() })
     }
 }
 
@@ -226,8 +235,8 @@ impl Program {
 pub(crate) struct Sifted(Vec<(usize, Vec<bool>)>);
 
 impl Sifted {
-    pub fn add(&mut self, check: usize, may_pass: Vec<bool>) {
-        self.0.push((check, may_pass));
+    pub fn add(&mut self, check: usize, may_pass: Vec<bool>) -> Result<()> {
+        self.0.try_push((check, may_pass))
     }
 
     /// Whether every answer is about just these groups.

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::names::{Found, Names};
 use super::partition::Outcome;
 use super::{Depth, Query, Table};
+use crate::memory::{Gather, Grow, collected, reserve, vec_of};
 use crate::plan::layout::with_ancestors;
-use crate::plan::predicate::column::{describe, user_columns};
+use crate::plan::predicate::column::describe;
 use crate::plan::prune::{Operand, Program};
 use crate::plan::{Aggregate, Column, Reason, Split, TableColumn, ValueType, Verdict};
 use crate::tail::{self, NO_COLUMN, Schema, TypeKind};
-use crate::{Error, Result, Status, ensure};
+use crate::{Error, Result, ensure};
 
 /// Where a file has the values of a column that is aggregated or sorted by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,11 +36,11 @@ impl Values {
 /// A query in the terms of the files that have one schema.
 pub(super) struct Bound {
     pub schema: Schema,
-    pub program: Program,
+    pub program: Arc<Program>,
     /// The terms whose column these files lack, ascending.
     pub absent_terms: Vec<u32>,
     /// The ids of the chosen columns.
-    pub column_ids: Arc<[u32]>,
+    pub column_ids: Arc<Vec<u32>>,
     /// If the plan has byte ranges: the ids of all columns that a reader of those opens, sorted.
     pub read_ids: Option<Vec<u32>>,
     pub aggregates: Vec<(Aggregate, Values)>,
@@ -64,6 +65,8 @@ pub(super) struct Binder {
     pub names: Names,
     /// By the hash of the schema and the number of the outcome.
     bound: HashMap<(u128, u32), Arc<Bound>>,
+    /// About how much memory those keep alive. Each holds on to the footer of one file.
+    bound_bytes: u64,
     /// A file has a column that is named like a key of a partition, and that the predicate tests.
     pub has_twin: bool,
     /// A file with columns has been bound whose partition has a key that the predicate tests.
@@ -73,7 +76,7 @@ pub(super) struct Binder {
     /// For each name that is aggregated or sorted by, the type that it was first seen with.
     types: HashMap<usize, ValueType>,
     /// The columns that workers need to know of, once they have been asked for.
-    pub table_columns: Option<Arc<[TableColumn]>>,
+    pub table_columns: Option<Arc<Vec<TableColumn>>>,
 }
 
 impl Binder {
@@ -82,6 +85,7 @@ impl Binder {
         Self {
             names,
             bound,
+            bound_bytes: 0,
             has_twin: false,
             has_sample: false,
             misfits,
@@ -103,7 +107,8 @@ impl Binder {
         schema: &Schema,
         outcome: &Outcome,
     ) -> Result<Arc<Bound>> {
-        let mut found = Vec::with_capacity(self.names.len());
+        let mut found = Vec::new();
+        reserve(&mut found, self.names.len())?;
         for name in self.names.iter_mut() {
             found.push(name.find(schema, table.by_position)?);
             name.exists |= matches!(found.last(), Some(Found::Column(_)));
@@ -111,7 +116,7 @@ impl Binder {
         let (program, absent_terms) = self.program(table, query, schema, outcome, &found)?;
         let chosen = self.chosen(table, query, schema, outcome, &found)?;
         let has_reads = chosen.is_some() && query.depth >= Depth::RowGroups;
-        let column_ids: Arc<[u32]> = chosen.unwrap_or_default().into();
+        let column_ids = Arc::new(chosen.unwrap_or_default());
         let read_ids = has_reads.then(|| opened_columns(schema, &column_ids)).transpose()?;
 
         let mut aggregates = Vec::new();
@@ -123,18 +128,24 @@ impl Binder {
                     .check_applies(value_type)
                     .map_err(|error| error.within(describe(column)))?;
             }
-            aggregates.push((*function, values));
+            aggregates.try_push((*function, values))?;
         }
         let order =
             query.order.as_ref().map(|order| self.values(&order.column, schema, outcome, &found));
         let order = order.transpose()?;
         let others =
             aggregates.iter().map(|(_, values)| *values).chain(order).filter_map(Values::id);
-        let mut statistics_ids: Vec<_> = program.columns.iter().copied().chain(others).collect();
+        let mut statistics_ids = program.columns.iter().copied().chain(others).try_vec()?;
         statistics_ids.sort_unstable();
         statistics_ids.dedup();
 
-        let schema = schema.clone();
+        // Forgetting the bindings so far costs only the time to make them again.
+        if self.bound_bytes > table.tail_options().max_result_bytes / 4 {
+            (self.bound, self.bound_bytes) = Default::default();
+        }
+        self.bound_bytes += (schema.memory_bytes() + program.own_bytes()) as u64;
+        self.bound.try_reserve(1)?;
+        let (schema, program) = (schema.clone(), Arc::new(program));
         let bound = Bound {
             schema,
             program,
@@ -172,7 +183,7 @@ impl Binder {
                     return Ok((Operand::Constant(constant), None));
                 }
                 (Found::Absent, None) => {
-                    absent_terms.push(leaf.index as u32);
+                    absent_terms.try_push(leaf.index as u32)?;
                     leaf.on_null()
                 }
                 (Found::Unmatched, None) => leaf.unknown(Reason::OtherType),
@@ -188,10 +199,11 @@ impl Binder {
                     // The literals may be meant for the type that the column has in other files.
                     let operand = leaf.on_column(column, declared.is_some());
                     let misfit = operand.as_ref().err().filter(|_| partition.is_none());
+                    self.misfits.try_reserve(1)?;
                     let noted = self.misfits.entry(leaf.index).or_insert_with(|| misfit.cloned());
                     noted.take_if(|_| misfit.is_none());
                     match operand {
-                        Err(error) if error.status() == Status::OutOfMemory => return Err(error),
+                        Err(error) if error.is_setback() => return Err(error),
                         other => other.unwrap_or_else(|_| leaf.unknown(Reason::OtherType)),
                     }
                 }
@@ -212,7 +224,8 @@ impl Binder {
         found: &[Found<'_>],
     ) -> Result<Option<Vec<u32>>> {
         let Some(keys) = &query.columns else {
-            let of_split = table.split().and_then(|split| split.scope()?.column_ids.clone());
+            let of_split = table.split().and_then(|split| split.scope()?.column_ids.as_deref());
+            let of_split = of_split.map(vec_of).transpose()?;
             return Ok(of_split.or_else(|| (query.depth == Depth::Data).then(|| vec![0])));
         };
         let id = |key: &Column| {
@@ -225,7 +238,7 @@ impl Binder {
             };
             Ok(if let Found::Column(column) = found { column.id() } else { NO_COLUMN })
         };
-        keys.iter().map(id).collect::<Result<_>>().map(Some)
+        collected(keys.iter().map(id)).map(Some)
     }
 
     fn values(
@@ -247,6 +260,7 @@ impl Binder {
         };
         key.check_reachable(column, false)?;
         let value_type = ValueType::from(column);
+        self.types.try_reserve(1)?;
         let first = *self.types.entry(number).or_insert(value_type);
         ensure!(
             family(first) == family(value_type),
@@ -291,7 +305,7 @@ fn opened_columns(schema: &Schema, ids: &[u32]) -> Result<Vec<u32>> {
     }
     // A reader of an ACID file needs each event's own fields to apply updates and deletes.
     if schema.is_acid() {
-        let row = user_columns(schema)?.id();
+        let row = schema.user_columns()?.id();
         let events = schema.column(0)?.child_ids().iter().filter(|&&id| id != row);
         events.for_each(|&id| is_read[id as usize] = true);
     }
@@ -301,5 +315,5 @@ fn opened_columns(schema: &Schema, ids: &[u32]) -> Result<Vec<u32>> {
         is_read[id] |= column.parent().is_some_and(|parent| is_read[parent.id() as usize]);
         is_read[id] || id == 0
     };
-    Ok(with_ancestors(schema.columns(0).filter(is_opened)))
+    with_ancestors(schema.columns(0).filter(is_opened))
 }

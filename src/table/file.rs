@@ -10,13 +10,16 @@ use super::open::OpenFile;
 use super::output::Place;
 use super::planner::Planner;
 use super::{Depth, Fetched, FilePlan, Ranked};
-use crate::memory::reserve;
-use crate::plan::prune::{Program, Zones, stripe_statistics};
+use crate::memory::{Gather, Grow, collected, reserve, vec_of};
+use crate::plan::prune::{Program, Zones};
 use crate::plan::reads::join_near;
 use crate::plan::row_groups::{Groups, Sifted};
 use crate::plan::{Reason, RowRange, Scope, Split, Splits, Verdict};
-use crate::tail::{Basis, FileVersion, SharedColumn, Stripe, Tail};
+use crate::tail::{Basis, FileVersion, Stripe, Tail};
 use crate::{Result, ensure};
+
+/// How many stripes are decoded and judged together.
+const STRIPES_AT_ONCE: u64 = 4096;
 
 /// The planning of one file.
 pub(super) struct FilePlanner<'a> {
@@ -26,6 +29,10 @@ pub(super) struct FilePlanner<'a> {
     /// The stripes that stay, ascending.
     candidates: Vec<Candidate>,
     ranks: Vec<Ranked>,
+    /// The memory that those two take, apart from programs.
+    held_bytes: u64,
+    /// The memory of the programs that were made for single stripes.
+    program_bytes: u64,
     /// Aggregates have counted some of its rows.
     pub is_remainder: bool,
     /// Bloom filters in the table's index have dropped some of its rows.
@@ -40,6 +47,8 @@ impl<'a> FilePlanner<'a> {
             bound,
             candidates: Vec::new(),
             ranks: Vec::new(),
+            held_bytes: 0,
+            program_bytes: 0,
             is_remainder: false,
             is_sifted: false,
         }
@@ -56,24 +65,34 @@ impl<'a> FilePlanner<'a> {
             tail.rows_in_stripes()? == tail.summary().rows && tail.rows_before_split() == 0;
         let whole =
             tail.file_statistics(Some(if is_whole { &bound.statistics_ids } else { &[] }))?;
-        let whole: Vec<_> = whole.columns(0).collect();
+        let whole = whole.columns(0).try_vec()?;
         let rows = is_whole.then_some(tail.summary().rows);
         let Some(verdict) = self.judge_file(Zones::new(&whole), 0, rows)? else { return Ok(()) };
 
-        let mut by_stripe = None;
-        if bound.needs_stripe_statistics(&planner.query, verdict) {
+        let needs_statistics = bound.needs_stripe_statistics(&planner.query, verdict);
+        if needs_statistics {
             file.load_statistics().await?;
-            by_stripe = stripe_statistics(&tail, &bound.statistics_ids)?;
         }
-        let stripes = tail.stripes(0, u64::MAX)?;
-        match &by_stripe {
-            Some(columns) => {
-                let columns: Vec<_> = columns.iter().map(SharedColumn::get).collect();
-                self.judge_stripes(&stripes, verdict, Zones::new(&columns), 0)?;
+        // The zones are those of the `numbers`. Without any, those of the file stand in.
+        let mut add = |numbers: Range<u64>, zones: Option<Zones<'_>>| {
+            for start in numbers.clone().step_by(STRIPES_AT_ONCE as usize) {
+                let stripes = tail.stripes(start, STRIPES_AT_ONCE.min(numbers.end - start))?;
+                let cell = (start - numbers.start) as usize;
+                match zones {
+                    Some(zones) => self.judge_stripes(start, &stripes, verdict, zones, cell)?,
+                    None => self.keep_stripes(start, &stripes, verdict, Zones::new(&whole), 0)?,
+                }
             }
-            None => self.keep_stripes(&stripes, verdict, Zones::new(&whole), 0)?,
+            Ok(())
+        };
+        let is_judged = needs_statistics
+            && tail.for_each_batch(&bound.statistics_ids, &mut |numbers, columns| {
+                add(numbers, Some(Zones::new(columns)))
+            })?;
+        if !is_judged {
+            add(0..tail.summary().stripe_count, None)?;
         }
-        self.finish(file, by_stripe.is_some() && tail.summary().stripe_statistics_length > 0).await
+        self.finish(file, is_judged && tail.summary().stripe_statistics_length > 0).await
     }
 
     /// Judges the file by its statistics in one cell of `zones`. `None` means that nothing of it is
@@ -84,37 +103,39 @@ impl<'a> FilePlanner<'a> {
         cell: usize,
         rows: Option<u64>,
     ) -> Result<Option<Verdict>> {
-        let verdict = self.bound.program.verdict(zones, cell);
+        let verdict = self.bound.program.verdict(zones, cell)?;
         self.explain(&self.bound.program, (self.number, None, None), zones, cell)?;
-        let is_counted =
-            verdict == Verdict::All && rows.is_some_and(|rows| self.count(zones, cell, rows));
+        let is_counted = match rows {
+            Some(rows) if verdict == Verdict::All => self.count(zones, cell, rows)?,
+            _ => false,
+        };
         Ok((verdict != Verdict::None && !is_counted).then_some(verdict))
     }
 
-    /// Judges each of the file's `stripes` by its own statistics, in the cells of `zones` from `first`.
+    /// Judges `stripes`, which are numbered from `start`, by their own statistics. Those are in the
+    /// cells of `zones` from `first`.
     pub fn judge_stripes(
         &mut self,
+        start: u64,
         stripes: &[Stripe],
         of_file: Verdict,
         zones: Zones<'_>,
         first: usize,
     ) -> Result<()> {
-        let (bound, mut verdicts) = (self.bound.clone(), Vec::new());
-        reserve(&mut verdicts, stripes.len())?;
-        // What the file's statistics prove holds for each stripe, even one with none of its own.
-        bound.program.judge(zones, first..first + stripes.len(), |_, verdict| {
-            verdicts.push(if verdict == Verdict::None { verdict } else { verdict.max(of_file) });
-        });
-        for (number, (stripe, verdict)) in (0..).zip(stripes.iter().zip(verdicts)) {
-            let cell = first + number as usize;
+        let bound = self.bound.clone();
+        bound.program.judge(zones, first..first + stripes.len(), |cell, verdict| {
+            let (number, stripe) = (start + (cell - first) as u64, &stripes[cell - first]);
             self.explain(&bound.program, (self.number, Some(number), None), zones, cell)?;
-            let is_counted =
-                verdict == Verdict::All && has_rows(stripe) && self.count(zones, cell, stripe.rows);
-            if verdict != Verdict::None && !is_counted {
-                self.keep(number, stripe, verdict, zones, cell)?;
+            if verdict == Verdict::None {
+                return Ok(());
             }
-        }
-        Ok(())
+            // What the file's statistics prove holds for each stripe, even one with none of its own.
+            let verdict = verdict.max(of_file);
+            let is_counted = verdict == Verdict::All
+                && has_rows(stripe)
+                && self.count(zones, cell, stripe.rows)?;
+            if is_counted { Ok(()) } else { self.keep(number, stripe, verdict, zones, cell) }
+        })
     }
 
     /// Narrows the stripes that stay to the row groups that Bloom filters in the table's index let
@@ -141,28 +162,30 @@ impl<'a> FilePlanner<'a> {
                 let sieve = sifted.sieve(Some(group));
                 self.bound.program.verdict(zones.with_sieve(&sieve), first + number as usize)
             };
-            let verdicts = Vec::from_iter((0..groups.count() as usize).map(judge));
+            let verdicts = collected((0..groups.count() as usize).map(judge))?;
             for group in (0..verdicts.len()).filter(|&group| verdicts[group] == Verdict::None) {
                 let place = (self.number, Some(number), Some(groups.rows(group..group + 1)));
                 self.explain(&dropped, place, zones, 0)?;
             }
             self.is_sifted |= verdicts.contains(&Verdict::None);
-            (candidate.rows, candidate.sifted) = (groups.ranges(number, &verdicts), sifted);
+            (candidate.rows, candidate.sifted) = (groups.ranges(number, &verdicts)?, sifted);
         }
         candidates.retain(|candidate| !candidate.rows.is_empty());
         self.candidates = candidates;
         Ok(())
     }
 
-    /// Keeps all of the file's `stripes` under the verdict and the statistics of the whole file.
+    /// Keeps `stripes`, which are numbered from `start`, under the verdict and the statistics of the
+    /// whole file.
     pub fn keep_stripes(
         &mut self,
+        start: u64,
         stripes: &[Stripe],
         verdict: Verdict,
         zones: Zones<'_>,
         cell: usize,
     ) -> Result<()> {
-        (0..)
+        (start..)
             .zip(stripes)
             .try_for_each(|(number, stripe)| self.keep(number, stripe, verdict, zones, cell))
     }
@@ -178,13 +201,29 @@ impl<'a> FilePlanner<'a> {
         if !has_rows(stripe) {
             return Ok(());
         }
-        let query = &self.planner.query;
+        let (query, limit) =
+            (&self.planner.query, self.planner.table.tail_options().max_result_bytes);
+        self.held_bytes += (size_of::<Candidate>() + size_of::<RowRange>()) as u64;
         if let Some((values, order)) = self.bound.order.zip(query.order.as_ref()) {
-            reserve(&mut self.ranks, 1)?;
-            self.ranks.push(Ranked::of(self.number, number, values, order.descending, zones, cell));
+            let rank = Ranked::of(self.number, number, values, order.descending, zones, cell)?;
+            self.held_bytes += rank.memory_bytes() as u64;
+            self.ranks.try_push(rank)?;
         }
-        let is_open = verdict == Verdict::Some && query.depth >= Depth::RowGroups;
-        let program = is_open.then(|| self.bound.program.within(zones, cell));
+        ensure!(
+            self.held_bytes <= limit,
+            LimitExceeded,
+            "the stripes that stay take more than max_result_bytes, {limit}"
+        );
+        let program = match verdict == Verdict::Some && query.depth >= Depth::RowGroups {
+            // The whole program is as right as one that is cut down to the stripe, and costs no memory.
+            true if self.program_bytes > limit / 4 => Some(self.bound.program.clone()),
+            true => {
+                let program = self.bound.program.within(zones, cell)?;
+                self.program_bytes += program.own_bytes() as u64;
+                Some(Arc::new(program))
+            }
+            false => None,
+        };
         let (first_row, end_row) = (stripe.first_row, stripe.first_row + stripe.rows);
         let rows = vec![RowRange { stripe: number, first_row, end_row, verdict }];
         reserve(&mut self.candidates, 1)?;
@@ -206,7 +245,7 @@ impl<'a> FilePlanner<'a> {
             scope.is_some_and(|scope| scope.filter_hash == self.planner.filter_hash);
         self.is_remainder = scope.is_some_and(|scope| scope.is_remainder);
         let (nothing, mut planned) = (Zones::new(&[]), split.row_ranges());
-        let verdict = self.bound.program.verdict(nothing, 0);
+        let verdict = self.bound.program.verdict(nothing, 0)?;
         if verdict == Verdict::None {
             return Ok(());
         }
@@ -234,10 +273,10 @@ impl<'a> FilePlanner<'a> {
             match is_same_filter {
                 true => {
                     (candidate.rows, _) =
-                        (own.into(), candidate.program.take_if(|_| least == Verdict::All))
+                        (vec_of(own)?, candidate.program.take_if(|_| least == Verdict::All))
                 }
                 false => {
-                    (candidate.rows, candidate.most) = (own.iter().map(capped).collect(), least)
+                    (candidate.rows, candidate.most) = (own.iter().map(capped).try_vec()?, least)
                 }
             }
         }
@@ -245,11 +284,11 @@ impl<'a> FilePlanner<'a> {
     }
 
     /// Adds a zone whose rows all match to the aggregates, if its statistics allow that.
-    pub fn count(&mut self, zones: Zones<'_>, cell: usize, rows: u64) -> bool {
+    pub fn count(&mut self, zones: Zones<'_>, cell: usize, rows: u64) -> Result<bool> {
         let is_counted = self.planner.query.aggregates.is_some()
-            && self.planner.output().count(&self.bound, zones, cell, rows);
+            && self.planner.output().count(&self.bound, zones, cell, rows)?;
         self.is_remainder |= is_counted;
-        is_counted
+        Ok(is_counted)
     }
 
     /// Records why `program` keeps or drops one cell, if the query asks for that.
@@ -263,7 +302,7 @@ impl<'a> FilePlanner<'a> {
         if !self.planner.query.explain {
             return Ok(());
         }
-        let causes = program.causes(zones, cell);
+        let causes = program.causes(zones, cell)?;
         self.planner.output().explain(self.planner, Some(&self.bound), place, &causes, zones, cell)
     }
 
@@ -285,21 +324,19 @@ impl<'a> FilePlanner<'a> {
             let listed = &planner.table.files()[self.number as usize];
             version = Some(file.versions(listed, used_statistics, may_use_stripes)?);
         }
-        let before: Vec<_> =
-            candidates.iter().flat_map(|candidate| &candidate.rows).copied().collect();
+        let before = candidates.iter().flat_map(|candidate| &candidate.rows).copied().try_vec()?;
         let mut reads = inside::plan(&mut self, &mut file, &mut candidates).await?;
         candidates.retain(|candidate| !candidate.rows.is_empty());
-        let rows: Vec<_> =
-            candidates.iter().flat_map(|candidate| &candidate.rows).copied().collect();
+        let rows = candidates.iter().flat_map(|candidate| &candidate.rows).copied().try_vec()?;
         // Splits depend on what lies inside stripes only if that has changed their rows.
         let version = version.map(|(by_tail, by_identity)| {
             by_identity.filter(|_| self.is_sifted || rows != before).unwrap_or(by_tail)
         });
 
-        let stripes: Vec<_> = candidates.iter().map(|candidate| candidate.stripe).collect();
+        let stripes = candidates.into_iter().map(|candidate| candidate.stripe).try_vec()?;
         let mut fetched = None;
         if planner.query.depth == Depth::Data && !rows.is_empty() {
-            fetched = Some(Box::new(self.fetch(file, reads.clone(), stripes.clone()).await?));
+            fetched = Some(Box::new(self.fetch(file, &reads, vec_of(&stripes)?).await?));
         }
         join_near(&mut reads, planner.query.gap_bytes);
         let splits = version.map(|version| (version, &tail));
@@ -309,15 +346,16 @@ impl<'a> FilePlanner<'a> {
     async fn fetch(
         &self,
         mut file: OpenFile,
-        mut ranges: Vec<Range<u64>>,
+        ranges: &[Range<u64>],
         stripes: Vec<Stripe>,
     ) -> Result<Fetched> {
         let (tail, gap) = (file.tail.clone(), self.planner.query.gap_bytes);
-        let mut joined = ranges.clone();
+        let ranges = ranges.iter().cloned().try_vec()?;
+        let mut joined = ranges.iter().cloned().try_vec()?;
         join_near(&mut joined, gap);
         let bytes = joined.iter().map(|range| range.end - range.start).sum();
-        self.planner.output().admit(bytes, tail.options().max_result_bytes)?;
-        file.fetch(std::mem::take(&mut ranges), Vec::new(), gap).await?;
+        self.planner.output().admit(bytes)?;
+        file.fetch(ranges, Vec::new(), gap).await?;
         file.pieces.retain(&joined);
         Ok(Fetched {
             file_tail: tail.file_tail()?,
@@ -338,7 +376,7 @@ impl<'a> FilePlanner<'a> {
         if plan.rows.is_empty() {
             return Ok(());
         }
-        let numbers: Vec<_> = plan.stripes().collect();
+        let numbers = plan.stripes().try_vec()?;
         if let Some(((version, tail), options)) = splits.zip(self.planner.query.splits.as_ref()) {
             ensure!(
                 version.basis != Basis::Stripes
@@ -348,7 +386,7 @@ impl<'a> FilePlanner<'a> {
                 "splits of row groups can only be checked by a version token or a modification time, and the listing has neither"
             );
             let mut splits = Splits::plan_on(version, tail, Some(&numbers), options)?;
-            splits.narrow(self.scope(), &plan.rows);
+            splits.narrow(self.scope()?, &plan.rows)?;
             plan.splits = Some(splits);
         }
         self.ranks.retain(|rank| numbers.binary_search(&rank.stripe).is_ok());
@@ -357,20 +395,25 @@ impl<'a> FilePlanner<'a> {
         self.planner.output().add_file(plan, self.ranks)
     }
 
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> Result<Scope> {
         let Planner { table, query, filter_hash, .. } = self.planner;
         let binder = &mut *self.planner.binder();
-        Scope {
-            columns: binder
-                .table_columns
-                .get_or_insert_with(|| binder.names.table_columns(&table.columns))
-                .clone(),
+        let columns = match &mut binder.table_columns {
+            Some(columns) => columns,
+            unset => unset.insert(Arc::new(binder.names.table_columns(&table.columns)?)),
+        };
+        Ok(Scope {
+            columns: columns.clone(),
             by_position: table.by_position,
             partition: table.partition(self.number).into(),
-            column_ids: query.columns.as_ref().map(|_| self.bound.column_ids.to_vec()),
+            column_ids: query
+                .columns
+                .as_ref()
+                .map(|_| vec_of(&self.bound.column_ids))
+                .transpose()?,
             filter_hash: *filter_hash,
             is_remainder: self.is_remainder,
-        }
+        })
     }
 }
 

@@ -22,7 +22,7 @@ use super::job::Io;
 use super::open::OpenFile;
 use super::planner::{Planner, locked};
 use super::{Depth, IndexUse, Table};
-use crate::memory::{filled, reserve};
+use crate::memory::{Gather, Grow, filled, reserve};
 use crate::plan::Verdict;
 use crate::plan::prune::Zones;
 use crate::plan::row_groups::Sifted;
@@ -86,7 +86,7 @@ impl Indexed {
                     (pages[file as usize], covered) = (schemas.len() as u32, covered + 1);
                 }
             }
-            schemas.push(page.schema.clone());
+            schemas.try_push(page.schema.clone())?;
         }
         Ok(Self {
             segments,
@@ -112,7 +112,7 @@ impl Indexed {
         for &file in files {
             match self.schema(file) {
                 Some(_) => is_wanted[file as usize] = true,
-                None => reserve(&mut direct, 1).map(|()| direct.push(file))?,
+                None => direct.try_push(file)?,
             }
         }
         let outcome = |file: &u32| {
@@ -133,8 +133,8 @@ impl Indexed {
                     if own.is_some() {
                         let bound =
                             planner.bind_now(*first, page.schema_hash, &page.schema).await?;
-                        ids.extend_from_slice(&bound.statistics_ids);
-                        runs.push((start..end, bound));
+                        ids.try_append(&bound.statistics_ids)?;
+                        runs.try_push((start..end, bound))?;
                     }
                     start = end;
                 }
@@ -142,10 +142,10 @@ impl Indexed {
                 ids.dedup();
                 if !runs.is_empty() {
                     let (slots, of_files, of_stripes) = Default::default();
-                    pages.push(PageWork { page, runs, slots, ids, of_files, of_stripes });
+                    pages.try_push(PageWork { page, runs, slots, ids, of_files, of_stripes })?;
                 }
             }
-            segments.push((segment, pages));
+            segments.try_push((segment, pages))?;
         }
         Ok((Division { segments }, direct))
     }
@@ -156,9 +156,15 @@ impl Division<'_> {
     pub async fn plan(self, planner: &Planner) -> Result<Vec<u32>> {
         let mut plans = Vec::new();
         for (segment, pages) in self.segments {
-            plans.push(SegmentPlanner { planner, segment, returned: Vec::new() }.plan(pages));
+            plans
+                .try_push(SegmentPlanner { planner, segment, returned: Vec::new() }.plan(pages))?;
         }
-        stream::iter(plans).buffer_unordered(SEGMENTS_AT_ONCE).try_concat().await
+        let (mut plans, mut returned) =
+            (stream::iter(plans).buffer_unordered(SEGMENTS_AT_ONCE), Vec::new());
+        while let Some(files) = plans.try_next().await? {
+            returned.try_append(&files)?;
+        }
+        Ok(returned)
     }
 }
 
@@ -171,23 +177,23 @@ struct SegmentPlanner<'a> {
 
 impl<'a> SegmentPlanner<'a> {
     async fn plan(mut self, mut pages: Vec<PageWork<'a>>) -> Result<Vec<u32>> {
-        let wanted = Vec::from_iter(pages.iter().map(|work| (work.page, &work.ids[..])));
-        let cells = self.segment.cells(Level::Files, &wanted).await;
-        self.each(&mut pages, cells, Self::judge_files);
+        let wanted = pages.iter().map(|work| (work.page, &work.ids[..])).try_vec()?;
+        let cells = self.segment.cells(Level::Files, &wanted).await?;
+        self.each(&mut pages, cells, Self::judge_files)?;
 
-        let wanted = Vec::from_iter(pages.iter().map(|work| {
-            let is_needed = work.slots.iter().any(|slot| slot.needs_stripes);
-            (work.page, if is_needed { &work.ids[..] } else { &[] })
-        }));
-        let cells = self.segment.cells(Level::Stripes, &wanted).await;
-        self.each(&mut pages, cells, Self::judge_stripes);
+        let wanted = pages
+            .iter()
+            .map(|work| {
+                let is_needed = work.slots.iter().any(|slot| slot.needs_stripes);
+                (work.page, if is_needed { &work.ids[..] } else { &[] })
+            })
+            .try_vec()?;
+        let cells = self.segment.cells(Level::Stripes, &wanted).await?;
+        self.each(&mut pages, cells, Self::judge_stripes)?;
 
-        let wanted = Vec::from_iter(pages.iter().map(|work| work.page));
-        let (answers, mut footers) = (self.segment.footers(&wanted).await, Vec::new());
-        self.each(&mut pages, answers, |_, _, found| {
-            footers.push(found);
-            Ok(())
-        });
+        let wanted = pages.iter().map(|work| work.page).try_vec()?;
+        let (answers, mut footers) = (self.segment.footers(&wanted).await?, Vec::new());
+        self.each(&mut pages, answers, |_, _, found| footers.try_push(found))?;
         if let Err(error) = self.sift(&mut pages, &footers).await {
             self.report(error, 0);
         }
@@ -217,7 +223,9 @@ impl<'a> SegmentPlanner<'a> {
         pages: &mut Vec<PageWork<'a>>,
         answers: Vec<Result<T>>,
         mut step: impl FnMut(&mut Self, &mut PageWork<'a>, T) -> Result<()>,
-    ) {
+    ) -> Result<()> {
+        // There is room for any file to be given back, here or when it is begun.
+        reserve(&mut self.returned, pages.iter().map(|work| work.page.files.len()).sum())?;
         let mut answers = answers.into_iter();
         pages.retain_mut(|work| {
             if let Some(Err(error)) = answers.next().map(|answer| step(self, work, answer?)) {
@@ -229,6 +237,7 @@ impl<'a> SegmentPlanner<'a> {
             }
             !work.slots.is_empty()
         });
+        Ok(())
     }
 
     /// Notes damage, because of which the index covers `files` fewer.
@@ -241,25 +250,28 @@ impl<'a> SegmentPlanner<'a> {
     /// Leaves the slots whose files are neither ruled out nor wholly counted by the aggregates.
     fn judge_files(&mut self, work: &mut PageWork<'a>, cells: StoredCells) -> Result<()> {
         let (table, query) = (cells.decode()?, &self.planner.query);
-        let columns = Vec::from_iter(table.columns(0));
+        let columns = table.columns(0).try_vec()?;
         let (zones, page) = (Zones::new(&columns), work.page);
         for (run, bound) in work.runs.drain(..) {
             bound.program.judge(zones, run, |number, verdict| {
                 // An explanation needs every file to go through its planner.
-                let is_counted = || {
-                    query.aggregates.is_some()
-                        && self.planner.output().count(&bound, zones, number, page.rows[number])
+                let is_counted = || match query.aggregates {
+                    Some(_) => {
+                        self.planner.output().count(&bound, zones, number, page.rows[number])
+                    }
+                    None => Ok(false),
                 };
                 if query.explain
                     || verdict == Verdict::Some
-                    || verdict == Verdict::All && !is_counted()
+                    || verdict == Verdict::All && !is_counted()?
                 {
                     let needs_stripes =
                         verdict != Verdict::None && bound.needs_stripe_statistics(query, verdict);
                     let (bound, sifted) = (bound.clone(), BTreeMap::new());
-                    work.slots.push(Slot { number, bound, needs_stripes, sifted });
+                    work.slots.try_push(Slot { number, bound, needs_stripes, sifted })?;
                 }
-            });
+                Ok(())
+            })?;
         }
         work.of_files = cells;
         Ok(())
@@ -268,7 +280,7 @@ impl<'a> SegmentPlanner<'a> {
     /// Leaves the slots that have a stripe which is not ruled out, and that the index can plan.
     fn judge_stripes(&mut self, work: &mut PageWork<'a>, cells: StoredCells) -> Result<()> {
         let (table, query, page) = (cells.decode()?, &self.planner.query, work.page);
-        let columns = Vec::from_iter(table.columns(0));
+        let columns = table.columns(0).try_vec()?;
         let mut stays = filled(true, table.len())?;
         for alike in work.slots.chunk_by(|one, other| Arc::ptr_eq(&one.bound, &other.bound)) {
             let [first, last] =
@@ -278,8 +290,9 @@ impl<'a> SegmentPlanner<'a> {
                 first.start..last.end,
                 |cell, verdict| {
                     stays[cell] = verdict != Verdict::None;
+                    Ok(())
                 },
-            );
+            )?;
         }
         let needs_own_tail = query.splits.as_ref().is_some_and(|splits| splits.whole_tail);
         work.slots.retain(|slot| {
@@ -303,7 +316,7 @@ impl<'a> SegmentPlanner<'a> {
         let (mut lookups, mut places) = (Vec::new(), Vec::new());
         for (number, (work, footers)) in pages.iter().zip(footers).enumerate() {
             let table = work.of_stripes.decode()?;
-            let columns = Vec::from_iter(table.columns(0));
+            let columns = table.columns(0).try_vec()?;
             for (position, slot) in work.slots.iter().enumerate() {
                 let (listed, program) =
                     (&files[work.page.files[slot.number] as usize], &slot.bound.program);
@@ -317,12 +330,12 @@ impl<'a> SegmentPlanner<'a> {
                 let runs = self.segment.filters(footers, slot.number, cells.len())?;
                 for runs in runs.chunk_by(|one, other| one.placed.stripe == other.placed.stripe) {
                     let (stripe, kinds) = (runs[0].placed.stripe, runs.iter().map(|run| run.kind));
-                    let kinds = Vec::from_iter(kinds);
+                    let kinds = kinds.try_vec()?;
                     for question in
-                        program.questions(Zones::new(&columns), cells.start + stripe, &kinds)
+                        program.questions(Zones::new(&columns), cells.start + stripe, &kinds)?
                     {
                         reserve(&mut lookups, 1)?;
-                        places.push((number, position, stripe, question.check));
+                        places.try_push((number, position, stripe, question.check))?;
                         lookups.push(Lookup {
                             placed: runs[question.position].placed.clone(),
                             question,
@@ -333,7 +346,7 @@ impl<'a> SegmentPlanner<'a> {
         }
         let answers = self.segment.look_up(&lookups).await?;
         for ((number, position, stripe, check), may_hold) in places.into_iter().zip(answers) {
-            pages[number].slots[position].sifted.entry(stripe).or_default().add(check, may_hold);
+            pages[number].slots[position].sifted.entry(stripe).or_default().add(check, may_hold)?;
         }
         Ok(())
     }
@@ -347,8 +360,8 @@ impl<'a> SegmentPlanner<'a> {
     ) -> Result<Vec<(FilePlanner<'a>, OpenFile, bool)>> {
         let (planner, page) = (self.planner, work.page);
         let tables = [work.of_files.decode()?, work.of_stripes.decode()?];
-        let [of_files, of_stripes] =
-            tables.each_ref().map(|table| Vec::from_iter(table.columns(0)));
+        let [of_files, of_stripes] = tables.each_ref().map(|table| table.columns(0).try_vec());
+        let (of_files, of_stripes) = (of_files?, of_stripes?);
         let (of_files, of_stripes, mut begun) =
             (Zones::new(&of_files), Zones::new(&of_stripes), Vec::new());
         for Slot { number: slot, bound, needs_stripes, sifted } in work.slots {
@@ -364,7 +377,7 @@ impl<'a> SegmentPlanner<'a> {
             };
             let may_read = planner.query.depth >= Depth::RowGroups
                 && (bound.read_ids.is_some()
-                    || bound.program.verdict(of_files, slot) == Verdict::Some);
+                    || bound.program.verdict(of_files, slot)? == Verdict::Some);
             let may_open = may_read && !planner.table.is_confined;
             let Some(opened) =
                 OpenFile::indexed(&planner.io, (number, listed), tail, version, may_open)
@@ -377,12 +390,12 @@ impl<'a> SegmentPlanner<'a> {
                 continue;
             };
             if needs_stripes {
-                file.judge_stripes(&stripes, verdict, of_stripes, cells.start)?;
+                file.judge_stripes(0, &stripes, verdict, of_stripes, cells.start)?;
                 file.sift(&opened.tail, sifted, of_stripes, cells.start)?;
             } else {
-                file.keep_stripes(&stripes, verdict, of_files, slot)?;
+                file.keep_stripes(0, &stripes, verdict, of_files, slot)?;
             }
-            begun.push((file, opened, needs_stripes));
+            begun.try_push((file, opened, needs_stripes))?;
         }
         Ok(begun)
     }

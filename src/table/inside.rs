@@ -8,12 +8,15 @@
 mod settle;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::file::FilePlanner;
 use super::open::OpenFile;
 use super::{Depth, Query};
+use crate::cancel::unless_damaged;
+use crate::memory::{Gather, Grow};
 use crate::orc::StreamKind;
 use crate::plan::bloom::Hashing;
 use crate::plan::layout::{Layout, with_ancestors};
@@ -22,7 +25,7 @@ use crate::plan::reads::join_near;
 use crate::plan::row_groups::{Filters, Groups, Sifted};
 use crate::plan::{Reason, RowRange, Verdict};
 use crate::tail::{Column, Statistics, Stripe, Tail};
-use crate::{Result, Status, ensure, error};
+use crate::{Result, ensure, error};
 
 /// A batch ends at this many stripes, or this many bytes of their indexes and footers.
 const BATCH_STRIPES: usize = 1024;
@@ -32,6 +35,8 @@ const EAGER_FILTER_BYTES: u64 = 256 << 10;
 
 /// The most that one row group of one column takes once its statistics or positions are decoded.
 const DECODED_GROUP_BYTES: u64 = 96;
+/// About what the streams and the encoding of one column take in one stripe's layout.
+const LAYOUT_COLUMN_BYTES: u64 = 128;
 
 /// A stripe that the statistics of its file and its own have kept.
 pub(super) struct Candidate {
@@ -39,7 +44,7 @@ pub(super) struct Candidate {
     /// Its rows that may match: at first the whole stripe, or what a split or an index left of it.
     pub rows: Vec<RowRange>,
     /// What is left to decide inside it, if anything.
-    pub program: Option<Program>,
+    pub program: Option<Arc<Program>>,
     /// The best verdict that `program` can give its rows.
     pub most: Verdict,
     /// What Bloom filters in the table's index have said of its row groups.
@@ -78,7 +83,7 @@ pub(super) async fn plan(
         let batch = candidates.split_off_mut(..count).unwrap_or_default();
         let has_reads = planner.bound.read_ids.is_some();
         let stripes = batch.iter_mut().filter(|candidate| has_reads || candidate.program.is_some());
-        let stripes: Vec<_> = stripes.map(Work::new).collect();
+        let stripes = stripes.map(Work::new).try_vec()?;
         if !stripes.is_empty() {
             let tail = file.tail.clone();
             Batch { planner, file, tail, decoded_bytes: 0 }.plan(stripes, &mut reads).await?;
@@ -154,14 +159,6 @@ fn row_indexes(
     ids.into_iter().filter_map(|id| layout.stream(id, StreamKind::RowIndex))
 }
 
-/// Turns damage into `None`, so that it costs time but no rows.
-pub(super) fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.status() == Status::OutOfMemory => Err(error),
-        other => Ok(other.ok()),
-    }
-}
-
 struct Batch<'a, 'b> {
     planner: &'a mut FilePlanner<'b>,
     file: &'a mut OpenFile,
@@ -175,7 +172,7 @@ impl Batch<'_, '_> {
         let (bound, schema) = (self.planner.bound.clone(), self.tail.schema()?.clone());
         let used = bound.statistics_ids.iter().filter_map(|&id| schema.column(id).ok());
         let read = bound.read_ids.iter().flatten().filter_map(|&id| schema.column(id).ok());
-        let ids = with_ancestors(used.chain(read));
+        let ids = with_ancestors(used.chain(read))?;
 
         let (mut footers, mut areas) = (Vec::new(), Vec::new());
         // Of a stripe that was planned before, the cache has the very indexes that were needed.
@@ -184,10 +181,8 @@ impl Batch<'_, '_> {
         let example = self.example(&ids)?;
         for (work, is_new) in stripes.iter().zip(are_new) {
             let Candidate { stripe, program, sifted, .. } = &*work.candidate;
-            if is_new
-                && program
-                    .as_ref()
-                    .is_some_and(|program| self.wants_index_area(stripe, program, sifted, &example))
+            if let Some(program) = program.as_ref().filter(|_| is_new)
+                && self.wants_index_area(stripe, program, sifted, &example)?
             {
                 areas.push(stripe.offset..stripe.offset + stripe.index_length);
             }
@@ -207,9 +202,9 @@ impl Batch<'_, '_> {
                     &work.candidate.sifted,
                     &mut needed,
                     &mut likely,
-                ),
+                )?,
                 (Some(layout), None) if work.is_partial() => {
-                    needed.extend(self.last_indexes(layout, work))
+                    self.add_last_indexes(layout, work, &mut needed)?
                 }
                 _ => {}
             }
@@ -219,14 +214,21 @@ impl Batch<'_, '_> {
             unless_damaged(self.judge_by_statistics(work))?;
         }
 
-        let filters = stripes.iter().flat_map(|work| self.filter_streams(work)).collect();
+        let mut filters = Vec::new();
+        for work in &stripes {
+            filters.try_extend(self.filter_streams(work)?)?;
+        }
         self.fetch(filters, Vec::new()).await?;
         for work in &mut stripes {
             self.judge_by_filters(work)?;
         }
 
-        let layouts = stripes.iter().filter_map(|work| Some((work.layout.as_ref()?, work)));
-        let last = layouts.flat_map(|(layout, work)| self.last_indexes(layout, work)).collect();
+        let mut last = Vec::new();
+        for work in &stripes {
+            work.layout
+                .iter()
+                .try_for_each(|layout| self.add_last_indexes(layout, work, &mut last))?;
+        }
         self.fetch(last, Vec::new()).await?;
         stripes.into_iter().try_for_each(|work| self.settle(work, reads))
     }
@@ -251,7 +253,21 @@ impl Batch<'_, '_> {
     }
 
     fn layout(&mut self, stripe: &Stripe, ids: &[u32]) -> Result<Layout> {
+        self.decode_more(ids.len() as u64 * LAYOUT_COLUMN_BYTES)?;
         Layout::parse(&self.file.contents(&footer_of(stripe))?, self.tail.summary(), stripe, ids)
+    }
+
+    /// Counts more of what the batch decodes. Once that is as much as one result may take, the other
+    /// stripes of the batch stay whole.
+    fn decode_more(&mut self, bytes: u64) -> Result<()> {
+        let limit = self.tail.options().max_result_bytes;
+        self.decoded_bytes = self.decoded_bytes.saturating_add(bytes);
+        ensure!(
+            self.decoded_bytes <= limit,
+            LimitExceeded,
+            "indexes take more than max_result_bytes, {limit}"
+        );
+        Ok(())
     }
 
     fn row_index(&mut self, layout: &Layout, groups: Groups, id: u32) -> Result<Bytes> {
@@ -262,17 +278,9 @@ impl Batch<'_, '_> {
         )
     }
 
-    /// The contents of a row index or of a stream of Bloom filters. Once a batch has decoded as much
-    /// as one result may take, its other stripes stay whole.
+    /// The contents of a row index or of a stream of Bloom filters.
     fn index(&mut self, range: &Range<u64>, groups: Groups) -> Result<Bytes> {
-        let limit = self.tail.options().max_result_bytes;
-        self.decoded_bytes =
-            self.decoded_bytes.saturating_add(groups.count().saturating_mul(DECODED_GROUP_BYTES));
-        ensure!(
-            self.decoded_bytes <= limit,
-            LimitExceeded,
-            "indexes take more than max_result_bytes, {limit}"
-        );
+        self.decode_more(groups.count().saturating_mul(DECODED_GROUP_BYTES))?;
         let contents = self.file.contents(range)?;
         self.decoded_bytes = self.decoded_bytes.saturating_add(contents.len() as u64);
         Ok(contents)
@@ -296,7 +304,7 @@ impl Batch<'_, '_> {
         program: &Program,
         sifted: &Sifted,
         example: &Option<(Stripe, Layout)>,
-    ) -> bool {
+    ) -> Result<bool> {
         let Query { gap_bytes: gap, depth, .. } = self.planner.planner.query;
         // A reader that seeks in a column loads its Bloom filters, though the table's index has
         // answered for them, and filters are nearly all of a stripe's indexes.
@@ -307,16 +315,16 @@ impl Batch<'_, '_> {
                 .any(|check| sifted.answer(check).is_some() && is_read(check.column));
         let like_example = |(other, layout): &(Stripe, Layout)| {
             let mut needed = Vec::new();
-            self.add_first_indexes(layout, program, sifted, &mut needed, &mut Vec::new());
+            self.add_first_indexes(layout, program, sifted, &mut needed, &mut Vec::new())?;
             join_near(&mut needed, 0);
             let wanted: u64 = needed.iter().map(|range| range.end - range.start).sum();
             let unwanted = u128::from(other.index_length.saturating_sub(wanted))
                 * u128::from(stripe.index_length);
-            unwanted <= u128::from(gap) * u128::from(other.index_length)
+            Result::Ok(unwanted <= u128::from(gap) * u128::from(other.index_length))
         };
-        stripe.index_length <= gap
+        Ok(stripe.index_length <= gap
             || stripe.index_length <= EAGER_FILTER_BYTES
-                && (reader_needs_filters || example.as_ref().is_some_and(like_example))
+                && (reader_needs_filters || example.as_ref().map_or(Ok(false), like_example)?))
     }
 
     /// The columns of `program` that have trusted Bloom filters and a list of values to look up,
@@ -326,12 +334,12 @@ impl Batch<'_, '_> {
         layout: &Layout,
         program: &Program,
         sifted: &Sifted,
-    ) -> Vec<(u32, Range<u64>, Hashing)> {
-        let mut ids: Vec<_> = program
+    ) -> Result<Vec<(u32, Range<u64>, Hashing)>> {
+        let mut ids = program
             .checks()
             .filter(|check| check.is_lookup() && sifted.answer(check).is_none())
             .map(|check| check.column)
-            .collect();
+            .try_vec()?;
         ids.sort_unstable();
         ids.dedup();
         let filters = |id| {
@@ -339,7 +347,7 @@ impl Batch<'_, '_> {
                 layout.trusted_filters(self.tail.summary(), self.column(id).ok()?)?;
             Some((id, range, hashing))
         };
-        ids.into_iter().filter_map(filters).collect()
+        ids.into_iter().filter_map(filters).try_vec()
     }
 
     fn trusted<'p>(&self, ids: &'p [u32]) -> impl Iterator<Item = u32> + use<'p> {
@@ -359,17 +367,15 @@ impl Batch<'_, '_> {
         sifted: &Sifted,
         needed: &mut Vec<Range<u64>>,
         likely: &mut Vec<Range<u64>>,
-    ) {
+    ) -> Result<()> {
         let bound = &self.planner.bound;
-        needed.extend(row_indexes(layout, self.trusted(&program.columns)));
+        needed.try_extend(row_indexes(layout, self.trusted(&program.columns)))?;
         let filters =
-            self.filters_for(layout, program, sifted).into_iter().map(|(_, range, _)| range);
-        needed.extend(filters.filter(|range| range.end - range.start <= EAGER_FILTER_BYTES));
+            self.filters_for(layout, program, sifted)?.into_iter().map(|(_, range, _)| range);
+        needed.try_extend(filters.filter(|range| range.end - range.start <= EAGER_FILTER_BYTES))?;
         let aggregated = bound.aggregates.iter().filter_map(|(_, values)| values.id());
-        likely.extend(row_indexes(
-            layout,
-            bound.read_ids.iter().flatten().copied().chain(aggregated),
-        ));
+        let read = bound.read_ids.iter().flatten().copied();
+        likely.try_extend(row_indexes(layout, read.chain(aggregated)))
     }
 
     /// Whether the query has aggregates, and the stripe has groups whose rows all match.
@@ -379,13 +385,18 @@ impl Batch<'_, '_> {
         self.planner.planner.query.aggregates.is_some() && has_whole_groups
     }
 
-    /// The row indexes that are needed once the groups are chosen: to seek by, and for aggregates.
-    fn last_indexes(&self, layout: &Layout, work: &Work<'_>) -> Vec<Range<u64>> {
+    /// Adds the row indexes that are needed once the groups are chosen: to seek by, and for aggregates.
+    fn add_last_indexes(
+        &self,
+        layout: &Layout,
+        work: &Work<'_>,
+        to: &mut Vec<Range<u64>>,
+    ) -> Result<()> {
         let (bound, counts) = (&self.planner.bound, self.may_count(work));
         let aggregated =
             bound.aggregates.iter().filter(|_| counts).filter_map(|(_, values)| values.id());
         let read = bound.read_ids.iter().flatten().copied().filter(|_| counts || work.is_partial());
-        row_indexes(layout, read.chain(aggregated)).collect()
+        to.try_extend(row_indexes(layout, read.chain(aggregated)))
     }
 
     fn statistics(&mut self, layout: &Layout, groups: Groups, id: u32) -> Result<Statistics> {
@@ -398,12 +409,12 @@ impl Batch<'_, '_> {
         let (Some(layout), Some(program)) = (&work.layout, program) else { return Ok(()) };
         let groups = self.groups(stripe)?;
         for id in self.trusted(&program.columns) {
-            work.statistics.push(self.statistics(layout, groups, id)?);
+            work.statistics.try_push(self.statistics(layout, groups, id)?)?;
         }
         // The row indexes have shown that there really are this many groups.
         let Some(count) = work.statistics.first().map(Statistics::len) else { return Ok(()) };
         let mut verdicts = crate::memory::filled(Verdict::None, count)?;
-        let columns: Vec<_> = work.statistics.iter().map(|table| table.column(0)).collect();
+        let columns = work.statistics.iter().map(|table| table.column(0)).try_vec()?;
         for range in rows {
             let cells = groups.holding(range.first_row..range.end_row);
             program.judge(
@@ -415,17 +426,18 @@ impl Batch<'_, '_> {
                     } else {
                         verdict.min(*most).max(range.verdict)
                     };
+                    Ok(())
                 },
-            );
+            )?;
         }
-        let filters = self.filters_for(layout, program, sifted);
-        let filters: Vec<_> = filters.into_iter().map(|(id, _, hashing)| (id, hashing)).collect();
-        work.filters = program.useful_filters(Zones::new(&columns), &filters, &verdicts);
+        let filters = self.filters_for(layout, program, sifted)?;
+        let filters = filters.into_iter().map(|(id, _, hashing)| (id, hashing)).try_vec()?;
+        work.filters = program.useful_filters(Zones::new(&columns), &filters, &verdicts)?;
         work.verdicts = Some(verdicts);
         Ok(())
     }
 
-    fn filter_streams(&self, work: &Work<'_>) -> Vec<Range<u64>> {
+    fn filter_streams(&self, work: &Work<'_>) -> Result<Vec<Range<u64>>> {
         let stream = |&(id, _): &(u32, Hashing)| {
             Some(
                 work.layout
@@ -434,15 +446,15 @@ impl Batch<'_, '_> {
                     .0,
             )
         };
-        work.filters.iter().filter_map(stream).collect()
+        work.filters.iter().filter_map(stream).try_vec()
     }
 
     /// Drops the groups that Bloom filters rule out. Damaged filters are passed over.
     fn judge_by_filters(&mut self, work: &mut Work<'_>) -> Result<()> {
         let mut streams = Vec::new();
-        for range in self.filter_streams(work) {
+        for range in self.filter_streams(work)? {
             let stream = self.index(&range, self.groups(&work.candidate.stripe)?);
-            streams.push(unless_damaged(stream)?.unwrap_or_default());
+            streams.try_push(unless_damaged(stream)?.unwrap_or_default())?;
         }
         let Candidate { stripe, rows, program: Some(program), .. } = &*work.candidate else {
             return Ok(());
@@ -455,9 +467,9 @@ impl Batch<'_, '_> {
         let (groups, mut filters) = (self.groups(stripe)?, Vec::new());
         for (&(column, hashing), stream) in work.filters.iter().zip(&streams) {
             let found = unless_damaged(groups.filters(stream))?;
-            filters.extend(found.map(|filters| Filters { column, hashing, filters }));
+            filters.try_extend(found.map(|filters| Filters { column, hashing, filters }))?;
         }
-        let columns: Vec<_> = work.statistics.iter().map(|table| table.column(0)).collect();
+        let columns = work.statistics.iter().map(|table| table.column(0)).try_vec()?;
         program.with_filters(Zones::new(&columns), &filters, |zones| {
             for range in rows {
                 let cells = groups.holding(range.first_row..range.end_row);
@@ -465,7 +477,8 @@ impl Batch<'_, '_> {
                     program.judge(zones, cells.clone(), |group, verdict| {
                         verdicts[group] =
                             if verdict == Verdict::None { verdict } else { verdicts[group] };
-                    });
+                        Ok(())
+                    })?;
                 }
                 for group in cells.filter(|_| planner.planner.query.explain) {
                     let place = (planner.number, number, Some(groups.rows(group..group + 1)));

@@ -18,8 +18,9 @@ use std::task::{Context, Poll, Wake, Waker};
 use bytes::Bytes;
 
 use super::local::Audience;
+use crate::memory::{Gather, reserve};
 use crate::source::{FileIdentity, Source};
-use crate::{Error, Result, ensure, error};
+use crate::{Error, Result, cancel, ensure, error};
 
 /// A data file, or an object of an index.
 #[derive(Clone, Default)]
@@ -117,18 +118,21 @@ impl Io {
         let mut exchange = self.lock();
         exchange.last_id += 1;
         let id = exchange.last_id;
-        exchange.slots.insert(id, Slot { length, answer: None, waker: None });
-        exchange.wanted.push_front(Operation { id, object: object.clone(), action });
-        let ticket = Ticket { io: self.clone(), id };
-        poll_fn(move |context| ticket.poll(context))
+        let room = exchange.slots.try_reserve(1).and_then(|()| exchange.wanted.try_reserve(1));
+        if room.is_ok() {
+            exchange.slots.insert(id, Slot { length, answer: None, waker: None });
+            exchange.wanted.push_front(Operation { id, object: object.clone(), action });
+        }
+        let ticket = room.map(|()| Ticket { io: self.clone(), id }).map_err(Error::from);
+        poll_fn(move |context| ticket.as_ref().map_err(Error::clone)?.poll(context))
     }
 
     /// The bytes of all `ranges`, which are asked for in one batch.
     pub(super) async fn read(&self, object: &Object, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         // Asked for last to first, they reach the caller in the order of the file.
         let ask = |range: &Range<u64>| self.ask(object, Action::Read(range.clone()));
-        let asked: Vec<_> = ranges.iter().rev().map(ask).collect();
-        let mut answers = Vec::with_capacity(asked.len());
+        let (asked, mut answers) = (ranges.iter().rev().map(ask).try_vec()?, Vec::new());
+        reserve(&mut answers, asked.len())?;
         for answer in asked.into_iter().rev() {
             answers.push(answer.await?);
         }
@@ -147,7 +151,8 @@ impl Ticket {
         let mut exchange = self.io.lock();
         let Some(slot) = exchange.slots.get_mut(&self.id) else { return Poll::Pending };
         slot.waker = Some(context.waker().clone());
-        slot.answer.take().map_or(Poll::Pending, Poll::Ready)
+        let answer = slot.answer.take().map(|answer| answer.inspect_err(cancel::note));
+        answer.map_or(Poll::Pending, Poll::Ready)
     }
 }
 
@@ -167,27 +172,46 @@ impl Wake for Woken {
     }
 }
 
+type Work<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+
 enum State<T> {
-    Working(Pin<Box<dyn Future<Output = Result<T>> + Send>>),
+    /// The work has not begun, or has been given up and will begin again.
+    Idle,
+    Working(Work<T>),
     Done(T),
     Failed(Error),
 }
 
 /// Work that gives a `T`, and the operations that it still needs. Dropping it cancels it.
+///
+/// A call that fails with `OutOfMemory` or `Cancelled` frees all that the work held. The next call
+/// begins the work again, and answers to earlier operations are dropped.
 pub struct Job<T> {
+    begin: Box<dyn Fn(Io) -> Work<T> + Send>,
     io: Io,
     woken: Arc<Woken>,
     state: State<T>,
 }
 
 impl<T> Job<T> {
-    pub(super) fn new<F>(work: impl FnOnce(Io) -> F) -> Self
+    pub(super) fn new<F>(work: impl Fn(Io) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let io = Io::default();
-        let state = State::Working(Box::pin(work(io.clone())));
-        Self { io, woken: Arc::new(Woken(true.into())), state }
+        Self {
+            begin: Box::new(move |io| Box::pin(work(io))),
+            io: Io::default(),
+            woken: Arc::new(Woken(true.into())),
+            state: State::Idle,
+        }
+    }
+
+    /// Gives up the work so far, unless it is done, for a caller that has lost some operations.
+    pub fn restart(&mut self) {
+        if !self.is_done() {
+            self.state = State::Idle;
+            let _withdrawn = std::mem::take(&mut self.io.lock().wanted);
+        }
     }
 
     /// Works as far as the answers so far allow, and gives at most `max` operations that it has not
@@ -196,17 +220,36 @@ impl<T> Job<T> {
         self.advance()?;
         let mut exchange = self.io.lock();
         let Exchange { wanted, slots, .. } = &mut *exchange;
+        let mut batch = Vec::new();
+        reserve(&mut batch, max.min(wanted.len()))?;
         let all = std::iter::from_fn(|| wanted.pop_front());
-        Ok(all.filter(|operation| slots.contains_key(&operation.id)).take(max).collect())
+        batch.extend(all.filter(|operation| slots.contains_key(&operation.id)).take(max));
+        Ok(batch)
     }
 
     fn advance(&mut self) -> Result<()> {
+        if let State::Idle = self.state {
+            self.state = State::Working((self.begin)(self.io.clone()));
+            self.woken.0.store(true, Relaxed);
+        }
         let waker = Waker::from(self.woken.clone());
         while let State::Working(work) = &mut self.state
             && self.woken.0.swap(false, Relaxed)
         {
-            if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(&waker)) {
-                self.state = result.map_or_else(State::Failed, State::Done);
+            let poll = || match cancel::check()
+                .map(|()| work.as_mut().poll(&mut Context::from_waker(&waker)))?
+            {
+                Poll::Ready(result) => result.map(Some),
+                Poll::Pending => Ok(None),
+            };
+            match cancel::without_setbacks(poll) {
+                Ok(None) => {}
+                Ok(Some(result)) => self.state = State::Done(result),
+                Err(error) if error.is_setback() => {
+                    self.restart();
+                    return Err(error);
+                }
+                Err(error) => self.state = State::Failed(error),
             }
         }
         match &self.state {
@@ -244,7 +287,7 @@ impl<T> Job<T> {
 
     /// Whether the last call of [`Job::next`] ended the work.
     pub fn is_done(&self) -> bool {
-        !matches!(self.state, State::Working(_))
+        matches!(self.state, State::Done(_) | State::Failed(_))
     }
 
     /// The result. Fails with `Incomplete` while operations are still unanswered.

@@ -16,7 +16,7 @@ pub use acid::AcidPart;
 pub use local::list;
 pub use names::{FLUSH_LENGTH_SUFFIX, flushed_length, is_data, is_listed, is_marker, last_flushed};
 
-use crate::memory::reserve;
+use crate::memory::{Grow, reserve};
 use crate::source::FileIdentity;
 use crate::{Error, Result};
 
@@ -125,12 +125,16 @@ impl Collector {
         self.acid_folders.extend(acid::Folder::at(path));
     }
 
+    /// Afterwards, one call of [`Collector::folder`] or [`Collector::unreadable`] allocates little.
+    fn make_room(&mut self) -> Result<()> {
+        reserve(&mut self.acid_folders, 1)?;
+        reserve(&mut self.listing.unreadable, 1 + self.side_files.len())
+    }
+
     pub fn file(&mut self, file: ListedFile) -> Result<()> {
         let is_side_file = file.path.ends_with(FLUSH_LENGTH_SUFFIX.as_bytes());
         let files = if is_side_file { &mut self.side_files } else { &mut self.listing.files };
-        reserve(files, 1)?;
-        files.push(file);
-        Ok(())
+        files.try_push(file)
     }
 
     pub fn unreadable(&mut self, path: Vec<u8>, error: Error) {

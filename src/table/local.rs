@@ -64,6 +64,8 @@ fn replace(path: &Path, bytes: &[u8], audience: Option<&Audience>) -> io::Result
 fn names(folder: &Path) -> io::Result<Bytes> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder)? {
+        // No file's name is longer than this.
+        names.try_reserve(libc::PATH_MAX as usize)?;
         names.extend_from_slice(entry?.file_name().as_bytes());
         names.push(b'\n');
     }

@@ -5,10 +5,10 @@
 //! renamed column stays one column.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::Query;
-use crate::plan::predicate::column::user_columns;
+use crate::memory::{Gather, Grow};
+
 use crate::plan::{Column, Predicate, TableColumn, ValueType};
 use crate::tail::{self, Schema, folded};
 use crate::{Result, Status, error};
@@ -56,6 +56,7 @@ pub(super) enum Found<'a> {
 
 impl Name {
     fn new(key: &Column, table: &Declared<'_>) -> Result<Self> {
+        key.check()?;
         let at = |position| table.by_position.get(&position);
         let key = match *key {
             Column::Position(position) => at(position).map_or(key, |column| &column.name).clone(),
@@ -72,7 +73,7 @@ impl Name {
         let (mut declared, mut field_id, mut value_type) = (Vec::new(), None, None);
         let mut position =
             if let Column::NameOrPosition(_, position) = key { Some(position) } else { None };
-        for length in 1..=steps.len() {
+        for length in 1..=steps.len().min(table.most_steps) {
             let Some(column) = table.find(&steps[..length])? else { continue };
             field_id = column.field_id.map(|id| (id, length)).or(field_id);
             position = position.or(column.position.filter(|_| length == 1));
@@ -110,7 +111,7 @@ impl Name {
             return Ok(Found::Absent);
         }
         let found = match (self.field_id, self.position) {
-            (Some((id, length)), _) if has_field_ids(schema) => {
+            (Some((id, length)), _) if schema.has_field_ids() => {
                 self.below(schema.find_field_id(id), length)
             }
             (_, Some(position)) if by_position || is_positional(schema) => {
@@ -148,7 +149,7 @@ impl Name {
             |(id, _)| self.key.look_up(schema).is_ok_and(|own| own.field_id() != Some(id));
         let is_unknown = of_split && !self.is_declared() && !self.steps.is_empty();
         (is_unknown || self.is_id_merged && self.field_id.is_some_and(differs))
-            && has_field_ids(schema)
+            && schema.has_field_ids()
     }
 
     /// The column to read where it is [`Found::Unmatched`]: the one in the place that it has in newer
@@ -177,7 +178,7 @@ impl Name {
             self.field_id = column.field_id().map(|id| (id, self.steps.len()));
             self.is_id_merged = self.field_id.is_some();
         }
-        let fields = user_columns(schema).map_or(&[][..], tail::Column::child_ids);
+        let fields = schema.user_columns().map_or(&[][..], tail::Column::child_ids);
         let line = std::iter::successors(Some(column), |column| column.parent());
         let position = line.filter_map(|column| fields.binary_search(&column.id()).ok()).next();
         self.merged_position = self.merged_position.or(position.map(|position| position as u32));
@@ -189,16 +190,23 @@ struct Declared<'a> {
     /// By their steps in lower case.
     by_name: HashMap<Vec<String>, Vec<&'a TableColumn>>,
     by_position: HashMap<u32, &'a TableColumn>,
+    /// No name has more steps than this.
+    most_steps: usize,
 }
 
 impl<'a> Declared<'a> {
-    fn new(columns: &'a [TableColumn]) -> Self {
-        let mut this = Self { by_name: HashMap::new(), by_position: HashMap::new() };
+    fn new(columns: &'a [TableColumn]) -> Result<Self> {
+        let mut this = Self { by_name: HashMap::new(), by_position: HashMap::new(), most_steps: 0 };
+        this.by_name.try_reserve(columns.len())?;
+        this.by_position.try_reserve(columns.len())?;
         for column in columns {
-            this.by_name.entry(Self::key(&column.name.steps())).or_default().push(column);
+            column.name.check()?;
+            let key = Self::key(&column.name.steps());
+            this.most_steps = this.most_steps.max(key.len());
+            this.by_name.entry(key).or_default().try_push(column)?;
             column.position.map(|position| this.by_position.entry(position).or_insert(column));
         }
-        this
+        Ok(this)
     }
 
     fn key(steps: &[Vec<u8>]) -> Vec<String> {
@@ -225,12 +233,8 @@ impl<'a> Declared<'a> {
     }
 }
 
-pub(super) fn has_field_ids(schema: &Schema) -> bool {
-    user_columns(schema).is_ok_and(|root| root.children().any(|field| field.field_id().is_some()))
-}
-
 pub(super) fn is_positional(schema: &Schema) -> bool {
-    user_columns(schema).is_ok_and(tail::Column::is_positional)
+    schema.user_columns().is_ok_and(tail::Column::is_positional)
 }
 
 /// What only other files of the table can tell about a name.
@@ -267,17 +271,17 @@ impl std::ops::DerefMut for Names {
 
 impl Names {
     pub fn of_predicate(predicate: &Predicate, table: &[TableColumn]) -> Result<Self> {
-        let (mut this, table) = (Self::default(), Declared::new(table));
+        let (mut this, table) = (Self::default(), Declared::new(table)?);
         for term in predicate.terms()? {
             let number = term.column().map(|key| this.add(key, &table)).transpose()?;
-            this.of_terms.push(number.unwrap_or(0));
+            this.of_terms.try_push(number.unwrap_or(0))?;
         }
         Ok(this)
     }
 
     pub fn of_query(query: &Query, table: &[TableColumn]) -> Result<Self> {
         let (mut this, table) =
-            (Self::of_predicate(&query.predicate, table)?, Declared::new(table));
+            (Self::of_predicate(&query.predicate, table)?, Declared::new(table)?);
         let aggregated = query.aggregates.iter().flatten().map(|(_, key)| key);
         let ordered = query.order.iter().map(|order| &order.column);
         for key in query.columns.iter().flatten().chain(aggregated).chain(ordered) {
@@ -288,7 +292,8 @@ impl Names {
 
     fn add(&mut self, key: &Column, table: &Declared<'_>) -> Result<usize> {
         if !self.numbers.contains_key(key) {
-            self.names.push(Name::new(key, table)?);
+            self.numbers.try_reserve(1)?;
+            self.names.try_push(Name::new(key, table)?)?;
             self.numbers.insert(key.clone(), self.names.len() - 1);
         }
         Ok(self.number(key))
@@ -322,7 +327,7 @@ impl Names {
 
     /// What the table's other files have to answer before a file of this schema can be bound.
     pub fn question_for(schema: &Schema) -> Option<Question> {
-        match has_field_ids(schema) {
+        match schema.has_field_ids() {
             true => Some(Question::FieldId),
             false => is_positional(schema).then_some(Question::Position),
         }
@@ -330,8 +335,10 @@ impl Names {
 
     /// The columns from which a worker finds the same names in the same places: the `table`'s own,
     /// and those that were merged from the files.
-    pub fn table_columns(&self, table: &[TableColumn]) -> Arc<[TableColumn]> {
-        let mut merged = HashMap::new();
+    pub fn table_columns(&self, table: &[TableColumn]) -> Result<Vec<TableColumn>> {
+        let (mut merged, mut listed) = (HashMap::new(), HashSet::new());
+        merged.try_reserve(self.names.len())?;
+        listed.try_reserve(self.names.len())?;
         for name in self.names.iter().filter(|name| !name.steps.is_empty()) {
             let own =
                 name.declared.last().filter(|last| last.name.steps().len() == name.steps.len());
@@ -346,10 +353,10 @@ impl Names {
             };
             merged.entry(key).or_insert((name.steps.clone(), column));
         }
-        let mut merged: Vec<_> = merged.into_values().collect();
+        let mut merged = merged.into_values().try_vec()?;
         merged.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-        let listed: HashSet<_> = merged.iter().map(|(_, column)| column.name.clone()).collect();
+        listed.extend(merged.iter().map(|(_, column)| column.name.clone()));
         let others = table.iter().filter(|column| !listed.contains(&column.name)).cloned();
-        merged.into_iter().map(|(_, column)| column).chain(others).collect()
+        merged.into_iter().map(|(_, column)| column).chain(others).try_vec()
     }
 }

@@ -8,6 +8,7 @@ use super::Table;
 use super::job::{Io, Object};
 use super::listing::ListedFile;
 use super::pieces::Pieces;
+use crate::memory::{Grow, collected};
 use crate::plan::reads::join_near;
 use crate::plan::{Current, Split};
 use crate::source::Source;
@@ -30,6 +31,7 @@ pub(super) struct OpenFile {
 impl OpenFile {
     /// Opens file `number` of `table`.
     pub async fn open(io: &Io, table: &Table, number: u32) -> Result<Self> {
+        crate::cancel::check()?;
         let (listed, extra) = (&table.files()[number as usize], table.extra(number));
         let length = listed.is_growing.then_some(listed.length);
         let options = Options { length, ..*table.tail_options() };
@@ -202,7 +204,8 @@ impl OpenFile {
             return Ok(());
         }
         likely.retain(|range| !self.has(range));
-        let mut reads = [&needed[..], &likely].concat();
+        let mut reads = likely;
+        reads.try_extend(needed.iter().cloned())?;
         join_near(&mut reads, gap);
         join_near(&mut needed, 0);
         reads.retain(|read| {
@@ -210,8 +213,9 @@ impl OpenFile {
             next.is_some_and(|range| range.start < read.end)
         });
         let answers = match &self.local {
-            Some(source) => source
-                .with_reader(|file| reads.iter().map(|range| file.read(range.clone())).collect())?,
+            Some(source) => source.with_reader(|file| {
+                collected(reads.iter().map(|range| file.read(range.clone())))
+            })?,
             None => self.io.read(&self.object, &reads).await?,
         };
         for (range, bytes) in reads.iter().zip(answers) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::binding::{Bound, Values};
 use super::planner::Planner;
 use super::{Aggregates, Explanation, FilePlan, Plan, Query, Ranked};
-use crate::memory::reserve;
+use crate::memory::{Gather, Grow};
 use crate::plan::aggregate::{fold, literal, order};
 use crate::plan::prune::{Cause, Zones};
 use crate::plan::{Column, Literal, ValueType};
@@ -20,27 +20,47 @@ pub(super) struct Output {
     plan: Plan,
     /// Of the data that the plan holds or is fetching.
     fetched_bytes: u64,
+    /// Of all else that it holds.
+    held_bytes: u64,
+    /// The most that either may be.
+    limit: u64,
+    /// Each line of the explanation, after the number of lines before it.
+    lines: Vec<(usize, Explanation)>,
 }
 
 impl Output {
-    pub fn new(query: &Query) -> Self {
-        let aggregates = query.aggregates.as_ref().map(|list| Aggregates {
-            rows: 0,
-            values: list.iter().map(|(function, _)| function.of_nothing()).collect(),
-        });
-        Self { plan: Plan { aggregates, ..Plan::default() }, fetched_bytes: 0 }
+    pub fn new(query: &Query, limit: u64) -> Result<Self> {
+        let mut plan = Plan::default();
+        if let Some(list) = &query.aggregates {
+            let values = list.iter().map(|(function, _)| function.of_nothing()).try_vec()?;
+            plan.aggregates = Some(Aggregates { rows: 0, values });
+        }
+        Ok(Self { plan, fetched_bytes: 0, held_bytes: 0, limit, lines: Vec::new() })
     }
 
-    pub fn add_file(&mut self, file: FilePlan, ranks: Vec<Ranked>) -> Result<()> {
-        reserve(&mut self.plan.files, 1)?;
-        reserve(&mut self.plan.ranking, ranks.len())?;
-        self.plan.files.push(file);
-        self.plan.ranking.extend(ranks);
+    /// Counts more memory of `what` the plan holds against the limit.
+    fn hold(&mut self, bytes: usize, what: &str) -> Result<()> {
+        self.held_bytes += bytes as u64;
+        let Self { held_bytes, limit, .. } = *self;
+        ensure!(
+            held_bytes <= limit,
+            LimitExceeded,
+            "{what} takes more than max_result_bytes, {limit}"
+        );
         Ok(())
     }
 
-    /// Counts data that is about to be fetched against `limit`.
-    pub fn admit(&mut self, bytes: u64, limit: u64) -> Result<()> {
+    pub fn add_file(&mut self, file: FilePlan, ranks: Vec<Ranked>) -> Result<()> {
+        let data = file.fetched().map_or(0, |fetched| fetched.pieces.memory_bytes());
+        let ranked: usize = ranks.iter().map(Ranked::memory_bytes).sum();
+        self.hold(size_of::<FilePlan>() + file.heap_bytes() - data + ranked, "the plan")?;
+        self.plan.files.try_push(file)?;
+        self.plan.ranking.try_extend(ranks)
+    }
+
+    /// Counts data that is about to be fetched against the limit.
+    pub fn admit(&mut self, bytes: u64) -> Result<()> {
+        let limit = self.limit;
         self.fetched_bytes += bytes;
         ensure!(
             self.fetched_bytes <= limit,
@@ -52,25 +72,32 @@ impl Output {
 
     /// Adds a zone of `rows` rows that all match to the aggregates, if there are any and its
     /// statistics give every one exactly. Says whether it did, so that the zone need not be read.
-    pub fn count(&mut self, bound: &Bound, zones: Zones<'_>, cell: usize, rows: u64) -> bool {
-        let Some(total) = &mut self.plan.aggregates else { return false };
-        let merged =
-            bound.aggregates.iter().zip(&total.values).map(|(&(function, values), before)| {
-                let own = match values {
-                    Values::Stored { id, value_type } => {
-                        fold(function, zones.column(id)?, cell..cell + 1, value_type)?
-                    }
-                    Values::Null => function.of_nothing(),
-                    Values::Unknown => return None,
-                };
-                function.merge(before, own)
-            });
-        let Some((values, rows)) = merged.collect::<Option<_>>().zip(total.rows.checked_add(rows))
-        else {
-            return false;
-        };
-        *total = Aggregates { rows, values };
-        true
+    pub fn count(
+        &mut self,
+        bound: &Bound,
+        zones: Zones<'_>,
+        cell: usize,
+        rows: u64,
+    ) -> Result<bool> {
+        let Some(total) = &mut self.plan.aggregates else { return Ok(false) };
+        let Some(rows) = total.rows.checked_add(rows) else { return Ok(false) };
+        let mut merged = Vec::new();
+        for (&(function, values), before) in bound.aggregates.iter().zip(&total.values) {
+            let own = match values {
+                Values::Stored { id, value_type } if let Some(column) = zones.column(id) => {
+                    fold(function, column, cell..cell + 1, value_type)?
+                }
+                Values::Null => Some(function.of_nothing()),
+                _ => None,
+            };
+            let before = before.try_clone()?;
+            let Some(value) = own.and_then(|own| function.merge(before, own)) else {
+                return Ok(false);
+            };
+            merged.try_push(value)?;
+        }
+        *total = Aggregates { rows, values: merged };
+        Ok(true)
     }
 
     /// Records the `causes` of the verdict on one cell of `zones`, which are those of a `bound` file.
@@ -83,10 +110,6 @@ impl Output {
         zones: Zones<'_>,
         cell: usize,
     ) -> Result<()> {
-        let limit = planner.table.tail_options().max_result_bytes;
-        let fits = size_of_val(&*self.plan.explanation) as u64 <= limit;
-        ensure!(fits, LimitExceeded, "the explanation takes more than max_result_bytes, {limit}");
-        reserve(&mut self.plan.explanation, causes.len())?;
         for &Cause { column, term, reason } in causes {
             let stored = bound
                 .filter(|_| column != NO_COLUMN)
@@ -97,28 +120,38 @@ impl Output {
             let statistics = stored
                 .zip(zones.column(column))
                 .map(|(column, cells)| (cells.cell(cell), column.into()));
-            self.plan.explanation.push(Explanation {
+            let [min, max] = match statistics {
+                Some((cell, of)) => [shown(cell.min, of)?, shown(cell.max, of)?],
+                None => [None, None],
+            };
+            let line = Explanation {
                 file,
                 stripe,
                 rows: rows.clone(),
-                column: stored.map(|column| column.path()).or(named.map(Column::text)),
+                column: stored
+                    .map(|column| column.try_path())
+                    .transpose()?
+                    .or(named.map(Column::text)),
                 is_absent: bound
                     .zip(term)
                     .is_some_and(|(bound, term)| bound.absent_terms.binary_search(&term).is_ok()),
-                min: statistics.and_then(|(cell, value_type)| shown(cell.min, value_type)),
-                max: statistics.and_then(|(cell, value_type)| shown(cell.max, value_type)),
+                min,
+                max,
                 reason,
-            });
+            };
+            self.hold(size_of::<Explanation>() + line.heap_bytes(), "the explanation")?;
+            self.lines.try_push((self.lines.len(), line))?;
         }
         Ok(())
     }
 
-    pub fn finish(self, query: &Query) -> Plan {
-        let Plan { mut files, mut ranking, mut explanation, .. } = self.plan;
+    pub fn finish(mut self, query: &Query) -> Result<Plan> {
+        let Plan { mut files, mut ranking, .. } = self.plan;
         files.sort_unstable_by_key(|file| file.file);
-        explanation.sort_by_key(|line| {
-            (line.file, line.stripe, line.rows.as_ref().map(|rows| rows.start))
+        self.lines.sort_unstable_by_key(|(number, line)| {
+            (line.file, line.stripe, line.rows.as_ref().map(|rows| rows.start), *number)
         });
+        let explanation = self.lines.into_iter().map(|(_, line)| line).try_vec()?;
         let descending = query.order.as_ref().is_some_and(|order| order.descending);
         ranking.sort_unstable_by(|one, other| {
             let class =
@@ -131,12 +164,12 @@ impl Output {
                 .then(if descending { by_bound.reverse() } else { by_bound })
                 .then((one.file, one.stripe).cmp(&(other.file, other.stripe)))
         });
-        Plan { files, ranking, explanation, ..self.plan }
+        Ok(Plan { files, ranking, explanation, ..self.plan })
     }
 }
 
 /// A bound as an explanation gives it: for Spark's `timestamp_ntz`, as the time that it stands for.
-fn shown(bound: Value<'_>, value_type: ValueType) -> Option<Literal> {
+fn shown(bound: Value<'_>, value_type: ValueType) -> Result<Option<Literal>> {
     match value_type.time_of(bound) {
         Some(time) => literal(Value::Timestamp(time), TypeKind::Timestamp.into()),
         None => literal(bound, value_type),
@@ -152,17 +185,17 @@ impl Ranked {
         descending: bool,
         zones: Zones<'_>,
         cell: usize,
-    ) -> Self {
+    ) -> Result<Self> {
         let (bound, may_have_nulls) = match (values, values.id().and_then(|id| zones.column(id))) {
             (Values::Stored { value_type, .. }, Some(cells)) => {
                 let cell = cells.cell(cell);
-                let bound = literal(if descending { cell.max } else { cell.min }, value_type);
+                let bound = literal(if descending { cell.max } else { cell.min }, value_type)?;
                 let only_nulls = (cell.marks.nulls == Nulls::All).then_some(Literal::Null);
                 (only_nulls.or(bound), cell.marks.nulls != Nulls::None)
             }
             (Values::Null, _) => (Some(Literal::Null), true),
             _ => (None, true),
         };
-        Self { file, stripe, bound, may_have_nulls }
+        Ok(Self { file, stripe, bound, may_have_nulls })
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Table;
 use super::names::{Names, same_name};
 use crate::Result;
-use crate::memory::reserve;
+use crate::memory::{Gather, Grow, reserve};
 use crate::plan::prune::{Constant, Leaf, Operand, PartitionJudge, Program, Zones};
 use crate::plan::{PartitionValue, Predicate, Reason, TableColumn, Verdict};
 
@@ -48,7 +48,7 @@ impl Table {
 }
 
 /// What the values of one partition say of a query. Most partitions share theirs with many others.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Outcome {
     /// For each of the query's names, whether it is a key of the partition.
     pub is_key: Vec<bool>,
@@ -68,16 +68,18 @@ impl Outcome {
             [name] => values.iter().rfind(|value| same_name(&value.name, name)),
             _ => None,
         };
-        let found: Vec<_> = names.iter().map(|name| value_of(&name.steps)).collect();
+        crate::cancel::check()?;
+        let found = names.iter().map(|name| value_of(&name.steps)).try_vec()?;
         let mut verdicts = Vec::new();
         for leaf in leaves {
             let number = names.of_term(leaf.index);
             if let Some(PartitionValue { value, .. }) = found[number] {
                 let verdict = judge.verdict(leaf, value.as_deref(), names[number].value_type);
-                verdicts.push((leaf.index, verdict.map_err(|error| error.within(leaf.name))?));
+                verdicts
+                    .try_push((leaf.index, verdict.map_err(|error| error.within(leaf.name))?))?;
             }
         }
-        Ok(Self { is_key: found.iter().map(Option::is_some).collect(), verdicts })
+        Ok(Self { is_key: found.iter().map(Option::is_some).try_vec()?, verdicts })
     }
 
     /// What `leaf` comes to, if it tests a key of the partition.
@@ -98,14 +100,14 @@ impl Outcome {
     }
 
     fn may_match(&self, predicate: &Predicate) -> Result<bool> {
-        Ok(self.program(predicate)?.verdict(Zones::new(&[]), 0) != Verdict::None)
+        Ok(self.program(predicate)?.verdict(Zones::new(&[]), 0)? != Verdict::None)
     }
 }
 
 /// The [`Outcome`] of each file of a table.
 pub(super) struct Partitions {
     /// The distinct outcomes, each with whether it lets any row match.
-    outcomes: Vec<(Outcome, bool)>,
+    outcomes: Vec<(Arc<Outcome>, bool)>,
     by_file: Vec<u32>,
     /// Some path has two folders of one key.
     pub repeats_key: bool,
@@ -113,12 +115,13 @@ pub(super) struct Partitions {
 
 impl Partitions {
     pub fn of(table: &Table, names: &Names, predicate: &Predicate) -> Result<Self> {
-        let (leaves, mut judge) = (Vec::from_iter(predicate.leaves()?), PartitionJudge::default());
+        let (leaves, mut judge) = (predicate.leaves()?.try_vec()?, PartitionJudge::default());
         let (mut this, mut known) = (
             Self { outcomes: Vec::new(), by_file: Vec::new(), repeats_key: false },
             HashMap::new(),
         );
         reserve(&mut this.by_file, table.files().len())?;
+        let (mut bytes, limit) = (0, table.tail_options().max_result_bytes);
         let mut last: Option<(&[u8], u32)> = None;
         for (number, file) in (0..).zip(table.files()) {
             let is_given = table.extra(number).is_some_and(|extra| extra.partition.is_some());
@@ -135,7 +138,17 @@ impl Partitions {
                     match known.get(&outcome) {
                         Some(&id) => id,
                         None => {
-                            this.outcomes.push((outcome.clone(), outcome.may_match(predicate)?));
+                            bytes +=
+                                (outcome.is_key.len() + size_of_val(&*outcome.verdicts)) as u64;
+                            crate::ensure!(
+                                bytes <= limit,
+                                LimitExceeded,
+                                "the verdicts on the partitions take more than max_result_bytes, {limit}"
+                            );
+                            let outcome = Arc::new(outcome);
+                            this.outcomes
+                                .try_push((outcome.clone(), outcome.may_match(predicate)?))?;
+                            known.try_reserve(1)?;
                             *known.entry(outcome).or_insert(this.outcomes.len() as u32 - 1)
                         }
                     }
@@ -182,6 +195,7 @@ pub struct FolderFilter {
 
 impl FolderFilter {
     pub fn new(predicate: Arc<Predicate>, columns: &[TableColumn]) -> Result<Self> {
+        let predicate = predicate.with_lists()?.map_or(predicate, Arc::new);
         let names = Names::of_predicate(&predicate, columns)?;
         Ok(Self { predicate, names, state: Mutex::default() })
     }
@@ -190,7 +204,7 @@ impl FolderFilter {
     pub fn keeps(&self, folder: &[u8]) -> bool {
         let (judge, has_refused) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let mut may_match = || {
-            let leaves = Vec::from_iter(self.predicate.leaves()?);
+            let leaves = self.predicate.leaves()?.try_vec()?;
             let outcome = Outcome::of(&values_in(folder), &self.names, &leaves, judge)?;
             Result::Ok(outcome.verdicts.is_empty() || outcome.may_match(&self.predicate)?)
         };

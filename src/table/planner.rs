@@ -21,25 +21,30 @@ use super::names::{Found, Names, Question, is_positional};
 use super::open::OpenFile;
 use super::output::Output;
 use super::partition::Partitions;
+use super::schemas::FILES_AT_ONCE;
 use super::{Plan, Query, Table};
+use crate::memory::{Gather, Grow};
 use crate::plan::prune::Zones;
 use crate::plan::{Column, Predicate};
 use crate::tail::{Schema, Tail};
-use crate::{Error, Result, ensure, error};
+use crate::{Error, Result, cancel, ensure, error};
 
 /// Starts planning `query` on `table`. [`Job::run`] finishes it where the files are local.
 ///
 /// The job fails with a file's path if that file cannot be read, and with `NotFound` if the query
 /// names a column that no file has.
 pub fn plan(table: impl Into<Arc<Table>>, query: Query) -> Job<Plan> {
-    let table = table.into();
-    Job::new(|io| async move {
-        let mut planner = Planner::new(io, table, query)?;
-        // Aggregates without a filter are answered by the statistics of whole files.
-        let Query { aggregates, predicate, .. } = &planner.query;
-        let reads_ahead = aggregates.is_none() || predicate.leaves()?.next().is_some();
-        planner.index = Indexed::open(&planner.io, &planner.table, reads_ahead).await?;
-        planner.run().await
+    let (table, query) = (table.into(), Arc::new(query));
+    Job::new(move |io| {
+        let (table, query) = (table.clone(), query.clone());
+        async move {
+            let mut planner = Planner::new(io, table, query.try_clone()?)?;
+            // Aggregates without a filter are answered by the statistics of whole files.
+            let Query { aggregates, predicate, .. } = &planner.query;
+            let reads_ahead = aggregates.is_none() || predicate.leaves()?.next().is_some();
+            planner.index = Indexed::open(&planner.io, &planner.table, reads_ahead).await?;
+            planner.run().await
+        }
     })
 }
 
@@ -74,16 +79,22 @@ impl Survey {
     }
 }
 
-/// A file that cannot be bound until a question has been answered.
-type Waiting = (u32, OpenFile, Question);
+/// A file that cannot be bound until a question has been answered. It is closed meanwhile if too much
+/// is open.
+type Waiting = (u32, Option<OpenFile>, Question);
 
 pub(super) fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
     value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Planner {
-    fn new(io: Io, table: Arc<Table>, query: Query) -> Result<Self> {
+    fn new(io: Io, table: Arc<Table>, mut query: Query) -> Result<Self> {
         table.check()?;
+        let has_splits = query.splits.is_some() || table.split().is_some();
+        let filter_hash = if has_splits { hash_of(&query.predicate)? } else { 0 };
+        if let Some(shorter) = query.predicate.with_lists()? {
+            query.predicate = Arc::new(shorter);
+        }
         let names = Names::of_query(&query, &table.columns)?;
         let partitions = Partitions::of(&table, &names, &query.predicate)?;
         if query.aggregates.is_some() {
@@ -92,9 +103,8 @@ impl Planner {
         }
         // Of two folders with one key the inner one counts, which a listing cannot know in time.
         ensure!(!table.is_partial || !partitions.repeats_key, Incomplete, "{NEEDS_WHOLE_LISTING}");
-        let has_splits = query.splits.is_some() || table.split().is_some();
-        let filter_hash = if has_splits { hash_of(&query.predicate)? } else { 0 };
-        let (binder, output) = (Mutex::new(Binder::new(names)), Mutex::new(Output::new(&query)));
+        let output = Mutex::new(Output::new(&query, table.tail_options().max_result_bytes)?);
+        let binder = Mutex::new(Binder::new(names));
         Ok(Self {
             io,
             table,
@@ -118,8 +128,8 @@ impl Planner {
 
     async fn run(self) -> Result<Plan> {
         let files = (0..self.table.files().len() as u32).filter(|&file| !self.is_empty(file));
-        let (kept, passed): (Vec<_>, Vec<_>) =
-            files.partition(|&file| self.partitions.may_match(file));
+        let kept = files.clone().filter(|&file| self.partitions.may_match(file)).try_vec()?;
+        let mut passed = files.filter(|&file| !self.partitions.may_match(file)).try_vec()?;
         self.plan_files(&kept).await?;
 
         // Engines disagree on whether a partition value or a file's column of that name counts. So
@@ -129,9 +139,8 @@ impl Planner {
             ensure!(!passed.is_empty(), Incomplete, "{NEEDS_WHOLE_LISTING}");
             let newest = passed.iter().copied().max_by_key(|&file| self.age_key(file));
             self.plan_files(newest.as_slice()).await?;
-            let rest: Vec<_> =
-                passed.iter().copied().filter(|&file| Some(file) != newest).collect();
-            self.settle_passed(&rest).await?;
+            passed.retain(|&file| Some(file) != newest);
+            self.settle_passed(&passed).await?;
         } else if has_passed {
             self.settle_passed(&passed).await?;
         }
@@ -141,7 +150,7 @@ impl Planner {
         let output = self.output.into_inner().unwrap_or_else(PoisonError::into_inner);
         let file_count = self.table.files().len() as u64;
         let index = std::mem::take(&mut *locked(&self.index.outcome));
-        Ok(Plan { file_count, absent_columns, index, ..output.finish(&self.query) })
+        Ok(Plan { file_count, absent_columns, index, ..output.finish(&self.query)? })
     }
 
     /// Whether a file's column could stand in for a partition value that the predicate tests.
@@ -170,7 +179,7 @@ impl Planner {
         }
         for &file in files.iter().filter(|_| self.query.explain) {
             let program = self.partitions.outcome(file).program(&self.query.predicate)?;
-            let causes = program.causes(Zones::new(&[]), 0);
+            let causes = program.causes(Zones::new(&[]), 0)?;
             self.output().explain(self, None, (file, None, None), &causes, Zones::new(&[]), 0)?;
         }
         Ok(())
@@ -188,13 +197,13 @@ impl Planner {
         loop {
             // Once a file has to wait, no more are begun, so that few are held in memory.
             let must_wait = AtomicBool::new(false);
-            let reopened = std::mem::take(&mut waiting)
-                .into_iter()
-                .map(|(number, file, _)| (number, Some(file)));
+            let reopened =
+                std::mem::take(&mut waiting).into_iter().map(|(number, file, _)| (number, file));
             let unopened =
                 std::iter::from_fn(|| (!must_wait.load(Relaxed)).then(|| files.next())?);
             let mut next = reopened.chain(unopened.map(|number| (number, None)));
-            let mut running = FuturesUnordered::new();
+            let (mut running, mut room) =
+                (FuturesUnordered::new(), self.table.tail_options().max_result_bytes);
             loop {
                 // A local file is planned to its end at once, so there is no point in beginning two.
                 while running.len() < self.query.max_open_files
@@ -206,7 +215,11 @@ impl Planner {
                     }
                 }
                 let Some(outcome) = running.next().await else { break };
-                waiting.extend(outcome?);
+                if let Some((number, file, question)) = outcome? {
+                    let bytes = file.as_ref().map_or(0, |file| file.tail.memory_bytes() as u64);
+                    room = room.saturating_sub(bytes);
+                    waiting.try_push((number, file.filter(|_| room > 0), question))?;
+                }
                 must_wait.store(!waiting.is_empty(), Relaxed);
             }
             if waiting.is_empty() {
@@ -223,13 +236,14 @@ impl Planner {
     /// Plans one file, or gives it back if it has to wait.
     async fn plan_file(&self, number: u32, file: Option<OpenFile>) -> Result<Option<Waiting>> {
         let work = async {
+            cancel::check()?;
             let file = match file {
                 Some(file) => file,
                 None => OpenFile::open(&self.io, &self.table, number).await?,
             };
             match self.bind(number, schema_hash(&file.tail), || file.tail.schema().cloned())? {
                 Ok(bound) => FilePlanner::new(self, number, bound).plan(file).await.map(|()| None),
-                Err(question) => Ok(Some((number, file, question))),
+                Err(question) => Ok(Some((number, Some(file), question))),
             }
         };
         work.await.map_err(|error| self.in_file(number, error))
@@ -315,18 +329,19 @@ impl Planner {
             ensure!(!self.table.is_partial, Incomplete, "{NEEDS_WHOLE_LISTING}");
             let batch = {
                 let mut survey = locked(&self.survey);
-                let unasked = survey.unasked.get_or_insert_with(|| {
-                    let mut files: Vec<_> = (0..self.table.files().len() as u32)
-                        .filter(|&file| !self.is_empty(file))
-                        .collect();
-                    files.sort_by_key(|&file| self.age_key(file));
-                    files
-                });
-                unasked.split_off(unasked.len().saturating_sub(batch_size))
+                let unasked = match &mut survey.unasked {
+                    Some(unasked) => unasked,
+                    unset => {
+                        let files = 0..self.table.files().len() as u32;
+                        let mut files = files.filter(|&file| !self.is_empty(file)).try_vec()?;
+                        files.sort_unstable_by_key(|&file| (self.age_key(file), file));
+                        unset.insert(files)
+                    }
+                };
+                unasked.drain(unasked.len().saturating_sub(batch_size)..).rev().try_vec()?
             };
-            let reads: Vec<_> =
-                batch.iter().rev().map(|&number| self.schema_of(number, open)).collect();
-            let mut schemas = stream::iter(reads).buffered(batch_size);
+            let read = |number: u32| self.schema_of(number, open);
+            let mut schemas = stream::iter(batch).map(read).buffered(batch_size);
             while let Some(schema) = schemas.next().await.transpose()? {
                 let mut binder = self.binder();
                 binder.names.learn(&schema);
@@ -334,18 +349,19 @@ impl Planner {
                 drop(binder);
                 locked(&self.survey).note(&schema);
             }
-            batch_size = (batch_size * 16).min(self.query.max_open_files);
+            batch_size = (batch_size * 16).min(self.query.max_open_files).min(FILES_AT_ONCE);
         }
         Ok(())
     }
 
     async fn schema_of(&self, number: u32, open: &[Waiting]) -> Result<Schema> {
+        cancel::check()?;
         if let Some(schema) = self.index.schema(number) {
             return Ok(schema.clone());
         }
         let schema = match open.iter().find(|file| file.0 == number) {
-            Some((_, file, _)) => file.tail.schema().cloned(),
-            None => OpenFile::open(&self.io, &self.table, number)
+            Some((_, Some(file), _)) => file.tail.schema().cloned(),
+            _ => OpenFile::open(&self.io, &self.table, number)
                 .await
                 .and_then(|file| file.tail.schema().cloned()),
         };
@@ -377,7 +393,7 @@ impl Planner {
                     error
                 });
             }
-            columns.push(name.key.clone());
+            columns.try_push(name.key.clone())?;
         }
         Ok(columns)
     }

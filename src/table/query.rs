@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::memory::Gather;
 use crate::plan::{Aggregate, Column, Predicate, SplitOptions};
 use crate::{Result, ensure, error};
 
@@ -88,6 +89,18 @@ impl From<Predicate> for Query {
 }
 
 impl Query {
+    /// As `clone`, but lack of memory is an error.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let Self { predicate, columns, splits, aggregates, order, .. } = self;
+        Ok(Self {
+            predicate: predicate.clone(),
+            columns: columns.as_ref().map(|all| all.iter().cloned().try_vec()).transpose()?,
+            splits: splits.clone(),
+            aggregates: aggregates.as_ref().map(|all| all.iter().cloned().try_vec()).transpose()?,
+            order: order.clone(),
+            ..*self
+        })
+    }
     /// Changes the [`QuerySetting`] with this number, for bindings that have only numbers.
     pub fn set(&mut self, setting: u32, value: u64) -> Result<()> {
         use QuerySetting as S;

@@ -30,21 +30,14 @@ pub struct Plan {
 impl Plan {
     /// The heap memory that it holds, with any data that it has fetched.
     pub fn memory_bytes(&self) -> usize {
-        let text = |literal: &Literal| match literal {
-            Literal::String(bytes) => bytes.capacity(),
-            _ => 0,
-        };
         let values = self.aggregates.iter().flat_map(|aggregates| &aggregates.values);
         let bounds = self.ranking.iter().flat_map(|ranked| &ranked.bound);
-        let lines = self.explanation.iter().map(|line| {
-            line.column.as_ref().map_or(0, Vec::capacity)
-                + line.min.iter().chain(&line.max).map(text).sum::<usize>()
-        });
         allocated(&self.files)
             + allocated(&self.ranking)
             + allocated(&self.explanation)
             + self.files.iter().map(FilePlan::heap_bytes).sum::<usize>()
-            + values.chain(bounds).map(text).chain(lines).sum::<usize>()
+            + values.chain(bounds).map(Literal::heap_bytes).sum::<usize>()
+            + self.explanation.iter().map(Explanation::heap_bytes).sum::<usize>()
     }
 }
 
@@ -69,7 +62,7 @@ pub struct FilePlan {
     /// The rows that may match, ascending. There is at least one range.
     pub rows: Vec<RowRange>,
     /// For each of the query's columns, its id in this file, or `NO_COLUMN` if the file lacks it.
-    pub column_ids: Arc<[u32]>,
+    pub column_ids: Arc<Vec<u32>>,
     /// From [`Depth::RowGroups`](super::Depth) on, if columns are chosen: the bytes that a reader needs
     /// beside the tail, ascending and joined across small gaps.
     pub reads: Vec<Range<u64>>,
@@ -116,7 +109,7 @@ impl FilePlan {
     }
 
     /// Files of one schema share their column ids, so each counts its share of them.
-    fn heap_bytes(&self) -> usize {
+    pub(super) fn heap_bytes(&self) -> usize {
         let fetched = self.fetched().map_or(0, |fetched| {
             size_of::<Fetched>()
                 + fetched.file_tail.len()
@@ -125,7 +118,7 @@ impl FilePlan {
         });
         allocated(&self.rows)
             + allocated(&self.reads)
-            + size_of_val(&*self.column_ids) / Arc::strong_count(&self.column_ids)
+            + allocated(&self.column_ids) / Arc::strong_count(&self.column_ids)
             + self.splits.as_ref().map_or(0, Splits::memory_bytes)
             + fetched
     }
@@ -153,6 +146,12 @@ pub struct Ranked {
     pub may_have_nulls: bool,
 }
 
+impl Ranked {
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of::<Self>() + self.bound.as_ref().map_or(0, Literal::heap_bytes)
+    }
+}
+
 /// One reason why a file, a stripe or a row group stayed or went.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
@@ -169,4 +168,11 @@ pub struct Explanation {
     pub min: Option<Literal>,
     pub max: Option<Literal>,
     pub reason: Reason,
+}
+
+impl Explanation {
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.column.as_ref().map_or(0, Vec::capacity)
+            + self.min.iter().chain(&self.max).map(Literal::heap_bytes).sum::<usize>()
+    }
 }

@@ -85,7 +85,7 @@ impl FileVersion {
             content: tail.content_version(),
             basis,
             token: token.clone(),
-            stamp: settled_stamp(tail, waits),
+            stamp: crate::cancel::without_setbacks(|| Ok(settled_stamp(tail, waits)))?,
             may_grow: tail.options().length.is_some(),
         })
     }
@@ -162,9 +162,8 @@ impl FileVersion {
         match Tail::open_path(path, &Options { length: Some(then), ..Options::default() }) {
             Ok(tail) => self.check_tail(&tail, stripes_read),
             Err(error) => match error.status() {
-                Status::Io | Status::NotFound | Status::OutOfMemory | Status::LimitExceeded => {
-                    Err(error)
-                }
+                Status::Io | Status::NotFound | Status::LimitExceeded => Err(error),
+                _ if error.is_setback() => Err(error),
                 _ => Err(error!(Changed, "{MODIFIED}: {}", error.reason())),
             },
         }

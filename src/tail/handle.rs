@@ -55,6 +55,8 @@ pub(super) struct Inner {
     /// The whole stored tail, once a request has read it.
     loaded: OnceLock<Bytes>,
     loading: Mutex<()>,
+    /// Held while the schema or the user metadata is parsed, so that only one thread does that.
+    parsing: Mutex<()>,
     schema: OnceLock<Result<Schema>>,
     user_metadata: OnceLock<Result<UserMetadata>>,
     version: OnceLock<ContentVersion>,
@@ -127,6 +129,7 @@ impl Tail {
         for (count, what, limit, name) in [
             (footer.types.count, "columns", options.max_columns, "max_columns"),
             (footer.user_metadata.count, "user metadata items", options.max_columns, "max_columns"),
+            (footer.statistics.count, "file statistics", options.max_columns, "max_columns"),
             (footer.stripes.count, "stripes", options.max_stripes, "max_stripes"),
         ] {
             ensure!(
@@ -145,6 +148,7 @@ impl Tail {
             footer,
             loaded: OnceLock::new(),
             loading: Mutex::new(()),
+            parsing: Mutex::new(()),
             schema: OnceLock::new(),
             user_metadata: OnceLock::new(),
             version: OnceLock::new(),
@@ -220,16 +224,18 @@ impl Tail {
         make: impl FnOnce() -> Result<T>,
         size: fn(&T) -> usize,
     ) -> Result<&'a T> {
-        let mut made = false;
-        let value = cell.get_or_init(|| {
-            made = true;
-            make()
-        });
-        let value = value.as_ref().map_err(Error::clone)?;
-        if made {
-            self.grow(size(value));
+        if cell.get().is_none() {
+            let one_parse = self.0.parsing.lock().unwrap_or_else(PoisonError::into_inner);
+            if cell.get().is_none() {
+                let made = match crate::cancel::check().and_then(|()| make()) {
+                    Err(error) if error.is_setback() => return Err(error),
+                    made => cell.get_or_init(|| made),
+                };
+                drop(one_parse);
+                made.iter().for_each(|value| self.grow(size(value)));
+            }
         }
-        Ok(value)
+        cell.wait().as_ref().map_err(Error::clone)
     }
 
     pub fn content_version(&self) -> ContentVersion {

@@ -7,7 +7,6 @@ use std::sync::{PoisonError, RwLock};
 use bytes::Bytes;
 
 use super::Tail;
-use crate::memory::copied;
 
 /// What the map takes for each part, at the lowest load that it runs at.
 const BOOKKEEPING_BYTES: usize = 2 * size_of::<(Range<u64>, Bytes)>();
@@ -31,9 +30,15 @@ impl Tail {
         if !self.options().keep_columns || !is_pinned || self.held(range).is_some() {
             return;
         }
-        let Ok(copy) = copied(bytes) else { return };
+        // Keeping it is optional, so lack of memory is no error here.
+        let mut copy = Vec::new();
+        if copy.try_reserve_exact(bytes.len()).is_err() {
+            return;
+        }
+        copy.extend_from_slice(bytes);
         let mut held = self.0.held.0.write().unwrap_or_else(PoisonError::into_inner);
-        let is_new = held.try_reserve(1).is_ok() && held.insert(range.clone(), copy).is_none();
+        let is_new =
+            held.try_reserve(1).is_ok() && held.insert(range.clone(), copy.into()).is_none();
         drop(held);
         if is_new {
             self.grow(bytes.len() + BOOKKEEPING_BYTES);

@@ -23,7 +23,7 @@ pub use handle::{ContentVersion, Tail};
 pub use options::{Options, Setting};
 pub use request::Request;
 pub use schema::{Column, NO_COLUMN, Schema, TypeKind};
-pub(crate) use schema::{folded, push_step, split_path};
+pub(crate) use schema::{folded, or_panic, path_of, split_path};
 pub use span::Span;
 pub use statistics::*;
 pub use stripes::Stripe;

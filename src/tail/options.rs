@@ -25,7 +25,8 @@ pub enum Setting {
     MaxFooterBytes = 6,
     /// Of one stripe's decompressed statistics. Default: 256 MiB.
     MaxStripeStatisticsBytes = 7,
-    /// Of columns, and of user metadata items. Default: 1,000,000.
+    /// Of columns, and of each other list in a footer but the stripes. The attributes of all columns
+    /// may be four times as many. Default: 1,000,000.
     MaxColumns = 8,
     /// Default: 16,000,000.
     MaxStripes = 9,

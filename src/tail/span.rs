@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::memory::reserve;
+use crate::memory::{reserve, trim};
 use crate::orc::Scanner;
 use crate::{Error, Result};
 
@@ -104,11 +104,11 @@ impl Heap {
         let ahead = (total - done).min(done.saturating_mul(64));
         let expected = length.div_ceil(done.max(1)).saturating_mul(ahead);
         if done == total && room > length / 4 + 4096 {
-            self.bytes.shrink_to_fit();
+            trim(&mut self.bytes);
         } else if room < expected.min(length) {
             // It is only a guess: what is really needed fails when it is pushed.
             let more = expected.saturating_add(expected / 8).min(self.limit - length);
-            let _ = reserve(&mut self.bytes, more);
+            let _ = self.bytes.try_reserve(more);
         }
     }
 }

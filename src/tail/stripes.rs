@@ -79,6 +79,8 @@ impl Stripe {
 
 /// Stripes between two checkpoints.
 const STEP: u64 = 64;
+/// Stripes between two looks at whether the call has been cancelled.
+const CANCEL_STEP: u64 = 64 * STEP;
 
 /// The state of decoding just before a stripe.
 #[derive(Clone, Copy)]
@@ -170,7 +172,7 @@ impl<'a> Cursor<'a> {
                 first_row: self.first_row,
                 previous_end: self.previous_end,
             };
-            self.tail.record(self.index, checkpoint);
+            self.tail.record(self.index, checkpoint)?;
         }
         Ok(stripe)
     }
@@ -185,20 +187,24 @@ fn unusual(found: Scan<Option<Scanner<'_>>>, index: u64) -> Result<StripeInforma
 
 impl Tail {
     #[inline(never)]
-    fn record(&self, index: u64, checkpoint: Checkpoint) {
+    fn record(&self, index: u64, checkpoint: Checkpoint) -> Result<()> {
+        if index.is_multiple_of(CANCEL_STEP) {
+            crate::cancel::check()?;
+        }
         let mut known = self.0.checkpoints.lock();
         if (known.len() as u64 + 1) * STEP != index {
-            return;
+            return Ok(());
         }
         let total = (self.summary().stripe_count / STEP) as usize;
         if known.is_empty() {
-            known.reserve_exact(total);
+            known.try_reserve_exact(total)?;
         }
         known.push(checkpoint);
         drop(known);
         if index == STEP {
             self.grow(total * size_of::<Checkpoint>());
         }
+        Ok(())
     }
 
     /// Visits at most `max` stripes from `start` and returns their range. After an error, what was

@@ -12,12 +12,13 @@ use crate::{Quoted, Result, error};
 #[derive(Clone, Debug)]
 pub struct UserMetadata {
     bytes: Bytes,
-    items: Arc<[Span]>,
+    items: Arc<Vec<Span>>,
 }
 
 impl UserMetadata {
     pub(super) fn parse(bytes: &Bytes, footer: &Footer) -> Result<Self> {
         let (mut items, mut fields) = (Vec::new(), footer.user_metadata.fields(bytes));
+        items.try_reserve_exact(footer.user_metadata.count)?;
         while let Some(item) = fields.find(Footer::USER_METADATA)? {
             Pair::parse(item)?;
             items.push(Span::of(item));
@@ -55,7 +56,7 @@ impl UserMetadata {
     }
 
     pub(super) fn own_bytes(&self) -> usize {
-        size_of_val(&*self.items)
+        size_of_val(&self.items[..])
     }
 
     /// The heap memory that this view keeps alive, which may be shared with its tail.

@@ -1,5 +1,6 @@
 //! A table's columns, partition values and row ranges as messages.
 
+use crate::memory::collected;
 use crate::plan::{Column, PartitionValue, RowRange, Scope, TableColumn, ValueType, Verdict};
 use crate::{Result, proto};
 
@@ -64,11 +65,7 @@ impl Scope {
 
     pub(super) fn from_message(message: &proto::SplitScope) -> Result<Self> {
         Ok(Self {
-            columns: message
-                .columns
-                .iter()
-                .map(TableColumn::from_message)
-                .collect::<Result<_>>()?,
+            columns: collected(message.columns.iter().map(TableColumn::from_message))?.into(),
             by_position: message.by_position,
             partition: message.partition.iter().map(PartitionValue::from_message).collect(),
             column_ids: message.has_column_ids.then(|| message.column_ids.clone()),

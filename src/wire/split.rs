@@ -7,7 +7,7 @@ use prost::Message;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{MAX_COLUMNS, MIN_RANGE_BYTES, check_room, limit_count};
-use crate::memory::{copied, reserve};
+use crate::memory::{Gather, copied, reserve};
 use crate::plan::split::{Received, Run, Shared};
 use crate::plan::{
     MAX_TOKEN_BYTES, RowRange, Scope, Split, SplitOptions, SplitRange, SplitSetting, Splits,
@@ -118,7 +118,7 @@ fn receive(file: &proto::SplitFile, shared_tail: Bytes) -> Result<Received> {
 fn run_to_message(run: &Run) -> Result<proto::SplitRun> {
     let SplitRange { first_stripe, stripe_count, offset, length, first_row, rows } = run.range;
     let own_tail = run.own_tail()?;
-    let row_ranges = run.rows.iter().map(RowRange::to_message).collect();
+    let row_ranges = run.rows().iter().map(RowRange::to_message).try_vec()?;
     Ok(proto::SplitRun {
         first_stripe,
         stripe_count,
@@ -225,7 +225,8 @@ impl Splits {
 
     fn plan_hash(&self) -> u64 {
         let mut hasher = Xxh3::with_seed(self.shared.whole_tail.into());
-        for Run { range, rows, .. } in &self.runs {
+        for run in &self.runs {
+            let (range, rows) = (run.range, run.rows());
             let mut add =
                 |numbers: [u64; 2]| hasher.update(numbers.map(u64::to_le_bytes).as_flattened());
             add([range.first_stripe, range.stripe_count]);

@@ -3,8 +3,11 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod bounds;
 mod damage;
 mod guest;
+mod heap;
+mod inputs;
 mod limits;
 mod replay;
 mod targets;

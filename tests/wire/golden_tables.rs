@@ -128,7 +128,7 @@ fn a_plan_matches() {
     let [file] = &plan.files[..] else { panic!("{:?}", plan.files) };
     assert_eq!((file.file, file.stripe_bytes), (1, (1 << 62) + 0x0102));
     assert_eq!(
-        (&*file.rows, &*file.column_ids),
+        (&*file.rows, &file.column_ids[..]),
         ([1, 2].map(row_ranges).as_flattened(), &COLUMN_IDS[..])
     );
     let reads: Vec<_> = file.reads.iter().map(|read| (read.start, read.end - read.start)).collect();

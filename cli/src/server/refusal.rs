@@ -111,6 +111,7 @@ fn code(error: &Error) -> Code {
         InvalidArgument | Ambiguous => Code::InvalidArgument,
         OutOfRange => Code::OutOfRange,
         Changed => Code::Aborted,
+        Cancelled => Code::Cancelled,
         Io | OutOfMemory => Code::Unavailable,
         Empty | NotOrc | Truncated | Corrupt | BadOffset | Unsupported | LimitExceeded
         | Unavailable | BufferTooSmall => Code::FailedPrecondition,

@@ -4,9 +4,6 @@ use super::Column;
 use crate::tail::{self, Schema, TypeKind};
 use crate::{Quoted, Result, Status, ensure, error};
 
-/// The position of `row` among an ACID file's fields.
-const ACID_ROW: usize = 5;
-
 impl Column {
     /// The column in `schema`. It must have one value per row: only structs may enclose it.
     pub fn find<'a>(&self, schema: &'a Schema) -> Result<tail::Column<'a>> {
@@ -39,7 +36,8 @@ impl Column {
     /// The column in `schema`, whatever encloses it.
     pub(crate) fn look_up<'a>(&self, schema: &'a Schema) -> Result<tail::Column<'a>> {
         ensure!(!schema.is_empty(), NotFound, "there is no {self}: the file has no columns");
-        let table = user_columns(schema)?;
+        self.check()?;
+        let table = schema.user_columns()?;
         let at = |position: u32| match table.kind() {
             TypeKind::Struct => {
                 table.child_ids().get(position as usize).and_then(|&id| schema.column(id).ok())
@@ -55,7 +53,9 @@ impl Column {
             Self::Path(path) => {
                 return match schema.find(&[table.name(), b".", path].concat()) {
                     Err(error) if error.status() == Status::NotFound => {
-                        table.child(path).or_else(|_| schema.find(path)).map_err(|_| error)
+                        crate::cancel::without_setbacks(|| {
+                            table.child(path).or_else(|_| schema.find(path)).map_err(|_| error)
+                        })
                     }
                     found => found,
                 };
@@ -70,7 +70,7 @@ impl Column {
             ensure!(
                 name.strip_prefix(b"_col")
                     .is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit))
-                    || !user_columns(schema).is_ok_and(tail::Column::is_positional),
+                    || !schema.user_columns().is_ok_and(tail::Column::is_positional),
                 NotFound,
                 "there is no column {}: this file's are called _col0, _col1 and so on, so give its position",
                 Quoted(name)
@@ -80,14 +80,8 @@ impl Column {
     }
 }
 
-/// The struct that holds the table's own columns.
-pub(crate) fn user_columns(schema: &Schema) -> Result<tail::Column<'_>> {
-    let root = schema.column(0)?;
-    if schema.is_acid() { schema.column(root.child_ids()[ACID_ROW]) } else { Ok(root) }
-}
-
 /// Names a column and its type in a message.
 pub(crate) fn describe(column: tail::Column<'_>) -> String {
-    let kind = column.own_type_string();
-    format!("column {} ({})", Quoted(&column.path()), kind.escape_ascii())
+    let kind = column.shown_own_type();
+    format!("column {} ({})", Quoted(&column.shown_path()), kind.escape_ascii())
 }

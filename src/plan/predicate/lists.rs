@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use crate::Result;
+use crate::memory::{Gather, Grow};
 use crate::plan::prune::{Accepted, Subject};
 use crate::tail::TypeKind;
 
 /// A shorter list costs less than opening a file does.
-const LONG: usize = 32;
+pub(super) const LONG: usize = 32;
 
 /// All that a list's ranges depend on: its column, and whether it is negated.
 type Use = (Subject, bool);
@@ -26,10 +27,12 @@ impl PartialEq for LongLists {
 
 impl LongLists {
     /// Notes that the latest `term` is a list of `length` literals.
-    pub(super) fn note(&mut self, term: usize, length: usize) {
-        if length >= LONG {
-            self.0.push((term, Kept::new()));
-        }
+    pub(super) fn note(&mut self, term: usize, length: usize) -> Result<()> {
+        if length < LONG { Ok(()) } else { self.0.try_push((term, Kept::new())) }
+    }
+
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        self.0.iter().cloned().try_vec().map(Self)
     }
 
     pub(super) fn forget_from(&mut self, term: usize) {

@@ -6,6 +6,7 @@
 
 use super::literal::{Subject, add_places, is_nan};
 use super::text_order::{as_text, prints_as};
+use crate::memory::{Gather, Grow, collected, reserve};
 use crate::plan::ranges::{Outcomes, Place, Ranges};
 use crate::plan::{Comparison, Literal, Term};
 use crate::tail::ValueKind;
@@ -35,17 +36,17 @@ impl Accepted {
             Term::Compare(_, comparison, literal) => compare(*comparison, literal)?,
             Term::Between(_, low, high) => {
                 let low = compare(Comparison::GreaterOrEqual, low)?;
-                Self::join([low, compare(Comparison::LessOrEqual, high)?], !negated)
+                Self::join([low, compare(Comparison::LessOrEqual, high)?], !negated)?
             }
             Term::In(_, literals) if !negated => listed(subject, literals)?,
             Term::In(_, literals) => {
                 let others = literals.iter().map(|literal| compare(Comparison::Equal, literal));
-                Self::join(others.collect::<Result<Vec<_>>>()?, true)
+                Self::join(collected(others)?, true)?
             }
             Term::StartsWith(_, prefix) => {
                 let is_text = matches!(subject.kind(), ValueKind::String | ValueKind::Binary);
                 ensure!(is_text, InvalidArgument, "only strings can be tested for a prefix");
-                Self::exactly(Ranges::starting_with(prefix, negated))
+                Self::exactly(Ranges::starting_with(prefix, negated)?)
             }
             _ if negated => Self { any_value: true, ..Self::exactly(Ranges::all()) },
             _ => Self::default(),
@@ -58,7 +59,7 @@ impl Accepted {
     }
 
     /// The AND of `parts` if `all`, and otherwise their OR.
-    pub(super) fn join(parts: impl IntoIterator<Item = Self>, all: bool) -> Self {
+    pub(super) fn join(parts: impl IntoIterator<Item = Self>, all: bool) -> Result<Self> {
         let both = |a: bool, b: bool| if all { a && b } else { a || b };
         let (mut possible, mut certain) = (Vec::new(), Vec::new());
         let (mut has_possible, mut has_certain, mut any_value) = (all, all, all);
@@ -70,18 +71,18 @@ impl Accepted {
             any_value = both(any_value, part.any_value);
             is_lookup = !both(!is_lookup, !part.is_lookup && part.possible.is_some());
             readings_agree &= part.readings_agree();
-            possible.extend(part.possible);
-            certain.extend(part.certain);
+            possible.try_extend(part.possible)?;
+            certain.try_extend(part.certain)?;
         }
         if readings_agree {
             certain.clear();
         }
-        let possible = has_possible.then(|| Ranges::join(possible, all));
+        let possible = has_possible.then(|| Ranges::join(possible, all)).transpose()?;
         let certain = match readings_agree {
             true => possible.clone(),
-            false => has_certain.then(|| Ranges::join(certain, all)),
+            false => has_certain.then(|| Ranges::join(certain, all)).transpose()?,
         };
-        Self { is_lookup: is_lookup && has_possible, possible, certain, any_value }
+        Ok(Self { is_lookup: is_lookup && has_possible, possible, certain, any_value })
     }
 
     /// Whether one set serves as both, which saves joining long lists twice.
@@ -107,7 +108,8 @@ fn compared(subject: Subject, outcomes: Outcomes, literal: &Literal) -> Result<A
     let mut readings: Vec<_> =
         places.into_iter().map(|place| Ranges::around(place, outcomes)).collect();
     let mut is_ever_certain = true;
-    match subject.text_to_compare(literal).map(|text| as_text(subject.value_type, text, outcomes)) {
+    let text = subject.text_to_compare(literal);
+    match text.map(|text| as_text(subject.value_type, text, outcomes)).transpose()? {
         Some(Some(as_text)) => readings.extend(as_text),
         // However a number is printed, only an equal number can give equal text.
         Some(None) => {
@@ -119,17 +121,18 @@ fn compared(subject: Subject, outcomes: Outcomes, literal: &Literal) -> Result<A
     if readings.is_empty() {
         return Ok(Accepted::default());
     }
-    let certain = is_ever_certain.then(|| Ranges::join(readings.clone(), true));
+    let certain = is_ever_certain.then(|| Ranges::join(readings.clone(), true)).transpose()?;
     let possible = match readings.len() {
         1 => readings.pop(),
-        _ => Some(Ranges::join(readings, false)),
+        _ => Some(Ranges::join(readings, false)?),
     };
     Ok(Accepted { possible, certain, any_value: false, is_lookup })
 }
 
 /// The values that equal one of `literals`. It sorts them once, however many they are.
 fn listed(subject: Subject, literals: &[Literal]) -> Result<Accepted> {
-    let mut places = Vec::with_capacity(literals.len());
+    let mut places = Vec::new();
+    reserve(&mut places, literals.len())?;
     // While every literal has had one reading, `places` serves for the certain values too.
     let mut certain: Option<Vec<Place>> = None;
     for literal in literals {
@@ -142,15 +145,19 @@ fn listed(subject: Subject, literals: &[Literal]) -> Result<Accepted> {
             continue;
         }
         let common = places[start..].iter().cloned().reduce(Place::intersection);
-        let certain = certain.get_or_insert_with(|| places[..start].to_vec());
-        certain.extend(common.filter(|_| is_ever_certain));
+        let certain = match &mut certain {
+            Some(certain) => certain,
+            // Only numbers have several readings, so no text is copied here.
+            None => certain.insert(places[..start].iter().cloned().try_vec()?),
+        };
+        certain.try_extend(common.filter(|_| is_ever_certain))?;
     }
     if places.is_empty() {
         return Ok(Accepted::default());
     }
     let is_lookup = !places.iter().any(is_nan);
-    let possible = Ranges::at_any(places);
-    let certain = Some(certain.map_or_else(|| possible.clone(), Ranges::at_any));
+    let possible = Ranges::at_any(places)?;
+    let certain = Some(certain.map_or_else(|| Ok(possible.clone()), Ranges::at_any)?);
     Ok(Accepted { possible: Some(possible), certain, any_value: false, is_lookup })
 }
 

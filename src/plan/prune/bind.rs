@@ -10,7 +10,8 @@ use super::check::Check;
 use super::literal::Subject;
 use super::program::{Constant, Program, Step};
 use super::{Reason, Verdict};
-use crate::plan::predicate::column::{describe, user_columns};
+use crate::memory::{Grow, reserve};
+use crate::plan::predicate::column::describe;
 use crate::plan::ranges::{Key, Place, Ranges};
 use crate::plan::{Column, Comparison, Predicate, Term};
 use crate::tail::{self, Schema, ValueKind};
@@ -76,7 +77,7 @@ impl Leaf<'_> {
     pub fn may_mean_absent(&self, found: tail::Column<'_>, schema: &Schema) -> bool {
         matches!(self.name, Column::Path(_))
             && schema.is_acid()
-            && user_columns(schema).is_ok_and(|row| found.depth() <= row.depth())
+            && schema.user_columns().is_ok_and(|row| found.depth() <= row.depth())
     }
 
     pub(super) fn accepts_null(&self) -> bool {
@@ -97,9 +98,9 @@ struct Context {
     within: Option<bool>,
 }
 
-fn contexts(terms: &[Term]) -> Vec<Context> {
-    let mut open = vec![Context::default()];
-    let mut contexts = Vec::with_capacity(terms.len());
+fn contexts(terms: &[Term]) -> Result<Vec<Context>> {
+    let (mut open, mut contexts) = (vec![Context::default()], Vec::new());
+    reserve(&mut contexts, terms.len())?;
     for term in terms.iter().rev() {
         let Some(context) = open.pop() else { break };
         let below = match term {
@@ -109,17 +110,17 @@ fn contexts(terms: &[Term]) -> Vec<Context> {
                 Context { within: Some(matches!(term, Term::And(_)) != context.negated), ..context }
             }
         };
-        open.extend(std::iter::repeat_n(below, term.operands()));
+        open.try_extend(std::iter::repeat_n(below, term.operands()))?;
         contexts.push(context);
     }
     contexts.reverse();
-    contexts
+    Ok(contexts)
 }
 
 impl Predicate {
     /// The terms that name a column, in order.
     pub(crate) fn leaves(&self) -> Result<impl Iterator<Item = Leaf<'_>>> {
-        let contexts = contexts(self.terms()?).into_iter().enumerate();
+        let contexts = contexts(self.terms()?)?.into_iter().enumerate();
         Ok(contexts.filter_map(|(index, context)| self.leaf(index, context)))
     }
 
@@ -158,19 +159,23 @@ impl Program {
         let (terms, mut binder) = (predicate.terms()?, Binder::default());
         // For each condition that no operator has taken yet, where its operands and steps start.
         let mut starts = Vec::new();
-        for (index, (term, context)) in terms.iter().zip(contexts(terms)).enumerate() {
+        for (index, (term, context)) in terms.iter().zip(contexts(terms)?).enumerate() {
             let first = starts.len() - term.operands();
             let start = starts.get(first).copied();
             let (operands, steps) = start.unwrap_or((binder.waiting.len(), binder.steps.len()));
             starts.truncate(first);
-            starts.push((operands, steps));
+            starts.try_push((operands, steps))?;
+            binder.make_room()?;
             match (term, predicate.leaf(index, context)) {
-                (_, Some(leaf)) => binder.add(resolve(&leaf)?),
+                (_, Some(leaf)) => {
+                    crate::cancel::check()?;
+                    binder.add(resolve(&leaf)?)
+                }
                 (Term::Not, _) => {}
                 (Term::And(_) | Term::Or(_), _) => {
                     let all = matches!(term, Term::And(_)) != context.negated;
                     if context.within != Some(all) {
-                        binder.join(operands, all);
+                        binder.join(operands, all)?;
                     }
                 }
                 // A list may be empty, so what holds of all elements does not hold of all rows.
@@ -184,14 +189,15 @@ impl Program {
                 }
             }
         }
+        binder.make_room()?;
         if binder.waiting.is_empty() {
-            binder.join(0, true);
+            binder.join(0, true)?;
         }
         binder.emit_last();
         if let Some(schema) = schema.filter(|schema| schema.is_acid()) {
             binder.steps.extend([acid_events(schema)?, Step::Join { count: 2, all: false }]);
         }
-        Ok(Self::new(binder.steps))
+        Self::new(binder.steps)
     }
 }
 
@@ -216,6 +222,11 @@ struct Binder {
 }
 
 impl Binder {
+    /// Makes room for all that one term can add, unless it is a join.
+    fn make_room(&mut self) -> Result<()> {
+        reserve(&mut self.steps, 6)?;
+        reserve(&mut self.waiting, 1)
+    }
     fn push(&mut self, step: Step) {
         self.steps.push(step);
         self.waiting.push(None);
@@ -254,27 +265,31 @@ impl Binder {
 
     /// Joins the operands from `start` on. It merges the checks on each column, so that
     /// `x > 5 AND x < 3` is seen to be impossible and a long OR costs no more than an IN list.
-    fn join(&mut self, start: usize, all: bool) {
-        let operands = self.waiting.split_off(start);
+    fn join(&mut self, start: usize, all: bool) -> Result<()> {
+        let operands = &mut self.waiting[start..];
         let mut count = operands.iter().filter(|operand| operand.is_none()).count();
-        let mut checks: Vec<_> = operands.into_iter().flatten().collect();
-        checks.sort_by_key(|check| check.column);
-        let mut checks = checks.into_iter().peekable();
+        // The order of the checks on one column does not change what they come to together.
+        operands.sort_unstable_by_key(|check| check.as_ref().map(|check| check.column));
+        let mut checks = self.waiting.drain(start..).flatten().peekable();
         while let Some(column) = checks.peek().map(|check| check.column) {
             let same = std::iter::from_fn(|| checks.next_if(|check| check.column == column));
-            let merged = Check::join(column, same, all);
+            let merged = Check::join(column, same, all)?;
             let possible = merged.values.possible.as_ref();
             let is_small = possible.is_none_or(|set| set.edge_count() <= REMERGED_EDGES);
             if count == 0 && checks.peek().is_none() && is_small {
-                return self.waiting.push(Some(merged));
+                drop(checks);
+                return self.waiting.try_push(Some(merged));
             }
-            self.steps.push(Step::Check(Arc::new(merged)));
+            self.steps.try_push(Step::Check(Arc::new(merged)))?;
             count += 1;
         }
+        drop(checks);
+        self.make_room()?;
         self.push(match (count, all) {
             (0, true) => Step::Constant(Constant::of(Verdict::All, Reason::AlwaysTrue)),
             (0, false) => Step::Constant(Constant::of(Verdict::None, Reason::NeverTrue)),
             _ => Step::Join { count, all },
         });
+        Ok(())
     }
 }

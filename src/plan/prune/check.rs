@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Reason;
 use super::accepted::Accepted;
+use crate::Result;
 use crate::plan::bloom::KeptProbes;
 use crate::plan::ranges::{Key, double_key, time_key};
 use crate::tail::{ColumnStatistics, Mark, Nulls, ValueKind, Values};
@@ -32,14 +33,18 @@ impl Check {
     }
 
     /// The AND of checks on `column` if `all`, and otherwise their OR.
-    pub(super) fn join(column: u32, checks: impl IntoIterator<Item = Self>, all: bool) -> Self {
+    pub(super) fn join(
+        column: u32,
+        checks: impl IntoIterator<Item = Self>,
+        all: bool,
+    ) -> Result<Self> {
         let mut nulls = all;
         let parts = checks.into_iter().map(|check| {
             nulls = if all { nulls && check.nulls } else { nulls || check.nulls };
             check.values
         });
-        let values = Accepted::join(parts, all);
-        Self::new(column, nulls, values)
+        let values = Accepted::join(parts, all)?;
+        Ok(Self::new(column, nulls, values))
     }
 
     /// Tells `report`, for each of the `cells` in turn, why the zone stays or goes and whether all of

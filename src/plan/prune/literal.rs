@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use std::fmt::LowerExp;
 use std::str::FromStr;
 
+use crate::memory::{Grow, joined, vec_of};
 use crate::plan::predicate::{number::Number, time::Moment};
 use crate::plan::ranges::{Key, Place, double_key, time_key};
 use crate::plan::{Literal, ValueType};
@@ -60,21 +61,22 @@ impl Subject {
 pub(super) fn add_places(literal: &Literal, subject: Subject, to: &mut Vec<Place>) -> Result<()> {
     let ValueType { kind, scale, .. } = subject.value_type;
     match (subject.kind(), literal) {
-        (_, Literal::Null) => {}
-        _ if subject.is_time(literal) => to.extend(among_times(literal, subject)?),
-        (ValueKind::Boolean, _) => to.push(at(boolean(literal)?.into())),
-        (ValueKind::Integer, &Literal::Integer(value)) => to.push(at(value.into())),
+        (_, Literal::Null) => Ok(()),
+        _ if subject.is_time(literal) => to.try_extend(among_times(literal, subject)?),
+        (ValueKind::Boolean, _) => to.try_push(at(boolean(literal)?.into())),
+        (ValueKind::Integer, &Literal::Integer(value)) => to.try_push(at(value.into())),
         (ValueKind::Integer | ValueKind::Decimal, _) => {
-            to.extend(among_decimals(literal, scale as i32)?);
+            to.try_extend(among_decimals(literal, scale as i32)?)
         }
-        (ValueKind::Double, _) => to.extend(among_doubles(literal, kind == TypeKind::Float)?),
-        (ValueKind::Date | ValueKind::Timestamp, _) => to.extend(among_times(literal, subject)?),
+        (ValueKind::Double, _) => to.try_extend(among_doubles(literal, kind == TypeKind::Float)?),
+        (ValueKind::Date | ValueKind::Timestamp, _) => {
+            to.try_extend(among_times(literal, subject)?)
+        }
         (ValueKind::String | ValueKind::Binary, Literal::String(bytes)) => {
-            to.push(Place(Key::Bytes(bytes.clone()), Key::Bytes([bytes, &[0][..]].concat())));
+            to.try_push(Place(Key::Bytes(vec_of(bytes)?), Key::Bytes(joined(&[bytes, &[0]])?)))
         }
-        _ => return Err(mismatch(literal)),
+        _ => Err(mismatch(literal)),
     }
-    Ok(())
 }
 
 fn mismatch(literal: &Literal) -> Error {
@@ -117,9 +119,9 @@ fn boolean(literal: &Literal) -> Result<bool> {
         Literal::String(text) => text,
         _ => return Err(mismatch(literal)),
     };
-    match &text.trim_ascii().to_ascii_lowercase()[..] {
-        b"true" | b"1" => Ok(true),
-        b"false" | b"0" => Ok(false),
+    match text.trim_ascii() {
+        word if word == b"1" || word.eq_ignore_ascii_case(b"true") => Ok(true),
+        word if word == b"0" || word.eq_ignore_ascii_case(b"false") => Ok(false),
         _ => Err(error!(InvalidArgument, "{} is neither TRUE nor FALSE", Quoted(text))),
     }
 }

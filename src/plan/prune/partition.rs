@@ -1,12 +1,14 @@
 //! Judges a condition on a partition column, whose value is one piece of text for a whole file.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use super::Verdict;
 use super::accepted::Accepted;
 use super::bind::Leaf;
 use super::literal::{Subject, add_places};
 use crate::Result;
+use crate::cancel::{unless_damaged, without_setbacks};
+use crate::memory::{collected, vec_of};
 use crate::plan::predicate::number::Number;
 use crate::plan::predicate::time::date_text;
 use crate::plan::ranges::{Key, Place};
@@ -38,6 +40,7 @@ impl PartitionJudge {
         value: Option<&[u8]>,
         declared: Option<ValueType>,
     ) -> Result<Verdict> {
+        crate::cancel::check()?;
         let Some(value) = value else {
             return Ok(Verdict::of(leaf.accepts_null(), leaf.accepts_null()));
         };
@@ -52,8 +55,8 @@ impl PartitionJudge {
         let others = [TypeKind::Date, TypeKind::Timestamp, TypeKind::Boolean].map(ValueType::from);
         let mut verdicts = Vec::new();
         for value_type in [number].into_iter().chain(others) {
-            verdicts
-                .extend(self.read_as(leaf, value, value_type, Literals::Fitting).ok().flatten());
+            let verdict = self.read_as(leaf, value, value_type, Literals::Fitting);
+            verdicts.extend(unless_damaged(verdict)?.flatten());
         }
         // A literal that is no string makes some engines cast the value, which may give NULL.
         let is_text = |literal: &Literal| matches!(literal, Literal::String(_) | Literal::Null);
@@ -61,7 +64,7 @@ impl PartitionJudge {
             verdicts.push(Verdict::None);
         }
         let as_text = self.read_as(leaf, value, TypeKind::String.into(), Literals::Printed);
-        verdicts.push(as_text.ok().flatten().unwrap_or(Verdict::Some));
+        verdicts.push(unless_damaged(as_text)?.flatten().unwrap_or(Verdict::Some));
         let agree = verdicts.iter().all(|&verdict| verdict == verdicts[0]);
         Ok(if agree { verdicts[0] } else { Verdict::Some })
     }
@@ -76,19 +79,23 @@ impl PartitionJudge {
     ) -> Result<Option<Verdict>> {
         let subject = Subject { value_type, is_known: true };
         let accept = |term: &Term| Accepted::by(term, subject, leaf.negated);
-        let accepted =
-            self.0.entry((leaf.index, value_type)).or_insert_with(|| match (literals, leaf.term) {
-                (Literals::Printed, term) => accept(&with_printed_literals(term)),
-                (Literals::Fitting, Term::In(name, list)) => accept(leaf.term).or_else(|error| {
-                    let fits =
-                        |literal: &&Literal| add_places(literal, subject, &mut Vec::new()).is_ok();
-                    let fitting: Vec<_> = list.iter().filter(fits).cloned().collect();
-                    let accepted =
-                        (!fitting.is_empty()).then(|| accept(&Term::In(name.clone(), fitting)));
-                    Ok(Accepted { certain: None, ..accepted.ok_or(error)?? })
-                }),
-                (_, term) => accept(term),
-            });
+        let make = || match (literals, leaf.term) {
+            (Literals::Printed, term) => accept(&term.map_literals(printed)?),
+            (Literals::Fitting, Term::In(name, list)) => accept(leaf.term).or_else(|error| {
+                let fits =
+                    |literal: &&Literal| add_places(literal, subject, &mut Vec::new()).is_ok();
+                let fitting = collected(list.iter().filter(fits).map(Literal::try_clone))?;
+                let accepted =
+                    (!fitting.is_empty()).then(|| accept(&Term::In(name.clone(), fitting)));
+                Ok(Accepted { certain: None, ..accepted.ok_or(error)?? })
+            }),
+            (_, term) => accept(term),
+        };
+        self.0.try_reserve(1)?;
+        let accepted = match self.0.entry((leaf.index, value_type)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(without_setbacks(|| Ok(make()))?),
+        };
         let (accepted, mut places) = (accepted.as_ref().map_err(Clone::clone)?, Vec::new());
         let fits = add_places(&Literal::String(value.into()), subject, &mut places).is_ok();
         // CHAR is padded by some engines only.
@@ -130,23 +137,13 @@ fn overflows(of: ValueType, value: Key<&[u8]>) -> bool {
     }
 }
 
-/// The term with its literals as text, as far as engines agree on how to print them.
-fn with_printed_literals(term: &Term) -> Term {
-    let print = |literal: &Literal| match literal {
-        Literal::Boolean(flag) => Literal::String(flag.to_string().into()),
-        Literal::Integer(value) => Literal::String(value.to_string().into()),
-        Literal::Number(text) => Literal::String(text.clone().into()),
-        Literal::Date(days) => {
-            date_text(*days).map_or(literal.clone(), |text| Literal::String(text.into()))
-        }
-        _ => literal.clone(),
-    };
-    match term {
-        Term::Compare(name, comparison, value) => {
-            Term::Compare(name.clone(), *comparison, print(value))
-        }
-        Term::Between(name, low, high) => Term::Between(name.clone(), print(low), print(high)),
-        Term::In(name, values) => Term::In(name.clone(), values.iter().map(print).collect()),
-        other => other.clone(),
-    }
+/// The literal as text, as far as engines agree on how to print it.
+fn printed(literal: &Literal) -> Result<Literal> {
+    Ok(Literal::String(match literal {
+        Literal::Boolean(flag) => flag.to_string().into(),
+        Literal::Integer(value) => value.to_string().into(),
+        Literal::Number(text) => vec_of(text.as_bytes())?,
+        Literal::Date(days) if let Some(text) = date_text(*days) => text.into(),
+        _ => return literal.try_clone(),
+    }))
 }

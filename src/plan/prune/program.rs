@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 use super::check::{Bounds, Check};
 use super::{Reason, Verdict};
+use crate::memory::{Gather, Grow};
 use crate::tail::{ColumnStatistics, NO_COLUMN};
+use crate::{Result, cancel};
 
 /// The most causes that explain one zone.
 const MAX_CAUSES: usize = 8;
@@ -106,12 +108,19 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(super) fn new(steps: Vec<Step>) -> Self {
+    pub(super) fn new(steps: Vec<Step>) -> Result<Self> {
         let mut program = Self { steps, columns: Vec::new() };
-        program.columns = program.checks().map(|check| check.column).collect();
+        program.columns = program.checks().map(|check| check.column).try_vec()?;
         program.columns.sort_unstable();
         program.columns.dedup();
-        program
+        Ok(program)
+    }
+
+    /// The memory that it takes beside its checks, which it shares.
+    pub fn own_bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.steps.capacity() * size_of::<Step>()
+            + self.columns.capacity() * size_of::<u32>()
     }
 
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
@@ -127,24 +136,25 @@ impl Program {
         &self,
         zones: Zones<'_>,
         cells: Range<usize>,
-        mut each: impl FnMut(usize, Verdict),
-    ) {
+        mut each: impl FnMut(usize, Verdict) -> Result<()>,
+    ) -> Result<()> {
         let mut stack = Vec::new();
         for start in cells.clone().step_by(64) {
             let word = start..cells.end.min(start + 64);
             let Verdicts { may_match, must_match } =
-                self.judge_word(zones, word.clone(), &mut stack);
+                self.judge_word(zones, word.clone(), &mut stack)?;
             for (bit, cell) in word.enumerate() {
-                each(cell, Verdict::of(may_match >> bit & 1 == 1, must_match >> bit & 1 == 1));
+                each(cell, Verdict::of(may_match >> bit & 1 == 1, must_match >> bit & 1 == 1))?;
             }
         }
+        Ok(())
     }
 
     /// The verdict of one cell.
-    pub fn verdict(&self, zones: Zones<'_>, cell: usize) -> Verdict {
-        let mut found = Verdict::Some;
-        self.judge(zones, cell..cell + 1, |_, verdict| found = verdict);
-        found
+    pub fn verdict(&self, zones: Zones<'_>, cell: usize) -> Result<Verdict> {
+        let Verdicts { may_match, must_match } =
+            self.judge_word(zones, cell..cell + 1, &mut Vec::new())?;
+        Ok(Verdict::of(may_match & 1 == 1, must_match & 1 == 1))
     }
 
     /// Going a word at a time keeps the stack small however deep the predicate is, and spreads the
@@ -154,7 +164,8 @@ impl Program {
         zones: Zones<'_>,
         cells: Range<usize>,
         stack: &mut Vec<Verdicts>,
-    ) -> Verdicts {
+    ) -> Result<Verdicts> {
+        cancel::check()?;
         let unused_bits = 64 - cells.len();
         let same = |verdict: Verdict| {
             let bits = |is_set: bool| u64::MAX * u64::from(is_set);
@@ -184,14 +195,15 @@ impl Program {
                     })
                 }
             };
-            stack.push(verdicts);
+            stack.try_push(verdicts)?;
         }
-        stack.pop().unwrap_or(same(Verdict::Some))
+        Ok(stack.pop().unwrap_or(same(Verdict::Some)))
     }
 
     /// What is left to decide within one cell. Conditions that its statistics settle are left out,
     /// so that finer statistics are read only for columns that can still change the answer.
-    pub fn within(&self, zones: Zones<'_>, cell: usize) -> Self {
+    pub fn within(&self, zones: Zones<'_>, cell: usize) -> Result<Self> {
+        cancel::check()?;
         // Each operand's verdict, and where its steps start. Only a verdict of "some" has any.
         let (mut stack, mut steps) = (Vec::<(Verdict, usize)>::new(), Vec::new());
         for step in &self.steps {
@@ -200,7 +212,8 @@ impl Program {
                 Step::Check(ref check) | Step::Events(ref check) => zones.judge_one(check, cell).1,
                 Step::Constant(constant) => constant.verdict,
                 Step::Join { count, all } => {
-                    let operands = stack.split_off(stack.len() - count);
+                    let operands = stack.drain(stack.len() - count..);
+                    let operands = operands.as_slice();
                     start = operands.first().map_or(start, |first| first.1);
                     let verdicts = operands.iter().map(|operand| operand.0);
                     let count = verdicts.clone().filter(|&each| each == Verdict::Some).count();
@@ -209,24 +222,25 @@ impl Program {
                 }
             };
             match verdict {
-                Verdict::Some => steps.extend(open),
+                Verdict::Some => steps.try_extend(open)?,
                 _ => steps.truncate(start),
             }
-            stack.push((verdict, start));
+            stack.try_push((verdict, start))?;
         }
         match stack.pop() {
-            Some((Verdict::None, _)) => Self::constant(Verdict::None, Reason::NeverTrue),
-            Some((Verdict::All, _)) => Self::constant(Verdict::All, Reason::AlwaysTrue),
+            Some((Verdict::None, _)) => Ok(Self::constant(Verdict::None, Reason::NeverTrue)),
+            Some((Verdict::All, _)) => Ok(Self::constant(Verdict::All, Reason::AlwaysTrue)),
             _ => Self::new(steps),
         }
     }
 
     pub fn constant(verdict: Verdict, reason: Reason) -> Self {
-        Self::new(vec![Step::Constant(Constant::of(verdict, reason))])
+        Self { steps: vec![Step::Constant(Constant::of(verdict, reason))], columns: Vec::new() }
     }
 
     /// The conditions that decide whether one cell stays.
-    pub fn causes(&self, zones: Zones<'_>, cell: usize) -> Vec<Cause> {
+    pub fn causes(&self, zones: Zones<'_>, cell: usize) -> Result<Vec<Cause>> {
+        cancel::check()?;
         let mut stack: Vec<Vec<Cause>> = Vec::new();
         for step in &self.steps {
             let mut causes = Vec::new();
@@ -241,21 +255,19 @@ impl Program {
                     causes.push(Cause { column: NO_COLUMN, term, reason });
                 }
                 Step::Join { count, all } => {
-                    let operands = stack.split_off(stack.len() - count);
+                    let operands = stack.drain(stack.len() - count..);
                     let keeps = |causes: &Vec<Cause>| causes[0].reason.keeps();
-                    let kept =
-                        if all { operands.iter().all(keeps) } else { operands.iter().any(keeps) };
-                    for cause in
-                        operands.into_iter().filter(|causes| keeps(causes) == kept).flatten()
-                    {
+                    let mut each = operands.as_slice().iter();
+                    let kept = if all { each.all(keeps) } else { each.any(keeps) };
+                    for cause in operands.filter(|causes| keeps(causes) == kept).flatten() {
                         if causes.len() < MAX_CAUSES && !causes.contains(&cause) {
                             causes.push(cause);
                         }
                     }
                 }
             }
-            stack.push(causes);
+            stack.try_push(causes)?;
         }
-        stack.pop().unwrap_or_default()
+        Ok(stack.pop().unwrap_or_default())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::Result;
 use crate::plan::ValueType;
 use crate::plan::predicate::number::decimal_text;
 use crate::plan::ranges::{Key, Outcomes, Place, Ranges};
@@ -24,12 +25,16 @@ fn place(from: i128, to: i128) -> Place {
 
 /// The values whose printed form compares with `text` in one of the accepted ways: one set for each
 /// way in which engines print them. `None` if there are too many ways to tell.
-pub(super) fn as_text(of: ValueType, text: &[u8], outcomes: Outcomes) -> Option<Vec<Ranges>> {
+pub(super) fn as_text(
+    of: ValueType,
+    text: &[u8],
+    outcomes: Outcomes,
+) -> Result<Option<Vec<Ranges>>> {
     let is_ordering = outcomes[0] != outcomes[2];
-    Some(match ValueKind::of(of.kind) {
+    Ok(Some(match ValueKind::of(of.kind) {
         ValueKind::Integer if is_ordering => {
             let places = ordered(0, INTEGER_DIGITS, &|value| value.to_string(), text, outcomes);
-            vec![Ranges::at_any(places)]
+            vec![Ranges::at_any(places)?]
         }
         ValueKind::Integer => {
             let equal = prints_as(text).map_or(place(0, 0), |value| place(value, value + 1));
@@ -45,15 +50,15 @@ pub(super) fn as_text(of: ValueType, text: &[u8], outcomes: Outcomes) -> Option<
             });
             // Values that have an exponent, or more digits than the type, may compare either way.
             let tiny = scale.checked_sub(MOST_LEADING_ZEROS + 1).map_or(0, |d| 10i128.pow(d + 1));
-            let plain = Ranges::at_any(vec![place(1 - end, 1 - tiny), place(tiny, end)]);
+            let plain = Ranges::at_any(vec![place(1 - end, 1 - tiny), place(tiny, end)])?;
             let others = [place(i128::MIN, 1 - end), place(1 - tiny, tiny), place(end, i128::MAX)];
             vec![
-                Ranges::join(vec![padded, Ranges::at_any(others.into())], false),
-                Ranges::join(vec![trimmed, plain], true),
+                Ranges::join(vec![padded?, Ranges::at_any(others.into())?], false)?,
+                Ranges::join(vec![trimmed?, plain], true)?,
             ]
         }
-        _ => return None,
-    })
+        _ => return Ok(None),
+    }))
 }
 
 /// The places of the unscaled values of up to `precision` digits that pass. Among numbers of one sign

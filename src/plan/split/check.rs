@@ -47,7 +47,7 @@ impl Received {
         &self,
         range: SplitRange,
         own_tail: &Bytes,
-        rows: Box<[RowRange]>,
+        rows: Vec<RowRange>,
     ) -> Result<Run> {
         let footer = merged(own_tail, FOOTER)?;
         let mut found: Option<SplitRange> = None;
@@ -82,7 +82,7 @@ impl Received {
             );
             (row, stripe) = (end_row, next);
         }
-        Ok(Run { range, footer, rows })
+        Ok(Run { range, footer, rows: (!rows.is_empty()).then(|| Arc::new(rows)) })
     }
 }
 

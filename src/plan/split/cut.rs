@@ -1,14 +1,13 @@
 //! Groups stripes into runs, and cuts the file's tail down to what a reader needs for each.
 
 use bytes::Bytes;
-use prost::Message;
 
 use super::{Run, Shared, SplitOptions, SplitRange, Splits};
 use crate::memory::{copied, reserve};
-use crate::orc::messages::StripeInformation;
+
 use crate::orc::{Footer, Malformed, Scanner};
 use crate::plan::file_tail::{FileTail, put_field};
-use crate::protobuf::uint64;
+use crate::protobuf::{WireType, key, uint64};
 use crate::tail::{FileVersion, Stripe, Tail};
 use crate::{Result, ensure, error};
 
@@ -16,6 +15,10 @@ const METADATA_LENGTH: u32 = 5;
 const HEADER_LENGTH: u32 = 1;
 const CONTENT_LENGTH: u32 = 2;
 const NUMBER_OF_ROWS: u32 = 6;
+const STRIPE_OFFSET: u32 = 1;
+const STRIPE_ROWS: u32 = 5;
+const STRIPE_ENCRYPTION_ID: u32 = 6;
+const STRIPE_KEYS: u32 = 7;
 /// Decoding this many unwanted stripes costs about as much as starting again after them.
 const LONGEST_SKIP: u64 = 64;
 
@@ -45,13 +48,14 @@ pub(super) fn plan(
     for range in ranges {
         let footer = if whole_tail { Bytes::new() } else { entries.footer_of(range)? };
         // Each run repeats the encryption keys that it inherits.
-        bytes += footer.len() as u64;
+        bytes += (size_of::<Run>() + footer.len()) as u64;
+        crate::cancel::check()?;
         ensure!(
             bytes <= limit,
             LimitExceeded,
             "the splits take more than max_result_bytes, {limit}"
         );
-        runs.push(Run { range, footer, rows: Box::default() });
+        runs.push(Run { range, footer, rows: None });
     }
     Ok(Splits { shared: Shared::new(planned, whole_tail, encoded_tail)?, runs })
 }
@@ -178,7 +182,8 @@ struct Entries<'a> {
     /// What the last entry was encrypted under. An entry without an id has the one after its
     /// predecessor's, and one without keys has its predecessor's.
     encryption_id: u64,
-    keys: Vec<Bytes>,
+    /// The fields that hold the keys, encoded.
+    keys: Vec<u8>,
     entry_has_keys: bool,
     scratch: Vec<u8>,
 }
@@ -202,12 +207,19 @@ impl<'a> Entries<'a> {
 
     #[cold]
     fn note_encryption(&mut self, entry: &[u8]) -> Result<()> {
-        let stored = StripeInformation::decode(self.tail.footer_bytes().slice_ref(entry))
-            .map_err(|cause| error!(Corrupt, "stripe {}: {cause}", self.index))?;
-        self.encryption_id = stored.encrypt_stripe_id.unwrap_or(self.encryption_id.wrapping_add(1));
-        self.entry_has_keys = !stored.encrypted_local_keys.is_empty();
-        if self.entry_has_keys {
-            self.keys = stored.encrypted_local_keys;
+        let mut fields = Scanner::new(entry);
+        (self.encryption_id, self.entry_has_keys) = (self.encryption_id.wrapping_add(1), false);
+        while let Some(tag) = fields.tag()? {
+            if tag == key(STRIPE_ENCRYPTION_ID, WireType::Varint) {
+                self.encryption_id = fields.uint64()?;
+            } else if tag == key(STRIPE_KEYS, WireType::LengthDelimited) {
+                if !std::mem::replace(&mut self.entry_has_keys, true) {
+                    self.keys.clear();
+                }
+                put_field(&mut self.keys, STRIPE_KEYS, &[fields.bytes()?])?;
+            } else {
+                fields.skip(tag)?;
+            }
         }
         Ok(())
     }
@@ -221,9 +233,9 @@ impl<'a> Entries<'a> {
         let mut footer = std::mem::take(&mut self.scratch);
         footer.clear();
         // What the first stripe had from its predecessors has to be spelled out.
-        let mut inherited = StripeInformation::default();
+        let (mut id, mut keys) = (Vec::new(), &[][..]);
         if self.tail.summary().encrypted {
-            inherited.encrypt_stripe_id = Some(self.encryption_id);
+            uint64::encode(STRIPE_ENCRYPTION_ID, &self.encryption_id, &mut id);
         }
         if range.first_row > 0 {
             ensure!(
@@ -234,17 +246,14 @@ impl<'a> Entries<'a> {
             );
             // An empty stripe outside the byte range stands for the rows before the run, so that
             // row numbers stay the file's. ORC Java wants keys on the first entry, even this one.
-            let filler = StripeInformation {
-                offset: Some(0),
-                number_of_rows: Some(range.first_row),
-                encrypted_local_keys: self.keys.clone(),
-                ..Default::default()
-            };
-            put_field(&mut footer, Footer::STRIPES, &[&filler.encode_to_vec()])?;
+            let mut filler = Vec::new();
+            uint64::encode(STRIPE_OFFSET, &0, &mut filler);
+            uint64::encode(STRIPE_ROWS, &range.first_row, &mut filler);
+            put_field(&mut footer, Footer::STRIPES, &[&filler, &self.keys])?;
         } else if !self.entry_has_keys {
-            inherited.encrypted_local_keys = self.keys.clone();
+            keys = &self.keys;
         }
-        put_field(&mut footer, Footer::STRIPES, &[first, &inherited.encode_to_vec()])?;
+        put_field(&mut footer, Footer::STRIPES, &[first, &id, keys])?;
         let (start, mut usual_length) = (self.fields, 0);
         for _ in 1..range.stripe_count {
             usual_length += 2 + self.next()?.len();
@@ -258,6 +267,7 @@ impl<'a> Entries<'a> {
         while let Some(entry) = rest.find(Footer::STRIPES)? {
             put_field(&mut footer, Footer::STRIPES, &[entry.rest()])?;
         }
+        reserve(&mut footer, 11)?;
         uint64::encode(NUMBER_OF_ROWS, &(range.first_row + range.rows), &mut footer);
         self.scratch = footer;
         copied(&self.scratch)

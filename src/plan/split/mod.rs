@@ -13,6 +13,7 @@ pub(crate) use cut::without;
 pub use scope::{RowRange, Scope};
 
 use super::file_tail::{FOOTER, FileTail, put_field};
+use crate::memory::vec_of;
 use crate::tail::{ContentVersion, Current, FileVersion, Tail};
 use crate::{Result, ensure, error};
 
@@ -104,12 +105,16 @@ pub(crate) struct Run {
     /// The fields to add to the shared footer.
     footer: Bytes,
     /// The rows to read, or none for all.
-    pub(crate) rows: Box<[RowRange]>,
+    rows: Option<Arc<Vec<RowRange>>>,
 }
 
 impl Run {
+    /// The rows to read, or none for all.
+    pub(crate) fn rows(&self) -> &[RowRange] {
+        self.rows.as_ref().map_or(&[], |rows| rows)
+    }
     fn heap_bytes(&self) -> usize {
-        self.footer.len() + size_of_val(&*self.rows)
+        self.footer.len() + size_of_val(self.rows())
     }
 
     /// A serialized `FileTail` to merge into the shared one.
@@ -160,13 +165,14 @@ impl Splits {
     }
 
     /// Narrows the splits to `rows`, which are ascending and are the rows that they were cut for.
-    pub(crate) fn narrow(&mut self, scope: Scope, mut rows: &[RowRange]) {
+    pub(crate) fn narrow(&mut self, scope: Scope, mut rows: &[RowRange]) -> Result<()> {
         Arc::make_mut(&mut self.shared).scope = Some(scope);
         for run in &mut self.runs {
             let end = run.range.first_stripe + run.range.stripe_count;
             let own = rows.split_off(..rows.partition_point(|range| range.stripe < end));
-            run.rows = own.unwrap_or_default().into();
+            run.rows = Some(Arc::new(vec_of(own.unwrap_or_default())?));
         }
+        Ok(())
     }
 
     pub fn len(&self) -> usize {
@@ -248,7 +254,7 @@ impl Split {
     /// The rows that a table's plan chose in it, ascending. A split that was cut from a list of stripes
     /// has none, and all of its rows are to be read.
     pub fn row_ranges(&self) -> &[RowRange] {
-        &self.run.rows
+        self.run.rows()
     }
 
     /// How the table's plan that it comes from understood its file.

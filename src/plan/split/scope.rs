@@ -21,7 +21,7 @@ pub struct RowRange {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     /// The table's columns and those that the query names, with the field ids that were found.
-    pub columns: Arc<[TableColumn]>,
+    pub columns: Arc<Vec<TableColumn>>,
     pub by_position: bool,
     pub partition: Vec<PartitionValue>,
     /// The file's ids of the columns to read, if the query chose any.

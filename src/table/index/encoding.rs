@@ -4,7 +4,7 @@
 use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::memory::{reserve, zeroed};
+use crate::memory::{Grow, reserve, zeroed};
 use crate::transfer::codec;
 use crate::{Result, ensure};
 
@@ -32,23 +32,13 @@ pub(super) fn unseal(mut piece: Bytes, seed: u64) -> Result<Bytes> {
     Ok(piece)
 }
 
-/// Collects `items`, failing where `collect` would abort the process.
-pub(super) fn collected<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-    let mut all = Vec::new();
-    reserve(&mut all, items.len())?;
-    all.extend(items);
-    Ok(all)
-}
-
 /// A piece being written.
 #[derive(Default)]
 pub(super) struct Output(pub(super) Vec<u8>);
 
 impl Output {
     pub(super) fn raw(&mut self, bytes: &[u8]) -> Result<()> {
-        reserve(&mut self.0, bytes.len())?;
-        self.0.extend_from_slice(bytes);
-        Ok(())
+        self.0.try_append(bytes)
     }
 
     pub(super) fn number(&mut self, value: u64) -> Result<()> {

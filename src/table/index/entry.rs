@@ -3,9 +3,9 @@
 use bytes::Bytes;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::encoding::{Input, Numbers, Output, collected, running_totals};
+use super::encoding::{Input, Numbers, Output, running_totals};
 use super::root::{MAX_PAGE_STRIPES, Page};
-use crate::memory::zeroed;
+use crate::memory::{Gather, zeroed};
 use crate::source::FileIdentity;
 use crate::table::listing::ListedFile;
 use crate::{Result, ensure};
@@ -122,7 +122,7 @@ impl Entries {
     pub(super) fn decode(piece: Bytes, page: &Page) -> Result<Self> {
         let mut input = Input(piece);
         let (lists, [rows, stripes]) = (input.lists(page.files)?, input.lists(page.files)?);
-        let rows = collected(rows.iter())?;
+        let rows = rows.iter().try_vec()?;
         ensure!(rows.iter().all(|&rows| rows <= i64::MAX as u64), BadOffset, "too many rows");
         let first_stripes = running_totals(&stripes, MAX_PAGE_STRIPES as u64, "stripes")?;
         let stripes = first_stripes[page.files] as usize;

@@ -3,9 +3,10 @@
 
 use bytes::Bytes;
 
-use super::encoding::{Input, Numbers, Output, Texts, at_most, collected, running_totals};
+use super::encoding::{Input, Numbers, Output, Texts, at_most, running_totals};
 use super::filters::{MAX_SLAB_FILTERS, Placed, Slab};
 use super::root::Page;
+use crate::memory::collected;
 use crate::orc::Footer;
 use crate::plan::split::without;
 use crate::tail::{ContentVersion, Options, Tail};
@@ -103,7 +104,7 @@ impl Footers {
     /// Where the filters of the file in `slot` lie among the segment's `slabs`.
     pub(super) fn runs(&self, slot: usize, slabs: &[Slab]) -> Result<Vec<Placed>> {
         let runs = self.first_runs[slot] as usize..self.first_runs[slot + 1] as usize;
-        let runs = collected(runs.map(|run| self.runs.each_ref().map(|list| list.get(run))))?;
+        let runs = runs.map(|run| self.runs.each_ref().map(|list| list.get(run)));
         let place = |[stripe, slab, first, count]: [u64; 4]| {
             let end = at_most(first.saturating_add(count), MAX_SLAB_FILTERS, "filters")?;
             let holds =
@@ -115,6 +116,6 @@ impl Footers {
                 filters: first as usize..end,
             })
         };
-        runs.into_iter().map(place).collect()
+        collected(runs.map(place))
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::filters::{Placed, Slab, hashing_of};
 use super::reader::{IndexedSegment, PageFooters};
-use crate::memory::{filled, reserve};
+use crate::memory::{Gather, Grow, collected, filled};
 use crate::plan::bloom::Hashing;
 use crate::plan::row_groups::Question;
 use crate::{Result, ensure};
@@ -41,12 +41,12 @@ impl IndexedSegment {
     ) -> Result<Vec<StripeFilters>> {
         let mut runs = footers.footers.runs(slot, &self.stored.slabs)?;
         ensure!(runs.iter().all(|run| run.stripe < stripes), Corrupt, "a filter has no stripe");
-        runs.sort_by_key(|run| run.stripe);
+        runs.sort_unstable_by_key(|run| (run.stripe, run.slab));
         let usable = |placed: Placed| {
             let shape = self.stored.slabs[placed.slab].shape;
             Some(StripeFilters { placed, kind: (shape.column, hashing_of(shape.hashing)?) })
         };
-        Ok(runs.into_iter().filter_map(usable).collect())
+        runs.into_iter().filter_map(usable).try_vec()
     }
 
     /// For each lookup and each of its filters, whether that may hold any of the hashes.
@@ -55,7 +55,7 @@ impl IndexedSegment {
         let is_asked = |Lookup { placed, question }: &Lookup| {
             slabs[placed.slab].is_worth_asking(question.hashes().len())
         };
-        let mut is_needed = vec![Vec::new(); slabs.len()];
+        let mut is_needed = filled(Vec::new(), slabs.len())?;
         for Lookup { placed, question } in lookups.iter().filter(|lookup| is_asked(lookup)) {
             let (slab, is_needed) = (&slabs[placed.slab], &mut is_needed[placed.slab]);
             if is_needed.is_empty() {
@@ -68,16 +68,15 @@ impl IndexedSegment {
         let mut needed = Vec::new();
         for (slab, is_needed) in is_needed.into_iter().enumerate() {
             for chunk in (0..is_needed.len()).filter(|&chunk| is_needed[chunk]) {
-                reserve(&mut needed, 1)?;
-                needed.push((slab, chunk));
+                needed.try_push((slab, chunk))?;
             }
         }
         let ranges =
-            Vec::from_iter(needed.iter().map(|&(slab, chunk)| slabs[slab].chunk(chunk as u64)));
-        let chunks = self.pieces_within(&ranges, gap_for(&ranges)).await;
-        let chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?;
+            needed.iter().map(|&(slab, chunk)| slabs[slab].chunk(chunk as u64)).try_vec()?;
+        let chunks = collected(self.pieces_within(&ranges, gap_for(&ranges)?).await?.into_iter())?;
 
         let answer = |lookup: &Lookup| {
+            crate::cancel::check()?;
             let Lookup { placed, question } = lookup;
             let slab: &Slab = &slabs[placed.slab];
             let mut may_hold = filled(!is_asked(lookup), placed.filters.len())?;
@@ -92,16 +91,15 @@ impl IndexedSegment {
             }
             Ok(may_hold)
         };
-        lookups.iter().map(answer).collect()
+        collected(lookups.iter().map(answer))
     }
 }
 
 /// The least gap across which joining the ascending `ranges` leaves few enough requests.
-fn gap_for(ranges: &[Range<u64>]) -> u64 {
-    let mut gaps =
-        Vec::from_iter(ranges.array_windows().map(|[a, b]| b.start.saturating_sub(a.end)));
-    match gaps.len().checked_sub(MOST_REQUESTS) {
+fn gap_for(ranges: &[Range<u64>]) -> Result<u64> {
+    let mut gaps = ranges.array_windows().map(|[a, b]| b.start.saturating_sub(a.end)).try_vec()?;
+    Ok(match gaps.len().checked_sub(MOST_REQUESTS) {
         Some(joined) => LEAST_GAP.max(*gaps.select_nth_unstable(joined).1),
         None => LEAST_GAP,
-    }
+    })
 }

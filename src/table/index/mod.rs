@@ -96,6 +96,12 @@ impl Default for Options {
     }
 }
 
+impl From<&Options> for Arc<Options> {
+    fn from(options: &Options) -> Self {
+        Self::new(options.clone())
+    }
+}
+
 /// How far a job has come. Clones share their counts, and any thread may read them.
 #[derive(Clone, Debug, Default)]
 pub struct Progress(Arc<[AtomicU64; 2]>);
@@ -152,10 +158,10 @@ pub(super) fn note(problems: &mut Vec<Error>, problem: Error) {
 pub fn refresh(
     location: &Location,
     files: impl Into<Arc<Vec<ListedFile>>>,
-    options: &Options,
+    options: impl Into<Arc<Options>>,
 ) -> Job<Report> {
-    let (location, files, options) = (location.clone(), files.into(), options.clone());
-    Job::new(|io| refresh::refresh(io, location, files, options))
+    let (location, files, options) = (location.clone(), files.into(), options.into());
+    Job::new(move |io| refresh::refresh(io, location.clone(), files.clone(), options.clone()))
 }
 
 /// Writes the segments for some of a table's files, and no root. It gives a *part*, to send to
@@ -163,14 +169,14 @@ pub fn refresh(
 pub fn build(
     location: &Location,
     files: impl Into<Arc<Vec<ListedFile>>>,
-    options: &Options,
+    options: impl Into<Arc<Options>>,
 ) -> Job<(Bytes, Report)> {
-    let (location, files, options) = (location.clone(), files.into(), options.clone());
-    Job::new(|io| refresh::build(io, location, files, options))
+    let (location, files, options) = (location.clone(), files.into(), options.into());
+    Job::new(move |io| refresh::build(io, location.clone(), files.clone(), options.clone()))
 }
 
 /// Replaces the index by `parts`, which [`build`] gave for this location and the same options.
 pub fn join(location: &Location, parts: Vec<Bytes>) -> Job<Report> {
-    let folder = location.folder.clone();
-    Job::new(|io| refresh::join(io, folder, parts))
+    let (folder, parts) = (location.folder.clone(), Arc::new(parts));
+    Job::new(move |io| refresh::join(io, folder.clone(), parts.clone()))
 }

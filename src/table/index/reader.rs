@@ -17,7 +17,7 @@ use super::footers::Footers;
 use super::root::{Layout, Page, Piece, ROOT_NAME, Segment};
 use super::store::{Store, cut};
 use super::{Location, cells, note};
-use crate::memory::{filled, reserve};
+use crate::memory::{Gather, Grow, filled, reserve};
 use crate::table::Action;
 use crate::table::job::Io;
 use crate::table::listing::ListedFile;
@@ -140,25 +140,25 @@ impl Index {
                     let _ = segment.read_start(length).await;
                 }
                 let ranges = segment.stored.pages.iter().map(|page| page.range(Piece::Entries));
-                let pieces = segment.pieces(&Vec::from_iter(ranges)).await;
-                (segment, pieces)
+                let pieces = segment.pieces(&ranges.try_vec()?).await?;
+                Result::Ok((segment, pieces))
             }
         };
         let mut read = stream::iter(segments).enumerate().map(read).buffered(SEGMENTS_AT_ONCE);
         let (mut index, mut matcher) = (Self::default(), Matcher::new(table, files)?);
         let mut schemas = HashMap::new();
-        while let Some((mut segment, pieces)) = read.next().await {
+        while let Some((mut segment, pieces)) = read.next().await.transpose()? {
             for (number, piece) in pieces.into_iter().enumerate() {
                 match piece
                     .and_then(|piece| segment.page(number, piece, &mut matcher, &mut schemas))
                 {
-                    Ok(page) => segment.pages.extend(page),
+                    Ok(page) => segment.pages.try_extend(page)?,
                     Err(error) => note(&mut index.problems, segment.blame(error)),
                 }
             }
-            index.segments.push(segment);
+            index.segments.try_push(segment)?;
         }
-        index.schemas.extend(schemas.into_values().map(|(schema, _)| schema));
+        index.schemas.try_extend(schemas.into_values().map(|(schema, _)| schema))?;
         Ok(index)
     }
 }
@@ -209,7 +209,7 @@ impl IndexedSegment {
         Ok(())
     }
 
-    pub(super) async fn pieces(&self, ranges: &[Range<u64>]) -> Vec<Result<Bytes>> {
+    pub(super) async fn pieces(&self, ranges: &[Range<u64>]) -> Result<Vec<Result<Bytes>>> {
         self.pieces_within(ranges, self.gap).await
     }
 
@@ -217,9 +217,9 @@ impl IndexedSegment {
         &self,
         ranges: &[Range<u64>],
         gap: u64,
-    ) -> Vec<Result<Bytes>> {
+    ) -> Result<Vec<Result<Bytes>>> {
         match ranges.iter().all(|range| range.end <= self.start.len() as u64) {
-            true => ranges.iter().map(|range| cut(&self.stored, &self.start, 0, range)).collect(),
+            true => ranges.iter().map(|range| cut(&self.stored, &self.start, 0, range)).try_vec(),
             false => self.store.pieces(&self.stored, ranges, gap).await,
         }
     }
@@ -237,7 +237,9 @@ impl IndexedSegment {
         schemas: &mut HashMap<usize, (Schema, u128)>,
     ) -> Result<Option<IndexedPage>> {
         let page = &self.stored.pages[number];
+        crate::cancel::check()?;
         let entries = Entries::decode(entries, page)?;
+        schemas.try_reserve(1)?;
         // The pages of a root share each layout, so its address stands for it.
         let (schema, schema_hash) = match schemas.entry(Arc::as_ptr(&page.layout).addr()) {
             Occupied(known) => known.get().clone(),
@@ -271,7 +273,7 @@ impl IndexedSegment {
         &self,
         level: Level,
         wanted: &[(&IndexedPage, &[u32])],
-    ) -> Vec<Result<StoredCells>> {
+    ) -> Result<Vec<Result<StoredCells>>> {
         let range = |page: &IndexedPage, id: &u32| {
             let page = self.stored_page(page);
             let position = page.layout.columns.binary_search(id).ok()?;
@@ -282,12 +284,11 @@ impl IndexedSegment {
         };
         let mut ranges = Vec::new();
         for (page, ids) in wanted {
-            ranges.extend(ids.iter().filter_map(|id| range(page, id)));
+            ranges.try_extend(ids.iter().filter_map(|id| range(page, id)))?;
         }
-        let mut pieces = self.pieces(&ranges).await.into_iter();
+        let mut pieces = self.pieces(&ranges).await?.into_iter();
         let gather = |&(page, ids): &(&IndexedPage, &[u32])| {
-            let own =
-                Vec::from_iter(ids.iter().map(|id| range(page, id).and_then(|_| pieces.next())));
+            let own = ids.iter().map(|id| range(page, id).and_then(|_| pieces.next())).try_vec()?;
             let mut columns = Vec::new();
             reserve(&mut columns, ids.len())?;
             for (&id, piece) in ids.iter().zip(own) {
@@ -297,22 +298,22 @@ impl IndexedSegment {
             let cells = if level == Level::Files { files } else { stripes };
             Ok(StoredCells { cells, limit: self.options.max_result_bytes, columns })
         };
-        wanted.iter().map(gather).collect()
+        wanted.iter().map(gather).try_vec()
     }
 
     /// The footers of the files in each of `pages`.
     pub(in crate::table) async fn footers(
         &self,
         pages: &[&IndexedPage],
-    ) -> Vec<Result<PageFooters>> {
+    ) -> Result<Vec<Result<PageFooters>>> {
         let range = |page: &&IndexedPage| self.stored_page(page).range(Piece::Footers);
-        let pieces = self.pieces(&Vec::from_iter(pages.iter().map(range))).await;
+        let pieces = self.pieces(&pages.iter().map(range).try_vec()?).await?;
         let decode = |(page, piece): (&&IndexedPage, Result<Bytes>)| {
             let page = self.stored_page(page);
             let (footers, layout) = (Footers::decode(piece?, page)?, page.layout.clone());
             Ok(PageFooters { footers, layout, options: self.options })
         };
-        pages.iter().zip(pieces).map(decode).collect()
+        pages.iter().zip(pieces).map(decode).try_vec()
     }
 }
 

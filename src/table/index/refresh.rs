@@ -5,14 +5,15 @@
 //! removed only after a while, because another refresh or a plan may still depend on it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
-use futures_util::future::{OptionFuture, join_all};
+use futures_util::future::OptionFuture;
 use futures_util::stream::FuturesOrdered;
 use futures_util::{StreamExt, stream};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::encoding::{CHECKSUM_BYTES, Output};
 use super::entry::{Entries, Entry, wait_until_settled};
@@ -23,12 +24,12 @@ use super::store::Store;
 use super::survey::{MAX_FILTER_BYTES, Survey};
 use super::writer::{Cells, Record, SEGMENT_FILES, SegmentWriter};
 use super::{Location, Options, Report, note};
-use crate::memory::zeroed;
+use crate::memory::{Gather, Grow, filled, zeroed};
 use crate::table::job::Io;
 use crate::table::listing::ListedFile;
 use crate::table::local::Audience;
 use crate::table::{Action, Object};
-use crate::{Result, Status, ensure, error};
+use crate::{Result, cancel, ensure, error};
 
 /// How many data files are being read at a time.
 const FILES_AT_ONCE: usize = 64;
@@ -37,7 +38,7 @@ pub(super) async fn refresh(
     io: Io,
     location: Location,
     files: Arc<Vec<ListedFile>>,
-    options: Options,
+    options: Arc<Options>,
 ) -> Result<Report> {
     let mut work = Work::new(io, &location, &files, &options)?;
     let old = work.store.root().await.unwrap_or_else(|error| {
@@ -47,8 +48,12 @@ pub(super) async fn refresh(
     let (mut unused, mut old_bytes) = (BTreeMap::new(), Bytes::new());
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     if let Some((old, bytes)) = old {
-        unused.extend(old.segments.iter().map(|segment| (segment.name(), now)));
-        unused.extend(old.unused.into_iter().map(|(name, since)| (name, since.min(now))));
+        for segment in &old.segments {
+            unused.insert(segment.name(), now);
+        }
+        for (name, since) in old.unused {
+            unused.insert(name, since.min(now));
+        }
         if (old.calendar, old.choice) == (work.root.calendar, work.root.choice) {
             work.reuse(old.segments).await?;
         }
@@ -62,21 +67,31 @@ pub(super) async fn refresh(
     if let Ok(names) = store.io.ask(&folder, Action::List).await {
         for name in names.split(|&byte| byte == b'\n').filter_map(|name| str::from_utf8(name).ok())
         {
-            unused.entry(name.into()).or_insert(now);
+            if is_index_name(name.as_bytes()) {
+                unused.entry(name.into()).or_insert(now);
+            }
         }
     }
     unused.retain(|name, _| is_index_name(name.as_bytes()) && name != ROOT_NAME);
     root.segments.iter().for_each(|segment| _ = unused.remove(&segment.name()));
-    let expired: Vec<_>;
-    (expired, root.unused) =
-        unused.into_iter().partition(|(_, since)| now - since >= options.keep_unused.as_secs());
+    let mut expired = Vec::new();
+    for (name, since) in unused {
+        let has_expired = now - since >= options.keep_unused.as_secs();
+        if has_expired { &mut expired } else { &mut root.unused }.try_push((name, since))?;
+    }
     let bytes = encode(&root, &mut report)?;
     // Writing a local object also narrows the modes of the others, should those of the data have.
     if bytes != old_bytes || files.iter().any(|file| file.node.is_some()) {
         store.ask(ROOT_NAME, Action::Write(bytes)).await?;
     }
-    for outcome in join_all(expired.iter().map(|(name, _)| store.ask(name, Action::Delete))).await {
-        outcome.err().into_iter().for_each(|error| note(&mut report.problems, error));
+    let delete = |(name, _): &(String, u64)| store.io.ask(&store.object(name), Action::Delete);
+    for (deletion, (name, _)) in expired.iter().map(delete).try_vec()?.into_iter().zip(&expired) {
+        deletion
+            .await
+            .map_err(|error| store.blame(name, error))
+            .err()
+            .into_iter()
+            .for_each(|error| note(&mut report.problems, error));
     }
     Ok(report)
 }
@@ -85,16 +100,17 @@ pub(super) async fn build(
     io: Io,
     location: Location,
     files: Arc<Vec<ListedFile>>,
-    options: Options,
+    options: Arc<Options>,
 ) -> Result<(Bytes, Report)> {
     let mut work = Work::new(io, &location, &files, &options)?;
     work.add_the_rest().await?;
     Ok((encode(&work.root, &mut work.report)?, work.report))
 }
 
-pub(super) async fn join(io: Io, folder: Bytes, parts: Vec<Bytes>) -> Result<Report> {
-    let mut parts = parts.into_iter().enumerate().map(|(number, part)| {
-        Root::decode(part).map_err(|error| error.within(format_args!("part {number}")))
+pub(super) async fn join(io: Io, folder: Bytes, parts: Arc<Vec<Bytes>>) -> Result<Report> {
+    let mut parts = (0..parts.len()).map(|number| {
+        Root::decode(parts[number].clone())
+            .map_err(|error| error.within(format_args!("part {number}")))
     });
     let mut root = parts.next().ok_or_else(|| error!(InvalidArgument, "there are no parts"))??;
     for part in parts {
@@ -104,25 +120,27 @@ pub(super) async fn join(io: Io, folder: Bytes, parts: Vec<Bytes>) -> Result<Rep
             InvalidArgument,
             "the parts were built with different columns, Bloom filters or calendars"
         );
-        root.segments.extend(part.segments);
+        root.segments.try_extend(part.segments)?;
     }
     let mut seen = HashSet::new();
+    seen.try_reserve(root.segments.len())?;
     root.segments.retain(|segment| seen.insert(segment.id));
 
     // The root holds schemas, so it is no more readable than the segments are.
     let mut store = Store { io, folder, audience: None };
-    let names = Vec::from_iter(root.segments.iter().map(Segment::name));
+    let names = root.segments.iter().map(Segment::name).try_vec()?;
     let listed =
         |name: &String| ListedFile { path: store.object(name).path.into(), ..Default::default() };
-    store.audience = Some(Audience::of(Arc::new(names.iter().map(listed).collect())));
+    store.audience = Some(Audience::of(Arc::new(names.iter().map(listed).try_vec()?)));
     // A part that was built for another folder must not replace a good index.
     let mut ends = Vec::new();
     for (Segment { length, .. }, name) in root.segments.iter().zip(&names) {
-        ends.push(
-            store.ask(name, Action::Read(length.saturating_sub(CHECKSUM_BYTES as u64)..*length)),
-        );
+        let end = length.saturating_sub(CHECKSUM_BYTES as u64)..*length;
+        ends.try_push(store.io.ask(&store.object(name), Action::Read(end)))?;
     }
-    join_all(ends).await.into_iter().try_for_each(|end| end.map(drop))?;
+    for (end, name) in ends.into_iter().zip(&names) {
+        end.await.map_err(|error| store.blame(name, error))?;
+    }
 
     let covered = root.segments.iter().map(|segment| segment.files() as u64).sum();
     let mut report = Report { covered, ..Report::default() };
@@ -136,6 +154,16 @@ fn encode(root: &Root, report: &mut Report) -> Result<Bytes> {
     report.segments = root.segments.len() as u64;
     report.bytes = root.segments.iter().fold(bytes.len() as u64, |sum, next| sum + next.length);
     Ok(bytes)
+}
+
+/// Hashes text without holding it.
+struct TextHasher(Xxh3Default);
+
+impl Write for TextHasher {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.update(text.as_bytes());
+        Ok(())
+    }
 }
 
 /// The making of a new root.
@@ -167,7 +195,11 @@ impl<'a> Work<'a> {
         ensure!(files.len() < NO_FILE as usize, LimitExceeded, "the table has too many files");
         let choice = match (columns, bloom_filters) {
             (None, None) => 0,
-            chosen => xxh3_64(format!("{chosen:?}").as_bytes()),
+            chosen => {
+                let mut hasher = TextHasher(Xxh3Default::new());
+                let _never_fails = write!(hasher, "{chosen:?}");
+                hasher.0.digest()
+            }
         };
         let (calendar, audience) = (options.tail.calendar, Some(Audience::of(files.clone())));
         Ok(Self {
@@ -188,6 +220,7 @@ impl<'a> Work<'a> {
     }
 
     async fn add(&mut self, file: u32, record: Record) -> Result<()> {
+        cancel::check()?;
         self.writer.add(record)?;
         self.cover(file);
         if self.writer.is_full(self.options.segment_bytes)? {
@@ -200,7 +233,7 @@ impl<'a> Work<'a> {
         if self.writer.files > 0 {
             let (segment, bytes) = std::mem::take(&mut self.writer).finish()?;
             self.store.ask(&segment.name(), Action::Write(bytes)).await?;
-            self.root.segments.push(segment);
+            self.root.segments.try_push(segment)?;
         }
         Ok(())
     }
@@ -211,13 +244,13 @@ impl<'a> Work<'a> {
         let (store, options) = (self.store.clone(), &self.options.tail);
         let index = Index::of(store, segments, self.table, self.files, options, false).await?;
         self.report.problems.extend(index.problems);
-        let kept = self.choose_kept(&index.segments);
+        let kept = self.choose_kept(&index.segments)?;
         for (segment, is_kept) in index.segments.into_iter().zip(kept) {
             if is_kept {
                 match self.store.verify(&segment.stored).await {
                     Ok(()) => {
                         live_files(&segment).for_each(|file| self.cover(file));
-                        self.root.segments.push(segment.stored);
+                        self.root.segments.try_push(segment.stored)?;
                         continue;
                     }
                     Err(error) => note(&mut self.report.problems, error),
@@ -230,7 +263,7 @@ impl<'a> Work<'a> {
 
     /// Which segments stay as they are. Small ones are merged whenever the table has changed, so
     /// that there is at most one, and a segment is rewritten once a quarter of its files are gone.
-    fn choose_kept(&self, segments: &[IndexedSegment]) -> Vec<bool> {
+    fn choose_kept(&self, segments: &[IndexedSegment]) -> Result<Vec<bool>> {
         struct Size {
             files: u64,
             /// The files that are unchanged, and their share of the segment's bytes.
@@ -245,12 +278,12 @@ impl<'a> Work<'a> {
             4 * live >= 3 * files
                 && (4 * bytes >= self.options.segment_bytes || 4 * live >= SEGMENT_FILES as u64)
         };
-        let sizes = Vec::from_iter(segments.iter().map(size));
+        let sizes = segments.iter().map(size).try_vec()?;
         let sum = |part: &dyn Fn(&Size) -> u64| sizes.iter().map(part).sum::<u64>();
         let (live, listed) = (sum(&|size| size.live), self.files.len() as u64);
-        let small = Vec::from_iter(sizes.iter().filter(|size| !is_large(size)));
+        let small = sizes.iter().filter(|size| !is_large(size)).try_vec()?;
         if live == listed && small.len() <= 1 && small.iter().all(|size| size.files == size.live) {
-            return vec![true; sizes.len()];
+            return filled(true, sizes.len());
         }
         // A second segment costs a plan one more request while it is small, and several afterwards.
         let all_bytes = (sum(&|size| size.bytes) / live.max(1)).saturating_mul(listed);
@@ -259,7 +292,7 @@ impl<'a> Work<'a> {
         let fits_in_one =
             all_bytes <= self.options.segment_bytes / 4 * 3 && listed < SEGMENT_FILES as u64;
         let merges_all = fits_in_one && other_bytes > SMALL_SEGMENT_BYTES;
-        sizes.iter().map(|size| is_large(size) && !merges_all).collect()
+        sizes.iter().map(|size| is_large(size) && !merges_all).try_vec()
     }
 
     /// Adds the unchanged files of an old segment, as far as it can be read.
@@ -273,7 +306,7 @@ impl<'a> Work<'a> {
         }
         let mut slabs = Vec::new();
         for slab in &segment.stored.slabs {
-            slabs.push(filters_of(&segment, slab).await);
+            slabs.try_push(filters_of(&segment, slab).await)?;
         }
         for page in &segment.pages {
             match records(&segment, page, &slabs, self.files).await {
@@ -298,7 +331,7 @@ impl<'a> Work<'a> {
             // Engines pass over files of no bytes, and so do plans.
             match Entry::of(table, file) {
                 _ if file.length == 0 => {}
-                Some(_) => wanted.push(number),
+                Some(_) => wanted.try_push(number)?,
                 None => self.report.unsuitable += 1,
             }
         }
@@ -343,7 +376,7 @@ impl<'a> Work<'a> {
                 self.report.added += 1;
             }
             Ok(None) => self.report.unsuitable += 1,
-            Err(error) if error.status() == Status::OutOfMemory => return Err(error),
+            Err(error) if error.is_setback() => return Err(error),
             Err(error) => {
                 self.report.unreadable += 1;
                 note(&mut self.report.problems, error.at(self.files[file as usize].as_path()));
@@ -376,9 +409,9 @@ fn live_files(segment: &IndexedSegment) -> impl Iterator<Item = u32> {
 
 /// The filters of a slab, end to end again.
 async fn filters_of(segment: &IndexedSegment, slab: &Slab) -> Result<Bytes> {
-    let ranges = Vec::from_iter((0..slab.chunk_count()).map(|chunk| slab.chunk(chunk)));
+    let ranges = (0..slab.chunk_count()).map(|chunk| slab.chunk(chunk)).try_vec()?;
     let mut matrix = Output::default();
-    for chunk in segment.pieces(&ranges).await {
+    for chunk in segment.pieces(&ranges).await? {
         matrix.raw(&chunk?)?;
     }
     Ok(transpose(&matrix.0, slab.shape.bits as usize, slab.filters)?.into())
@@ -392,12 +425,12 @@ async fn records(
     files: &[ListedFile],
 ) -> Result<Vec<(u32, Record)>> {
     let stored = segment.stored_page(page);
-    let entries = segment.pieces(&[stored.range(Piece::Entries)]).await.remove(0)?;
+    let entries = segment.pieces(&[stored.range(Piece::Entries)]).await?.remove(0)?;
     let entries = Entries::decode(entries, stored)?;
-    let footers = segment.footers(&[page]).await.remove(0)?.footers;
+    let footers = segment.footers(&[page]).await?.remove(0)?.footers;
     let wanted = [(page, &stored.layout.columns[..])];
-    let of_files = Arc::new(segment.cells(Level::Files, &wanted).await.remove(0)?.decode()?);
-    let of_stripes = Arc::new(segment.cells(Level::Stripes, &wanted).await.remove(0)?.decode()?);
+    let of_files = Arc::new(segment.cells(Level::Files, &wanted).await?.remove(0)?.decode()?);
+    let of_stripes = Arc::new(segment.cells(Level::Stripes, &wanted).await?.remove(0)?.decode()?);
     let (mut records, mut filter_bytes) = (Vec::new(), 0);
     for (slot, &file) in page.files.iter().enumerate().filter(|(_, file)| **file != NO_FILE) {
         let mut filters = Vec::new();
@@ -407,7 +440,7 @@ async fn records(
             filter_bytes += range.len() as u64;
             ensure!(filter_bytes <= segment.stored.length, Corrupt, "its files share filters");
             let bytes = slabs[run.slab].clone()?.slice(range);
-            filters.push(Run { stripe: run.stripe, shape, bytes });
+            filters.try_push(Run { stripe: run.stripe, shape, bytes })?;
         }
         let record = Record {
             entry: entries.get(slot),
@@ -418,7 +451,7 @@ async fn records(
             stripes: Cells { table: of_stripes.clone(), range: page.stripes(slot) },
             filters,
         };
-        records.push((file, record));
+        records.try_push((file, record))?;
     }
     Ok(records)
 }

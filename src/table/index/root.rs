@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::encoding::{CHECKSUM_BYTES, Input, Output, at_most, collected, seal, unseal, word_at};
+use super::encoding::{CHECKSUM_BYTES, Input, Output, at_most, seal, unseal, word_at};
 use super::filters::{MAX_SLAB_FILTERS, Shape, Slab};
-use crate::memory::reserve;
+use crate::memory::{Gather, Grow, filled, reserve};
 use crate::orc::Footer;
 use crate::orc::bloom::BloomFilter;
 use crate::tail::{Calendar, Options, Schema, TRUST_VERSION};
@@ -152,7 +152,7 @@ impl Segment {
             // Pieces do not overlap, so each takes at least the bytes of its checksum.
             let most = (*room).min(length as usize / CHECKSUM_BYTES);
             *room -= at_most(count as u64, most, "pieces")?;
-            let mut pieces = collected((0..count).map(|_| [0; 2]))?;
+            let mut pieces = filled([0; 2], count)?;
             for (number, piece) in pieces.iter_mut().enumerate() {
                 *piece = check(offsets.get(number), lengths.get(number))?;
             }
@@ -180,8 +180,7 @@ impl Segment {
 fn list<T>(input: &mut Input, mut item: impl FnMut(&mut Input) -> Result<T>) -> Result<Vec<T>> {
     let mut items = Vec::new();
     for _ in 0..input.count(MAX_PIECES, "items")? {
-        reserve(&mut items, 1)?;
-        items.push(item(input)?);
+        items.try_push(item(input)?)?;
     }
     Ok(items)
 }
@@ -224,6 +223,8 @@ impl Root {
         }
         let (mut numbers, mut layouts) = (HashMap::new(), Vec::new());
         for layout in self.layouts() {
+            numbers.try_reserve(1)?;
+            reserve(&mut layouts, 1)?;
             numbers.entry(layout).or_insert_with(|| {
                 layouts.push(layout);
                 layouts.len() as u64 - 1
@@ -275,14 +276,16 @@ impl Root {
             let types = input.bytes()?;
             // Each column has a type, which takes bytes.
             let count = input.count(types.len(), "columns")?;
-            let columns = collected(input.numbers(count)?.iter().map(|id| id as u32))?;
+            let columns = input.numbers(count)?.iter().map(|id| id as u32).try_vec()?;
             ensure!(columns.is_sorted_by(|a, b| a < b), Corrupt, "its columns do not ascend");
             Ok(Arc::new(Layout { types, columns }))
         })?;
         let mut room = MAX_PIECES;
         let segments = list(&mut input, |input| Segment::decode(input, &layouts, &mut room))?;
         let unused = list(&mut input, |input| {
-            Ok((String::from_utf8_lossy(&input.bytes()?).into_owned(), input.number()?))
+            let name = input.bytes()?;
+            crate::memory::check_name(&name, "the name of an object")?;
+            Ok((String::from_utf8_lossy(&name).into_owned(), input.number()?))
         })?;
         Ok(Self { calendar, choice, segments, unused })
     }

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::encoding::unseal;
 use super::root::{MAX_ROOT_BYTES, ROOT_NAME, Root, Segment};
+use crate::memory::Gather;
 use crate::table::job::Io;
 use crate::table::listing::as_path;
 use crate::table::local::Audience;
@@ -56,8 +57,8 @@ impl Store {
         segment: &Segment,
         ranges: &[Range<u64>],
         gap: u64,
-    ) -> Vec<Result<Bytes>> {
-        let (name, mut sorted) = (segment.name(), ranges.to_vec());
+    ) -> Result<Vec<Result<Bytes>>> {
+        let (name, mut sorted) = (segment.name(), ranges.iter().cloned().try_vec()?);
         sorted.sort_unstable_by_key(|range| range.start);
         sorted.dedup_by(|next, joined| {
             let is_near = next.start <= joined.end.saturating_add(gap)
@@ -73,7 +74,7 @@ impl Store {
             let answer = &answers.as_ref().map_err(Error::clone)?[number];
             cut(segment, answer, sorted[number].start, range)
         };
-        ranges.iter().map(|range| piece(range).map_err(|error| self.blame(&name, error))).collect()
+        ranges.iter().map(|range| piece(range).map_err(|error| self.blame(&name, error))).try_vec()
     }
 
     /// Fails unless every byte of `segment` is as it was written.

@@ -13,11 +13,13 @@ use super::filters::{Run, Shape, number_of};
 use super::footers::StoredTail;
 use super::root::Layout;
 use super::writer::{Cells, Record};
+use crate::cancel::unless_damaged;
+use crate::memory::{Gather, Grow, reserve, trim, vec_of};
 use crate::orc::Footer;
 use crate::plan::bloom::Hashing;
 use crate::plan::row_groups::Groups;
 use crate::plan::{Column, layout};
-use crate::table::inside::{footer_of, unless_damaged};
+use crate::table::inside::footer_of;
 use crate::table::job::Io;
 use crate::table::listing::ListedFile;
 use crate::table::open::OpenFile;
@@ -91,10 +93,10 @@ impl Survey {
         let record = record(&tail, entry, options)?;
 
         let (mut columns, allowance) = match options.bloom_filters {
-            Some(_) => (ids(&options.bloom_filters, tail.schema()?).collect(), MAX_FILTER_BYTES),
+            Some(_) => (ids(&options.bloom_filters, tail.schema()?).try_vec()?, MAX_FILTER_BYTES),
             // A file of a few rows has filters of full size, which only compression makes small.
             None => (
-                record.layout.columns.clone(),
+                vec_of(&record.layout.columns)?,
                 MAX_FILTER_BYTES.min(listed.1.length.saturating_mul(2)),
             ),
         };
@@ -103,8 +105,7 @@ impl Survey {
         // The last stripe's footer nearly always comes with the tail, and stands for the others.
         let stripes = tail.stripes(0, u64::MAX)?;
         let last = &stripes[stripes.len().saturating_sub(1)..];
-        columns =
-            Vec::from_iter(streams(&mut file, last, &columns).await?.iter().map(|it| it.column));
+        columns = streams(&mut file, last, &columns).await?.iter().map(|it| it.column).try_vec()?;
         // At the usual 1% of false matches, a filter takes a little over a byte for each row.
         let decompressed = tail.summary().rows.saturating_mul(2 * columns.len() as u64);
         let stored = stripes.iter().map(|stripe| stripe.index_length).sum::<u64>();
@@ -128,7 +129,7 @@ impl Survey {
             return Ok(self.record);
         }
         file.fetch(
-            streams.iter().map(|stream| stream.range.clone()).collect(),
+            streams.iter().map(|stream| stream.range.clone()).try_vec()?,
             Vec::new(),
             GAP_BYTES,
         )
@@ -140,7 +141,7 @@ impl Survey {
             if bytes > self.allowance {
                 return Ok(self.record);
             }
-            runs.push(run);
+            runs.try_push(run)?;
         }
         self.record.filters = runs;
         Ok(self.record)
@@ -161,10 +162,10 @@ async fn streams(file: &mut OpenFile, stripes: &[Stripe], columns: &[u32]) -> Re
     let tail = file.tail.clone();
     let (summary, schema, mut found) = (tail.summary(), tail.schema()?, Vec::new());
     let grouped = |(number, stripe)| Some((number, stripe, Groups::of(summary, stripe)?));
-    let mut stripes = Vec::from_iter(stripes.iter().enumerate().filter_map(grouped));
+    let mut stripes = stripes.iter().enumerate().filter_map(grouped).try_vec()?;
     let footer_bytes = stripes.iter().map(|(_, stripe, _)| stripe.footer_length).sum::<u64>();
     stripes.retain(|_| !columns.is_empty() && footer_bytes <= MAX_FILTER_BYTES);
-    let footers = Vec::from_iter(stripes.iter().map(|(_, stripe, _)| footer_of(stripe)));
+    let footers = stripes.iter().map(|(_, stripe, _)| footer_of(stripe)).try_vec()?;
     // Small stripes would be read whole if their footers were joined across gaps.
     file.fetch(footers, Vec::new(), 0).await?;
     for (number, stripe, groups) in stripes {
@@ -175,7 +176,7 @@ async fn streams(file: &mut OpenFile, stripes: &[Stripe], columns: &[u32]) -> Re
         for &column in columns {
             if let Some((range, hashing)) = parsed.trusted_filters(summary, schema.column(column)?)
             {
-                found.push(Stream { stripe: number, groups, column, hashing, range });
+                found.try_push(Stream { stripe: number, groups, column, hashing, range })?;
             }
         }
     }
@@ -198,7 +199,7 @@ impl Stream {
             }
         }
         let shape = shape.ok_or_else(|| crate::error!(Unavailable, "the stripe has no rows"))?;
-        bytes.0.shrink_to_fit();
+        trim(&mut bytes.0);
         Ok(Run { stripe: self.stripe, shape, bytes: bytes.0.into() })
     }
 }
@@ -227,7 +228,8 @@ fn ids<'a>(columns: &'a Option<Vec<Column>>, schema: &'a Schema) -> impl Iterato
 fn layout(schema: &Schema, options: &Options) -> Result<Layout> {
     let mut types = Output::default();
     // A parent comes before its children, so one pass finds the columns with a value for each row.
-    let mut is_per_row = Vec::with_capacity(schema.len());
+    let mut is_per_row = Vec::new();
+    reserve(&mut is_per_row, schema.len())?;
     for column in schema.columns(0) {
         crate::plan::put_field(&mut types.0, Footer::TYPES, &[column.message()])?;
         is_per_row.push(column.parent().map_or(column.id() == 0, |parent| {
@@ -237,7 +239,7 @@ fn layout(schema: &Schema, options: &Options) -> Result<Layout> {
     let by_default = if options.columns.is_some() { 0 } else { DEFAULT_COLUMNS };
     let per_row = (0..schema.len() as u32).filter(|&id| is_per_row[id as usize]);
     let named = ids(&options.columns, schema).chain(ids(&options.bloom_filters, schema));
-    let mut columns: Vec<_> = per_row.take(by_default).chain(named).collect();
+    let mut columns = per_row.take(by_default).chain(named).try_vec()?;
     columns.sort_unstable();
     columns.dedup();
     Ok(Layout { types: types.0.into(), columns })

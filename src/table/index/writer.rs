@@ -14,7 +14,7 @@ use super::filters::{CHUNK_BYTES, Placed, Run, Shape, Slab, transpose};
 use super::footers::{Footers, StoredTail};
 use super::root::{Layout, Page, Piece, Segment};
 use crate::Result;
-use crate::memory::reserve;
+use crate::memory::{Gather, Grow, collected, filled, reserve, trim};
 use crate::tail::Statistics;
 
 /// A page is closed at this many files, or at this many bytes in memory. Larger pages make the root
@@ -71,20 +71,18 @@ impl OpenPage {
         let entries =
             records().map(|file| (file.entry, file.rows, file.stripes.range.len() as u64));
         let tails = self.records.iter().map(|(record, placed)| (&record.tail, &placed[..]));
-        let mut pieces = vec![
-            Entries::encode(&entries.collect::<Vec<_>>())?,
-            Footers::encode(&tails.collect::<Vec<_>>())?,
-        ];
+        let mut pieces =
+            vec![Entries::encode(&entries.try_vec()?)?, Footers::encode(&tails.try_vec()?)?];
         for position in 0..layout.columns.len() {
             for of_stripes in [false, true] {
                 let cells = records().map(|file| [&file.file, &file.stripes][of_stripes as usize]);
                 let runs = cells.map(|cells| (cells.table.column(position), cells.range.clone()));
-                pieces.push(cells::encode(&runs.collect::<Vec<_>>())?);
+                pieces.try_push(cells::encode(&runs.try_vec()?)?)?;
             }
         }
-        pieces.iter_mut().for_each(|piece| piece.0.shrink_to_fit());
+        pieces.iter_mut().for_each(|piece| trim(&mut piece.0));
         let (files, stripes) = (self.records.len(), self.stripes);
-        Ok((Page { layout, files, stripes, pieces: vec![[0; 2]; pieces.len()] }, pieces))
+        Ok((Page { layout, files, stripes, pieces: filled([0; 2], pieces.len())? }, pieces))
     }
 }
 
@@ -106,7 +104,9 @@ pub(super) struct SegmentWriter {
 impl SegmentWriter {
     pub(super) fn add(&mut self, mut record: Record) -> Result<()> {
         let weight = record.weight();
-        let placed = record.filters.drain(..).map(|run| self.place(run)).collect::<Result<_>>()?;
+        let placed = collected(record.filters.drain(..).map(|run| self.place(run)))?;
+        self.open_numbers.try_reserve(1)?;
+        reserve(&mut self.open, 1)?;
         let number = *self.open_numbers.entry(record.layout.clone()).or_insert_with(|| {
             self.bytes += record.layout.types.len();
             self.open.push((record.layout.clone(), OpenPage::default()));
@@ -117,7 +117,7 @@ impl SegmentWriter {
         record.layout = layout.clone();
         page.stripes += record.stripes.range.len();
         page.weight += weight;
-        page.records.push((record, placed));
+        page.records.try_push((record, placed))?;
         (self.files, self.bytes) = (self.files + 1, self.bytes + weight);
         if page.records.len() == PAGE_FILES
             || page.weight >= PAGE_BYTES
@@ -129,6 +129,8 @@ impl SegmentWriter {
     }
 
     fn place(&mut self, Run { stripe, shape, bytes }: Run) -> Result<Placed> {
+        self.slab_numbers.try_reserve(1)?;
+        reserve(&mut self.slabs, 1)?;
         let slab = *self.slab_numbers.entry(shape).or_insert_with(|| {
             self.slabs.push((shape, Output::default()));
             self.slabs.len() - 1
@@ -146,7 +148,7 @@ impl SegmentWriter {
             self.bytes -= page.weight;
             let (page, pieces) = std::mem::take(page).close(layout.clone())?;
             self.bytes += pieces.iter().map(|piece| piece.0.len()).sum::<usize>();
-            self.closed.push((page, pieces));
+            self.closed.try_push((page, pieces))?;
         }
         Ok(())
     }
@@ -170,6 +172,7 @@ impl SegmentWriter {
         // What a plan reads together lies together: one kind of piece, and within it one column.
         let mut order = Vec::new();
         for (number, (page, _)) in self.closed.iter().enumerate() {
+            reserve(&mut order, page.pieces.len())?;
             order.extend([((0, 0, number), Piece::Entries), ((3, 0, number), Piece::Footers)]);
             for (position, &id) in page.layout.columns.iter().enumerate() {
                 order.push(((1, id, number), Piece::FileCells(position)));
@@ -185,7 +188,7 @@ impl SegmentWriter {
             let (page, pieces) = &mut self.closed[number];
             page.pieces[piece.number()] = append(&mut out, &pieces[piece.number()].0)?;
         }
-        let pages = self.closed.into_iter().map(|(page, _)| page).collect();
+        let pages = self.closed.into_iter().map(|(page, _)| page).try_vec()?;
         let mut slabs = Vec::new();
         for (shape, Output(bytes)) in self.slabs {
             let (filters, offset) = (bytes.len() / shape.bytes(), out.0.len() as u64);
@@ -195,7 +198,7 @@ impl SegmentWriter {
             let matrix = transpose(&bytes, filters, shape.bits as usize)?;
             drop(bytes);
             matrix.chunks(CHUNK_BYTES).try_for_each(|chunk| append(&mut out, chunk).map(drop))?;
-            slabs.push(Slab { shape, filters, set_bits, offset });
+            slabs.try_push(Slab { shape, filters, set_bits, offset })?;
         }
 
         let Output(mut bytes) = out;

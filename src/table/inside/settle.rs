@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Batch, Work, unless_damaged};
+use crate::memory::{Gather, Grow, collected};
 use crate::plan::prune::Zones;
 use crate::plan::reads::{ColumnPositions, add_indexes, add_whole_data, join_near};
 use crate::plan::{RowRange, Verdict};
@@ -25,13 +26,8 @@ impl Batch<'_, '_> {
             // Trino writes no row index for the root, and no reader misses it.
             if id > 0 || !layout.streams(id).is_empty() {
                 let index = self.row_index(layout, groups, id)?;
-                all.push(ColumnPositions::parse(
-                    &self.tail,
-                    self.column(id)?,
-                    layout,
-                    groups,
-                    &index,
-                )?);
+                let column = self.column(id)?;
+                all.try_push(ColumnPositions::parse(&self.tail, column, layout, groups, &index)?)?;
             }
         }
         Ok(all)
@@ -43,20 +39,17 @@ impl Batch<'_, '_> {
             return Ok(());
         };
         let groups = self.groups(&work.candidate.stripe)?;
-        let mut ids: Vec<_> =
-            self.planner.bound.aggregates.iter().filter_map(|(_, values)| values.id()).collect();
+        let aggregates = &self.planner.bound.aggregates;
+        let mut ids = aggregates.iter().filter_map(|(_, values)| values.id()).try_vec()?;
         ids.sort_unstable();
         ids.dedup();
-        let tables = ids
-            .into_iter()
-            .map(|id| self.statistics(layout, groups, id))
-            .collect::<Result<Vec<_>>>()?;
-        let columns: Vec<_> = tables.iter().map(|table| table.column(0)).collect();
+        let tables = collected(ids.into_iter().map(|id| self.statistics(layout, groups, id)))?;
+        let columns = tables.iter().map(|table| table.column(0)).try_vec()?;
         for (group, verdict) in
             verdicts.iter_mut().enumerate().filter(|(_, verdict)| **verdict == Verdict::All)
         {
             let rows = groups.rows(group..group + 1);
-            if self.planner.count(Zones::new(&columns), group, rows.end - rows.start) {
+            if self.planner.count(Zones::new(&columns), group, rows.end - rows.start)? {
                 *verdict = Verdict::None;
             }
         }
@@ -78,10 +71,10 @@ impl Batch<'_, '_> {
         }
         if let Some(verdicts) = &work.verdicts {
             let number = work.candidate.rows[0].stripe;
-            work.candidate.rows = self.groups(&stripe)?.ranges(number, verdicts);
+            work.candidate.rows = self.groups(&stripe)?.ranges(number, verdicts)?;
         }
         if work.candidate.rows.is_empty() || !work.is_partial() {
-            self.add_whole_reads(&work, reads);
+            self.add_whole_reads(&work, reads)?;
         } else if let (Some(layout), Some(ids)) = (&work.layout, &bound.read_ids) {
             let groups = self.groups(&stripe)?;
             let runs = work
@@ -89,15 +82,15 @@ impl Batch<'_, '_> {
                 .rows
                 .iter()
                 .map(|range| groups.holding(range.first_row..range.end_row));
-            let runs: Vec<_> = runs.collect();
-            reads.push(work.footer());
-            ids.iter().for_each(|&id| add_indexes(layout, id, reads));
+            let runs = runs.try_vec()?;
+            reads.try_push(work.footer())?;
+            ids.iter().try_for_each(|&id| add_indexes(layout, id, reads))?;
             let gap = self.planner.planner.query.gap_bytes.saturating_mul(GAPS_WITHIN_COLUMN);
             for column in &positions {
                 let mut own = Vec::new();
-                column.add_data(layout, &runs, &mut own);
+                column.add_data(layout, &runs, &mut own)?;
                 join_near(&mut own, gap);
-                reads.append(&mut own);
+                reads.try_extend(own)?;
             }
         }
         Ok(())
@@ -122,28 +115,28 @@ impl Batch<'_, '_> {
                 verdict: Verdict::Some,
             }];
         }
-        self.add_whole_reads(&work, reads);
-        Ok(())
+        self.add_whole_reads(&work, reads)
     }
 
-    fn add_whole_reads(&self, work: &Work<'_>, reads: &mut Vec<Range<u64>>) {
+    fn add_whole_reads(&self, work: &Work<'_>, reads: &mut Vec<Range<u64>>) -> Result<()> {
         let Some(ids) =
             self.planner.bound.read_ids.as_ref().filter(|_| !work.candidate.rows.is_empty())
         else {
-            return;
+            return Ok(());
         };
         let Some(layout) = &work.layout else {
-            return reads.push(work.candidate.stripe.offset..work.candidate.stripe.end());
+            return reads.try_push(work.candidate.stripe.offset..work.candidate.stripe.end());
         };
         let decrypts = ids.iter().any(|&id| self.column(id).is_ok_and(Column::is_encrypted));
-        reads.push(work.footer());
+        reads.try_push(work.footer())?;
         for &id in ids {
-            add_whole_data(layout, id, decrypts, reads);
+            add_whole_data(layout, id, decrypts, reads)?;
             // A reader that seeks to the stripe's first row loads its indexes. Ours start there
             // without seeking, so what is fetched for them leaves the indexes out.
             if self.planner.planner.query.depth != Depth::Data {
-                add_indexes(layout, id, reads);
+                add_indexes(layout, id, reads)?;
             }
         }
+        Ok(())
     }
 }

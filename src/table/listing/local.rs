@@ -16,6 +16,7 @@ use std::path::Path;
 
 use super::names::{flushed_length, is_data, is_listed, read_side_file};
 use super::{Collector, FLUSH_LENGTH_SUFFIX, ListedFile, Listing, as_path};
+use crate::memory::{Grow, reserve};
 use crate::source::FileIdentity;
 use crate::{Error, Result, error, threads};
 
@@ -46,6 +47,7 @@ pub fn list(
         walk.follow_links(&keep_folder)?;
     }
     walk.add_linked_files()?;
+    walk.collector.make_room()?;
     Ok(walk.collector.finish(|side| read_side_file(side.as_path())))
 }
 
@@ -92,26 +94,37 @@ enum Found {
 }
 
 impl Job {
-    fn run(self, keep_folder: &KeepFolder<'_>, found: &mut Vec<Found>) {
+    fn run(self, keep_folder: &KeepFolder<'_>, found: &mut Vec<Found>) -> Result<()> {
         let (folder, entries) = match self {
             Self::Inspect(folder, entries) => (folder, entries),
-            Self::Read(folder) => {
-                match fs::read_dir(as_path(&folder)).and_then(Iterator::collect) {
-                    Ok(entries) => (folder, entries),
-                    Err(cause) => {
-                        return found.push(Found::Unreadable(folder, cannot_read(&cause)));
-                    }
+            Self::Read(folder) => match entries_of(&folder) {
+                Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
+                    return Err(cannot_read(&cause));
                 }
-            }
+                Ok(entries) => (folder, entries),
+                Err(cause) => {
+                    return found.try_push(Found::Unreadable(folder, cannot_read(&cause)));
+                }
+            },
         };
         let mut entries = entries.into_iter();
         let own = entries.by_ref().take(ENTRIES_PER_JOB);
-        found.extend(own.filter_map(|entry| inspect(&folder, &entry, keep_folder)));
+        found.try_extend(own.filter_map(|entry| inspect(&folder, &entry, keep_folder)))?;
         while entries.len() > 0 {
             let share = entries.by_ref().take(ENTRIES_PER_JOB).collect();
-            found.push(Found::More(Self::Inspect(folder.clone(), share)));
+            found.try_push(Found::More(Self::Inspect(folder.clone(), share)))?;
         }
+        Ok(())
     }
+}
+
+fn entries_of(folder: &[u8]) -> io::Result<Vec<DirEntry>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(as_path(folder))? {
+        entries.try_reserve(1)?;
+        entries.push(entry?);
+    }
+    Ok(entries)
 }
 
 type KeepFolder<'a> = dyn Fn(&[u8]) -> bool + Sync + 'a;
@@ -156,6 +169,7 @@ impl Walk {
             let team = threads.min(waiting);
             // A walk starts with one job, so a round also ends when there is work for more threads.
             let next = || {
+                crate::cancel::check()?;
                 let jobs = &mut walk.borrow_mut().jobs;
                 Ok(if threads.min(jobs.len()) > team { None } else { jobs.pop() })
             };
@@ -163,10 +177,7 @@ impl Walk {
                 team,
                 4 * threads,
                 next,
-                |job, found: &mut Vec<Found>| {
-                    job.run(keep_folder, found);
-                    Ok(())
-                },
+                |job, found: &mut Vec<Found>| job.run(keep_folder, found),
                 |found| {
                     let mut walk = walk.borrow_mut();
                     found.drain(..).try_for_each(|found| walk.add(found)).map(Continue)
@@ -177,6 +188,9 @@ impl Walk {
     }
 
     fn add(&mut self, found: Found) -> Result<()> {
+        self.collector.make_room()?;
+        self.folders.try_reserve(1)?;
+        reserve(&mut self.jobs, 1)?;
         match found {
             Found::File(file) => self.collector.file(file)?,
             Found::Folder(path, node) if self.folders.insert(node) => {
@@ -184,7 +198,7 @@ impl Walk {
                 self.jobs.push(Job::Read(path));
             }
             Found::Folder(..) => {}
-            Found::Link(path) => self.links.push(path),
+            Found::Link(path) => self.links.try_push(path)?,
             Found::Unreadable(path, error) => self.collector.unreadable(path, error),
             Found::More(job) => self.jobs.push(job),
         }
@@ -200,12 +214,14 @@ impl Walk {
                     self.collector.file(listed(path, &target))?
                 }
                 _ if is_side_file => {}
-                Ok(target) if target.is_file() => self.linked_files.push(listed(path, &target)),
+                Ok(target) if target.is_file() => {
+                    self.linked_files.try_push(listed(path, &target))?
+                }
                 Ok(target) if target.is_dir() && keep_folder(&path) => {
                     self.add(Found::Folder(path, node(&target)))?
                 }
                 Ok(_) => {}
-                Err(cause) => self.collector.unreadable(path, cannot_read(&cause)),
+                Err(cause) => self.add(Found::Unreadable(path, cannot_read(&cause)))?,
             }
         }
         Ok(())
@@ -215,8 +231,9 @@ impl Walk {
         if self.linked_files.is_empty() {
             return Ok(());
         }
-        let mut seen: HashSet<_> =
-            self.collector.listing.files.iter().map(|file| file.node).collect();
+        let (mut seen, files) = (HashSet::new(), &self.collector.listing.files);
+        seen.try_reserve(files.len() + self.linked_files.len())?;
+        seen.extend(files.iter().map(|file| file.node));
         let mut unseen = self.linked_files.drain(..).filter(|file| seen.insert(file.node));
         unseen.try_for_each(|file| self.collector.file(file))
     }

@@ -6,10 +6,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Column, Schema, TypeKind};
+use crate::memory::{MAX_NAME_BYTES, check_name};
 use crate::{Quoted, Result, Status, ensure, error};
 
 /// A few lookups are cheaper as scans than building the index would be.
 const SCANS_BEFORE_INDEX: u32 = 8;
+/// The most field names in a dotted path.
+const MAX_STEPS: usize = 4096;
 const ACID_FIELDS: [&str; 6] =
     ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
@@ -21,6 +24,7 @@ pub(super) struct Indexes {
     scans: AtomicU32,
     by_name: Index,
     by_field_id: Index,
+    has_field_ids: OnceLock<bool>,
 }
 
 impl Indexes {
@@ -34,7 +38,12 @@ pub(crate) fn folded(name: &[u8]) -> String {
 
 fn name_key(parent: u32, name: &[u8]) -> u32 {
     let is_folded = name.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-    let hash = if is_folded { xxh3_64(name) } else { xxh3_64(folded(name).as_bytes()) };
+    // A name that no caller could give is matched only exactly, which spares a copy of it.
+    let hash = if is_folded || name.len() > MAX_NAME_BYTES {
+        xxh3_64(name)
+    } else {
+        xxh3_64(folded(name).as_bytes())
+    };
     hash as u32 ^ parent
 }
 
@@ -45,16 +54,21 @@ impl Schema {
         index: &'a Index,
         key_of: fn(Column<'_>) -> Option<u32>,
         key: u32,
-    ) -> impl Iterator<Item = Column<'a>> + Clone {
-        let index = index.get_or_init(|| {
-            let pair = |column| Some(u64::from(key_of(column)?) << 32 | u64::from(column.id()));
-            let mut pairs: Vec<_> = self.columns(0).filter_map(pair).collect();
-            pairs.sort_unstable();
-            pairs
-        });
+    ) -> Result<impl Iterator<Item = Column<'a>> + Clone> {
+        let index = match index.get() {
+            Some(index) => index,
+            None => {
+                let pair = |column| Some(u64::from(key_of(column)?) << 32 | u64::from(column.id()));
+                let mut pairs = Vec::new();
+                pairs.try_reserve_exact(self.len())?;
+                pairs.extend(self.columns(0).filter_map(pair));
+                pairs.sort_unstable();
+                index.get_or_init(|| pairs)
+            }
+        };
         let from = index.partition_point(|pair| pair >> 32 < key.into());
         let pairs = index[from..].iter().take_while(move |&pair| pair >> 32 == key.into());
-        pairs.map(|&pair| self.at(pair as u32))
+        Ok(pairs.map(|&pair| self.at(pair as u32)))
     }
 
     /// The column at a dotted path from the root, such as `address.city` or `tags._elem`.
@@ -69,8 +83,8 @@ impl Schema {
         let nested = split_path(path)
             .and_then(|names| names.iter().try_fold(root, |parent, name| parent.child(name)));
         match nested {
-            Err(error) if error.status() != Status::Ambiguous => {
-                root.child(path).map_err(|_| error)
+            Err(error) if error.status() != Status::Ambiguous && !error.is_setback() => {
+                root.child(path).map_err(|other| if other.is_setback() { other } else { error })
             }
             found => found,
         }
@@ -80,10 +94,22 @@ impl Schema {
     pub fn find_field_id(&self, field_id: i32) -> Result<Column<'_>> {
         let key_of = |column: Column<'_>| column.field_id().map(|id| id as u32);
         let found = only(
-            self.indexed(&self.0.indexes.by_field_id, key_of, field_id as u32),
+            self.indexed(&self.0.indexes.by_field_id, key_of, field_id as u32)?,
             "that Iceberg field id",
         )?;
         found.ok_or_else(|| error!(NotFound, "no column has the Iceberg field id {field_id}"))
+    }
+
+    /// Whether any of the table's own top-level columns has an Iceberg field id.
+    pub(crate) fn has_field_ids(&self) -> bool {
+        let has_any = |table: Column<'_>| table.children().any(|field| field.field_id().is_some());
+        *self.0.indexes.has_field_ids.get_or_init(|| self.user_columns().is_ok_and(has_any))
+    }
+
+    /// The struct that holds the table's own columns: the root, or in an ACID file its last field.
+    pub(crate) fn user_columns(&self) -> Result<Column<'_>> {
+        let root = self.column(0)?;
+        if self.is_acid() { self.column(root.child_ids()[ACID_FIELDS.len() - 1]) } else { Ok(root) }
     }
 
     /// Whether the root has the six fields of Hive's transactional files; user columns are under `row`.
@@ -115,7 +141,12 @@ impl Column<'_> {
         found.ok_or_else(|| match self.id() {
             0 => error!(NotFound, "there is no column {}", Quoted(name)),
             _ => {
-                error!(NotFound, "there is no column {} in {}", Quoted(name), Quoted(&self.path()))
+                error!(
+                    NotFound,
+                    "there is no column {} in {}",
+                    Quoted(name),
+                    Quoted(&self.shown_path())
+                )
             }
         })
     }
@@ -128,7 +159,8 @@ impl Column<'_> {
             return best_match(self.child_ids().iter().map(|&id| self.schema.at(id)), name);
         }
         let key_of = |column: Column<'_>| Some(name_key(column.parent()?.id(), column.name()));
-        let candidates = self.schema.indexed(&indexes.by_name, key_of, name_key(self.id(), name));
+        let candidates =
+            self.schema.indexed(&indexes.by_name, key_of, name_key(self.id(), name))?;
         best_match(candidates.filter(|column| column.node.parent == self.id()), name)
     }
 
@@ -141,15 +173,7 @@ impl Column<'_> {
     /// Whether it is a struct whose fields are all `_colN`, as Hive wrote before it stored real
     /// names. Such fields correspond to a table's columns by position.
     pub fn is_positional(self) -> bool {
-        let numbered = |field: Self| {
-            field
-                .name()
-                .strip_prefix(b"_col")
-                .is_some_and(|digits| !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
-        };
-        self.kind() == TypeKind::Struct
-            && !self.child_ids().is_empty()
-            && self.children().all(numbered)
+        self.node.is_positional
     }
 }
 
@@ -162,10 +186,17 @@ fn best_match<'a>(
     {
         return Ok(Some(exact));
     }
+    if name.len() > MAX_NAME_BYTES {
+        return Ok(None);
+    }
     let wanted = folded(name);
     let same = |column: &Column<'_>| match column.name() {
         ascii if ascii.is_ascii() => ascii.eq_ignore_ascii_case(wanted.as_bytes()),
-        other => str::from_utf8(other).is_ok() && folded(other) == wanted,
+        other => {
+            other.len() <= MAX_NAME_BYTES
+                && str::from_utf8(other).is_ok()
+                && folded(other) == wanted
+        }
     };
     only(candidates.filter(same), Quoted(name))
 }
@@ -189,11 +220,19 @@ fn only<'a>(
 
 /// The field names in a dotted path, without their quotes.
 pub(crate) fn split_path(path: &[u8]) -> Result<Vec<Vec<u8>>> {
+    check_name(path, "a column's path")?;
     let (mut names, mut name, mut quote) = (Vec::new(), Vec::new(), None);
     let mut bytes = path.iter().copied().peekable();
     while let Some(byte) = bytes.next() {
         match (quote, byte) {
-            (None, b'.') => names.push(std::mem::take(&mut name)),
+            (None, b'.') => {
+                names.push(std::mem::take(&mut name));
+                ensure!(
+                    names.len() < MAX_STEPS,
+                    LimitExceeded,
+                    "a column's path has more than {MAX_STEPS} names"
+                );
+            }
             (None, b'`' | b'"') if name.is_empty() => quote = Some(byte),
             (Some(open), _) if open == byte && bytes.next_if_eq(&open).is_none() => quote = None,
             _ => name.push(byte),

@@ -15,7 +15,7 @@ pub use kind::TypeKind;
 use lookup::Indexes;
 pub(crate) use lookup::{folded, split_path};
 pub(super) use text::EDGE_ALGORITHMS;
-pub(crate) use text::push_step;
+pub(crate) use text::{or_panic, path_of};
 
 use super::{Options, Span};
 use crate::orc::{Footer, Message, Pair, TypeFields};
@@ -55,11 +55,13 @@ struct Node {
     attribute_count: u32,
     kind: TypeKind,
     encrypted: bool,
+    /// See [`Column::is_positional`].
+    is_positional: bool,
 }
 
 impl Schema {
     pub(super) fn parse(bytes: &Bytes, footer: &Footer, options: &Options) -> Result<Self> {
-        Tree::parse(bytes, footer, options.max_depth).map(|tree| Self(Arc::new(tree)))
+        Tree::parse(bytes, footer, options).map(|tree| Self(Arc::new(tree)))
     }
 
     /// The schema in a footer that was put together here, validated as a file's is. It must have
@@ -119,7 +121,11 @@ impl Schema {
 
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Schema({})", crate::Quoted(&self.type_string()))
+        write!(
+            f,
+            "Schema({})",
+            crate::Quoted(&self.column(0).map(Column::shown_type).unwrap_or_default())
+        )
     }
 }
 

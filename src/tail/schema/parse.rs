@@ -6,25 +6,37 @@ use super::lookup::Indexes;
 use super::{Node, Tree, TypeKind};
 use crate::memory::zeroed;
 use crate::orc::{Footer, Scanner, TypeFields, TypeNumbers};
-use crate::tail::Span;
+use crate::tail::{Options, Span};
 use crate::{Result, ensure, error};
 
+/// A schema may have this many attributes for each of `max_columns`. Iceberg writes up to four.
+const ATTRIBUTES_PER_COLUMN: u64 = 4;
+
 impl Tree {
-    pub(super) fn parse(bytes: &Bytes, footer: &Footer, max_depth: u64) -> Result<Self> {
+    pub(super) fn parse(bytes: &Bytes, footer: &Footer, options: &Options) -> Result<Self> {
         let count = footer.types.count as u64;
         let (mut nodes, mut children, mut names) =
             (zeroed::<Node>(count)?, zeroed(count)?, zeroed(count)?);
-        for root in footer.encrypted_roots(bytes)? {
+        let (mut variants, limit) = (0, options.max_columns);
+        footer.for_each_encrypted_root(bytes, |root| {
+            variants += 1;
+            ensure!(
+                variants <= limit,
+                LimitExceeded,
+                "more encrypted columns than max_columns, {limit}"
+            );
             let node = nodes.get_mut(root as usize);
-            node.ok_or_else(|| error!(Corrupt, "the encrypted column {root} does not exist"))?
-                .encrypted = true;
-        }
+            node.map(|node| node.encrypted = true)
+                .ok_or_else(|| error!(Corrupt, "the encrypted column {root} does not exist"))
+        })?;
         let mut builder = Builder {
             nodes: &mut nodes,
             children: &mut children,
             names: &mut names,
             next_slot: 1,
-            max_depth,
+            bytes,
+            attributes: 0,
+            options,
         };
         let mut fields = footer.types.fields(bytes);
         for id in 0..builder.nodes.len() {
@@ -48,7 +60,10 @@ struct Builder<'a> {
     children: &'a mut [u32],
     names: &'a mut [Span],
     next_slot: usize,
-    max_depth: u64,
+    bytes: &'a [u8],
+    /// Of all types so far.
+    attributes: u64,
+    options: &'a Options,
 }
 
 impl Builder<'_> {
@@ -76,7 +91,14 @@ impl Builder<'_> {
                 next_name += 1;
             }
         })?;
-        let (node, count, limit) = (&mut nodes[id], next - first, self.max_depth);
+        self.attributes += u64::from(stored.attribute_count);
+        let limit = self.options.max_columns;
+        ensure!(
+            self.attributes <= limit.saturating_mul(ATTRIBUTES_PER_COLUMN),
+            LimitExceeded,
+            "the types have more attributes than {ATTRIBUTES_PER_COLUMN} times max_columns, {limit}"
+        );
+        let (node, count, limit) = (&mut nodes[id], next - first, self.options.max_depth);
         ensure!(
             count == 0 || u64::from(depth) < limit,
             LimitExceeded,
@@ -90,9 +112,17 @@ impl Builder<'_> {
         let given = next_name - first;
         ensure!(named <= next_name, Corrupt, "column {id} has {count} fields but {given} names");
         names[named..next_name].fill(Span::default());
+        node.is_positional = named > first
+            && names[first..named].iter().all(|name| is_numbered(name.get(self.bytes)));
         self.next_slot = next;
         Ok(())
     }
+}
+
+/// Whether `name` is `_col` and a number.
+fn is_numbered(name: &[u8]) -> bool {
+    let digits = name.strip_prefix(b"_col").unwrap_or_default();
+    !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
 }
 
 impl Node {

@@ -6,6 +6,7 @@ use super::counts::{Judge, Level};
 use super::slots::{Slot, Slots};
 use super::trust::{Rule, Trust};
 use super::{ColumnShape, Marks, Nulls, Statistics, ValueKind};
+use crate::memory::{Gather, Grow, filled, reserve, vec_of};
 use crate::orc::statistics::{Entry, Typed};
 use crate::orc::{BATCH, Footer, Message, Scanner};
 use crate::tail::stripes::Cursor;
@@ -40,21 +41,24 @@ pub(super) struct Decoder {
 
 /// The ids in `columns`, or all of them.
 pub(super) fn chosen(schema: &Schema, columns: Option<&[u32]>) -> Result<Vec<u32>> {
-    let Some(columns) = columns else { return Ok((0..schema.len() as u32).collect()) };
-    let mut sorted = columns.to_vec();
+    let Some(columns) = columns else { return (0..schema.len() as u32).try_vec() };
+    let mut sorted = vec_of(columns)?;
     sorted.sort_unstable();
     sorted.last().map(|&last| schema.column(last)).transpose()?;
     for pair in sorted.windows(2) {
         ensure!(pair[0] != pair[1], InvalidArgument, "column {} is asked for twice", pair[0]);
     }
-    Ok(columns.to_vec())
+    sorted.copy_from_slice(columns);
+    Ok(sorted)
 }
 
 impl Decoder {
-    fn new(
+    /// A decoder whose table, of `stripes` or (`None`) the file, may take `limit` bytes.
+    pub(super) fn new(
         tail: &Tail,
         columns: Option<&[u32]>,
         stripes: Option<std::ops::Range<u64>>,
+        limit: u64,
     ) -> Result<Self> {
         const UNUSED: u32 = u32::MAX;
         const ANCESTOR: u32 = u32::MAX - 1;
@@ -62,9 +66,9 @@ impl Decoder {
         let (schema, writer) = (tail.schema()?, rules(tail.summary(), tail.options().calendar));
         let ids = chosen(schema, columns)?;
         let shapes = ids.iter().map(|&id| ColumnShape::from(schema.at(id)));
-        let table = Statistics::unknown(shapes, stripes, tail.options().max_result_bytes)?;
+        let table = Statistics::unknown(shapes, stripes, limit)?;
         // By column id: first its position in the table, then, once it has one, its step.
-        let mut slots = vec![UNUSED; ids.iter().max().map_or(0, |&last| last as usize + 1)];
+        let mut slots = filled(UNUSED, ids.iter().max().map_or(0, |&last| last as usize + 1))?;
         for (position, &id) in
             ids.iter().enumerate().filter(|(_, id)| writer.vouches_for(schema.at(**id)))
         {
@@ -77,7 +81,8 @@ impl Decoder {
                 above = ancestor.parent();
             }
         }
-        let (mut steps, mut next_id) = (Vec::<Step>::with_capacity(ids.len() + 1), 0);
+        let (mut steps, mut next_id) = (Vec::<Step>::new(), 0);
+        reserve(&mut steps, ids.len() + 1)?;
         let mut parents = LEAF;
         for id in 0..slots.len() as u32 {
             let slot = slots[id as usize];
@@ -101,16 +106,21 @@ impl Decoder {
             let has_children = !column.child_ids().is_empty();
             parents += u32::from(has_children);
             slots[id as usize] = steps.len() as u32;
-            steps.push(Step {
+            steps.try_push(Step {
                 skip: id - std::mem::replace(&mut next_id, id + 1),
                 own: if has_children { parents } else { LEAF },
                 parent: parent.map_or(ABOVE_ROOT, |(step, _)| step.own),
                 position: (slot != ANCESTOR).then_some(slot),
                 rule: writer.rule(column),
                 level,
-            });
+            })?;
         }
-        Ok(Self { writer, steps, nulls: vec![[Nulls::None; BATCH]; parents as usize + 1], table })
+        Ok(Self {
+            writer,
+            steps,
+            nulls: filled([Nulls::None; BATCH], parents as usize + 1)?,
+            table,
+        })
     }
 
     /// A decoder of `len` row groups of one column, whose entries come without its ancestors'. So the
@@ -148,7 +158,7 @@ impl Decoder {
         let Self { writer, steps, nulls, table } = self;
         // The depth of the column at each place in `nulls`, kept only where the rules ask for it.
         let mut depths =
-            if writer.counts_hidden_values { vec![0; nulls.len()] } else { Vec::new() };
+            if writer.counts_hidden_values { filled(0, nulls.len())? } else { Vec::new() };
         for (index, &step) in steps.iter().enumerate() {
             // Stripes without entries must not cost as much as the schema is long.
             if index % 64 == 1 && stripes.iter().all(Scanner::is_finished) {
@@ -210,9 +220,14 @@ impl Decoder {
         Ok(())
     }
 
-    /// The table, less the string bounds that do not compare truly. All are checked in one search.
-    pub(super) fn finish(mut self) -> Statistics {
+    /// Forgets the string bounds that do not compare truly. All are checked in one search.
+    pub(super) fn drop_untrue_strings(&mut self) {
         self.table.retain_strings(|text| self.writer.compares_truly(text));
+    }
+
+    /// The table, once every cell has been decoded.
+    pub(super) fn finish(mut self) -> Statistics {
+        self.drop_untrue_strings();
         self.table.expect_more(self.table.len());
         self.table
     }
@@ -311,7 +326,7 @@ fn apart<T>(work: impl FnOnce() -> T) -> T {
 impl Tail {
     /// The trusted statistics of the whole file, for `columns` or (`None`) all. It reads nothing.
     pub fn file_statistics(&self, columns: Option<&[u32]>) -> Result<Statistics> {
-        let mut decoder = Decoder::new(self, columns, None)?;
+        let mut decoder = Decoder::new(self, columns, None, self.options().max_result_bytes)?;
         let entries = self.footer().statistics.fields(self.footer_bytes());
         let decoded =
             decoder.decode(&mut [entries], Footer::STATISTICS, &[self.summary().rows; BATCH], 0);
@@ -328,8 +343,19 @@ impl Tail {
         start: u64,
         max: u64,
     ) -> Result<Statistics> {
+        self.stripe_statistics_within(columns, start, max, self.options().max_result_bytes)
+    }
+
+    /// The same, unless the table takes more than `limit` bytes.
+    pub(super) fn stripe_statistics_within(
+        &self,
+        columns: Option<&[u32]>,
+        start: u64,
+        max: u64,
+        limit: u64,
+    ) -> Result<Statistics> {
         let stripes = clamp_range(start, max, self.summary().stripe_count, "stripes")?;
-        let mut decoder = Decoder::new(self, columns, Some(stripes.clone()))?;
+        let mut decoder = Decoder::new(self, columns, Some(stripes.clone()), limit)?;
         if decoder.steps.is_empty() || stripes.is_empty() {
             return Ok(decoder.table);
         }

@@ -12,6 +12,7 @@ mod stored;
 mod table;
 mod trust;
 mod value;
+mod zones;
 
 pub(crate) use decimal::unscaled;
 pub(super) use kept::Kept;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::decode::chosen;
-use crate::memory::zeroed;
+use crate::memory::{Gather, zeroed};
 use crate::orc::statistics::Stored;
 use crate::orc::{Footer, Message, Scanner};
 use crate::tail::span::Heap;
@@ -128,11 +128,11 @@ impl StoredStatistics {
     }
 
     /// Positions in the order of their column ids.
-    fn order(&self) -> Vec<usize> {
-        let mut pairs: Vec<u64> =
-            (0..).zip(&self.ids).map(|(position, &id)| u64::from(id) << 32 | position).collect();
+    fn order(&self) -> Result<Vec<usize>> {
+        let pairs = (0..).zip(&self.ids).map(|(position, &id)| u64::from(id) << 32 | position);
+        let mut pairs = pairs.try_vec()?;
         pairs.sort_unstable();
-        pairs.into_iter().map(|pair| pair as u32 as usize).collect()
+        pairs.into_iter().map(|pair| pair as u32 as usize).try_vec()
     }
 
     /// Copies the occurrences of `field` in each of `stripes` to the rows from `first`. It goes a column
@@ -197,7 +197,7 @@ impl Tail {
         )?;
         let StoredColumns { fields, field } = self.stored_file_columns();
         table
-            .fill(&table.order(), 0, &mut [fields], field)
+            .fill(&table.order()?, 0, &mut [fields], field)
             .map_err(|error| error.within("file statistics"))?;
         Ok(table)
     }
@@ -215,7 +215,7 @@ impl Tail {
         );
         let mut table =
             StoredStatistics::empty(ids, Some(stripes.clone()), self.options().max_result_bytes)?;
-        let order = table.order();
+        let order = table.order()?;
         self.scan_entries(stripes, self.options().threads, &mut |stripe, batch| {
             table.fill(&order, (stripe - start) as usize, batch, 1)
         })?;

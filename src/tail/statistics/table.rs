@@ -6,7 +6,7 @@ use bytemuck::{cast, cast_slice};
 
 use super::slots::Slots;
 use super::{Cell, Int128, Mark, Marks, Timestamp, Value, ValueKind};
-use crate::memory::zeroed;
+use crate::memory::{Gather, zeroed};
 use crate::tail::span::Heap;
 use crate::tail::{Column, Span};
 use crate::{Error, Result};
@@ -101,7 +101,7 @@ impl Statistics {
             );
             (shape, start)
         };
-        let columns: Vec<_> = shapes.map(place).collect();
+        let columns = shapes.map(place).try_vec()?;
         let cells = stride.saturating_mul(columns.len() as u64);
         let bytes =
             words.saturating_mul(8).saturating_add(cells.saturating_mul(size_of::<Marks>() as u64));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::in_range;
-use crate::memory::copied;
+use crate::memory::{copied, vec_of};
 use crate::plan::{Literal, RowRange, Splits};
 use crate::proto::{self, planned_file};
 use crate::table::listing::ListedFile;
@@ -76,15 +76,15 @@ pub(super) fn plan_from_message(
     let mut plan = FilePlan::default();
     plan.file = file;
     plan.rows = rows_from_message(&message.row_ranges)?;
-    plan.column_ids = message.column_ids[..].into();
+    plan.column_ids = vec_of(&message.column_ids)?.into();
     plan.reads = reads_from_message(&message.read_offsets, &message.read_lengths)?;
     plan.stripe_bytes = in_range("stripe_bytes", message.stripe_bytes)?;
     if let Some(planned_file::Splits { file, shared_tail, runs }) = &message.splits {
         let file = file.clone().unwrap_or_default();
         let splits = Splits::from_parts(&file, shared_tail.clone(), runs)?;
         ensure!(
-            splits.runs.iter().all(|run| !run.rows.is_empty())
-                && splits.runs.iter().flat_map(|run| &run.rows).eq(&plan.rows),
+            splits.runs.iter().all(|run| !run.rows().is_empty())
+                && splits.runs.iter().flat_map(|run| run.rows()).eq(&plan.rows),
             Corrupt,
             "its splits do not have just its row ranges"
         );

@@ -1,0 +1,192 @@
+//! Long work can be cancelled, and the limits bound the memory of a call. Work is counted by how often
+//! a call asks whether it has been cancelled.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::sync::Arc;
+
+use orcmeta::plan::{self, Aggregate, Column, Comparison, Literal, Predicate, Term};
+use orcmeta::source::Source;
+use orcmeta::table::index::{self, Location};
+use orcmeta::table::listing::ListedFile;
+use orcmeta::table::{self, Depth, Job, Order, Query, Table};
+use orcmeta::tail::{Options, Tail};
+use orcmeta::{Result, Status, cancellable};
+
+use crate::common::craft::{field, number};
+use crate::heap::peak_of;
+use crate::inputs::{self, Shape};
+
+fn equal(name: &str, value: Literal) -> Term {
+    Term::Compare(Column::path(name), Comparison::Equal, value)
+}
+
+fn table_of(tail: &Tail) -> Table {
+    let mut table = Table::of_files(vec![ListedFile::default()]).unwrap();
+    table.set_tail(0, tail.clone()).unwrap();
+    table.options = *tail.options();
+    table
+}
+
+/// Runs `work`, cancels it at the check with this number, and says how many checks it made.
+fn cancel_at<T>(number: usize, work: impl FnOnce() -> T) -> (T, usize) {
+    let checks = Cell::new(0);
+    let result = cancellable(&|| checks.replace(checks.get() + 1) >= number, work);
+    (result, checks.get())
+}
+
+/// Cancels `work` at each of its checks in turn, on a new `handle` each time, which must then give
+/// what it gives when it is left alone. Returns the number of checks.
+fn cancel_everywhere<H, T: PartialEq + std::fmt::Debug>(
+    handle: impl Fn() -> H,
+    work: impl Fn(&mut H) -> Result<T>,
+) -> usize {
+    let mut first = handle();
+    let (expected, checks) = cancel_at(usize::MAX, || work(&mut first).unwrap());
+    for number in 0..checks {
+        let mut handle = handle();
+        let (result, _) = cancel_at(number, || work(&mut handle));
+        assert_eq!(result.unwrap_err().status(), Status::Cancelled, "at check {number}");
+        assert_eq!(work(&mut handle).unwrap(), expected, "after check {number}");
+    }
+    checks
+}
+
+/// Runs a job that is kept, so that it can be run again.
+fn run<T>(job: &mut Option<Job<T>>) -> Result<T> {
+    while let Some(operation) = job.as_mut().unwrap().next(1)?.pop() {
+        job.as_mut().unwrap().answer(operation.id, table::perform(&operation))?;
+    }
+    job.take().unwrap().finish()
+}
+
+#[test]
+fn calls_on_a_tail_stop_at_any_check_and_leave_it_usable() {
+    let shape = Shape { stripes: 300, block_size: 2048, ..Shape::default() };
+    let source = Source::from_bytes(shape.file());
+    let open = || Tail::open(&source, &Options { keep_columns: true, ..Options::default() });
+    assert!(cancel_everywhere(|| (), |()| Ok(open()?.content_version())) > 1);
+
+    let (tail, predicate) = (|| open().unwrap(), [equal("c0", Literal::Integer(7))]);
+    let predicate = Predicate::new(predicate).unwrap();
+    assert_eq!(cancel_everywhere(tail, |tail| Ok(tail.schema()?.len())), 1);
+    let counts =
+        |tail: &mut Tail| Ok(tail.stripe_statistics(None, 0, 300)?.column(1).counts.to_vec());
+    assert!(cancel_everywhere(tail, counts) > 3);
+    assert!(cancel_everywhere(tail, |tail| plan::prune(tail, &predicate)) > 300 / 64);
+    assert_eq!(plan::prune(&tail(), &predicate).unwrap().stripes, [7]);
+}
+
+#[test]
+fn a_cancelled_job_begins_again_and_takes_cancellation_for_no_damage() {
+    let folder = tempfile::tempdir().unwrap();
+    let shape = Shape { stripes: 2, groups: 3, ..Shape::default() };
+    for day in 0..2 {
+        inputs::write(&folder.path().join(format!("day={day}/part.orc")), &shape.file());
+    }
+    let (mut table, index) = (Table::default(), folder.path().join("_orcmeta"));
+    table.add_local(folder.path()).unwrap();
+    let location = Location::within(folder.path().as_os_str().as_encoded_bytes());
+    let refresh = || {
+        let _ = std::fs::remove_dir_all(&index);
+        Some(index::refresh(&location, table.files().to_vec(), &index::Options::default()))
+    };
+    let covered = |job: &mut _| run(job).map(|it: index::Report| (it.covered, it.problems));
+    assert!(cancel_everywhere(refresh, covered) > 2);
+
+    let query = Query::from(Predicate::new([equal("c0", Literal::Integer(4))]).unwrap());
+    let plan = || Some(table::plan(table.clone(), query.clone()));
+    for covered in [2, 0] {
+        let whole = run(&mut plan()).unwrap();
+        assert_eq!((whole.index.covered, whole.files[1].row_count()), (covered, 1));
+        assert!(cancel_everywhere(plan, run) > 2);
+        let _ = std::fs::remove_dir_all(&index);
+    }
+    assert!(cancel_everywhere(Table::default, |table| table.add_local(folder.path())) > 2);
+}
+
+#[test]
+fn every_list_in_a_footer_counts_against_a_limit() {
+    let refusal = |more: Vec<u8>| {
+        let file = Source::from_bytes(Shape { more, ..Shape::default() }.file());
+        let tail = Tail::open(&file, &Options { max_columns: 10, ..Options::default() });
+        let error = tail.and_then(|tail| tail.schema().map(drop)).err()?;
+        assert!(error.status() == Status::LimitExceeded && error.reason().contains("max_columns"));
+        Some(())
+    };
+    let lists: [(usize, &dyn Fn(usize) -> Vec<u8>); 4] = [
+        (40, &|count| field(4, &[number(1, 4), field(7, b"").repeat(count)].concat())),
+        (10, &|count| field(5, b"").repeat(count)),
+        // The file has statistics of its root and its one column already.
+        (8, &|count| field(7, b"").repeat(count)),
+        (10, &|count| field(10, &field(3, b"").repeat(count))),
+    ];
+    for (most, list) in lists {
+        assert_eq!((refusal(list(most)), refusal(list(most + 1))), (None, Some(())), "{most}");
+    }
+}
+
+#[test]
+fn pruning_and_aggregates_hold_a_batch_of_stripes() {
+    const LIMIT: usize = 1 << 20;
+    let shape = Shape { stripes: 400, text_bytes: 16 << 10, ..Shape::default() };
+    let options = Options { max_result_bytes: LIMIT as u64, ..Options::default() };
+    let tail = Tail::open(&Source::from_bytes(shape.file()), &options).unwrap();
+    let whole = tail.stripe_statistics(None, 0, 400).unwrap_err();
+    assert_eq!(whole.status(), Status::LimitExceeded);
+
+    let text = |row| Literal::String(shape.text(row));
+    let predicate = Predicate::new([equal("c0", text(3)), equal("c0", text(377)), Term::Or(2)]);
+    let predicate = predicate.unwrap();
+    let ((), peak) = peak_of(|| {
+        let explained = plan::explain(&tail, &predicate).unwrap();
+        assert_eq!((explained.stripes, explained.findings.len()), (vec![3, 377], 400));
+        for (function, value) in [
+            (Aggregate::Min, text(0)),
+            (Aggregate::Max, text(399)),
+            (Aggregate::Count, Literal::Integer(400)),
+        ] {
+            assert_eq!(plan::aggregate(&tail, function, &Column::path("c0")), Ok(value));
+        }
+        let planned = table::plan(table_of(&tail), predicate.clone().into()).run().unwrap();
+        assert!(planned.files[0].stripes().eq([3, 377]));
+    });
+    assert!(peak < 3 * LIMIT, "{peak}");
+
+    // These results would hold every bound.
+    let order = Some(Order { column: Column::path("c0"), descending: false });
+    let explained = Query { explain: true, ..predicate.into() };
+    for query in [Query { order, ..Query::default() }, explained] {
+        let (planned, peak) = peak_of(|| table::plan(table_of(&tail), query).run());
+        assert_eq!(planned.unwrap_err().status(), Status::LimitExceeded);
+        assert!(peak < 3 * LIMIT, "{peak}");
+    }
+}
+
+#[test]
+fn a_long_or_on_a_partition_key_costs_terms_plus_partitions() {
+    const COUNT: i64 = 300;
+    let tail = Tail::open(&Source::from_bytes(Shape::default().file()), &Options::default());
+    let mut table = Table::default();
+    for day in 0..COUNT {
+        let path = Path::new("table").join(format!("day={day}/part.orc"));
+        let file =
+            ListedFile { path: path.into_os_string().into_encoded_bytes(), ..Default::default() };
+        let number = table.add_file(file).unwrap();
+        table.set_tail(number, tail.clone().unwrap()).unwrap();
+    }
+    // Engines nest such a filter two terms at a time.
+    let mut terms = vec![Term::IsNull(Column::path("day"))];
+    for day in 0..COUNT {
+        terms.extend([equal("day", Literal::Integer(2 * day)), Term::Or(2)]);
+    }
+    let table = Arc::new(table);
+    for (last, remainder) in [(None, 0), (Some(Term::Not), 1)] {
+        let predicate = Predicate::new(terms.iter().cloned().chain(last)).unwrap();
+        let query = Query { depth: Depth::Stripes, ..predicate.into() };
+        let (planned, checks) = cancel_at(usize::MAX, || table::plan(table.clone(), query).run());
+        let files = planned.unwrap().files.into_iter().map(|file| file.file);
+        assert!(files.eq((0..COUNT as u32).filter(|day| day % 2 == remainder)));
+        assert!(checks < 10 * COUNT as usize, "{checks}");
+    }
+}
