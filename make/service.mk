@@ -1,4 +1,5 @@
 PEER_TESTS += test-service
+LONG_TESTS += test-service-memory test-service-soak
 BENCHES += bench-service
 WITH_GRPC := $(CURDIR)/target/with_grpc
 SERVICE_PEERS := scripts/conda-env services seaweedfs=4.18 grpcurl
@@ -16,7 +17,19 @@ grpc-examples: library
 # The service against SeaweedFS, gRPC C++, grpcio and grpcurl, and with TLS.
 test-service: grpc-examples
 	ORCMETA_PEERS=$(WITH_GRPC):$$($(GRPCIO))/bin:$$($(SERVICE_PEERS))/bin \
-	  cargo test --locked --workspace --test server -- --ignored
+	  cargo test --locked --workspace --test server -- --ignored --skip endurance
+
+# $(call endurance,NAME) runs a test of cli/tests/server/endurance.rs against the optimized server.
+endurance = ORCMETA_COMMAND=$(RELEASE)/orcmeta \
+  cargo test --locked --workspace --test server -- --ignored --nocapture endurance::$(1)
+
+# A hundred clients ask a server with default settings for the worst files, for a minute.
+test-service-memory: build
+	$(call endurance,a_hundred_clients)
+
+# Ten minutes of table plans, while files are replaced and S3 stalls.
+test-service-soak: build
+	$(call endurance,ten_minutes)
 
 # The command and its load generator. The choice of packages is that of bench-peers, to share its build.
 grpc-driver:

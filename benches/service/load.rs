@@ -82,12 +82,6 @@ where
     ends.collect::<Vec<_>>().join(", ")
 }
 
-fn peak_megabytes(server: &Server) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", server.process.0.id())).unwrap();
-    let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
-    peak.parse::<f64>().unwrap() * 1024.0 / 1e6
-}
-
 /// What the server and this process have used of the processor, in Linux's ticks of 10 ms.
 fn ticks(server: &Server) -> [f64; 2] {
     [server.process.0.id(), std::process::id()].map(|id| {
@@ -113,10 +107,7 @@ fn cached_calls(root: &str) {
             let after = ticks(&server);
             used[kind] = [0, 1].map(|side| used[kind][side] + after[side] - before[side]);
         }
-        println!(
-            "{callers} at once: schema at {:.0}% of health (target 70%)",
-            100.0 * best[1] / best[0]
-        );
+        println!("{callers} at once: schema at {:.0}% of health", 100.0 * best[1] / best[0]);
         for (kind, name) in ["health", "GetOrcSchema on typical"].iter().enumerate() {
             let [server, client] = used[kind].map(|ticks| ticks * 1e4 / calls[kind]);
             println!(
@@ -148,7 +139,7 @@ fn many_streams(root: &str, path: &'static str) {
         "100 clients streaming {path} twice: {:.0} MB/s, peak memory {:.0} MB (target: 17 of cache + 256); \
          all {calls} schema calls succeeded, the slowest in {longest:.1?}",
         bytes as f64 / 1e6 / start.elapsed().as_secs_f64(),
-        peak_megabytes(&server),
+        server.peak_bytes() / 1e6,
     );
 }
 
@@ -168,7 +159,7 @@ fn overload(root: &str) {
             offer(&client, most / 2.0, 3.0, statistics).await
         );
     });
-    println!("  peak memory {:.0} MB", peak_megabytes(&server));
+    println!("  peak memory {:.0} MB", server.peak_bytes() / 1e6);
 }
 
 pub fn run(root: &str) {

@@ -7,7 +7,7 @@ use orcmeta::{Error, Result, ensure};
 pub use orcmeta_lake::{describe, runtime};
 use tonic::transport::Identity;
 
-/// Stubs for `service.proto`, over the library's messages.
+/// The client of `service.proto`, over the library's messages.
 #[allow(clippy::all)]
 pub mod stubs {
     include!(concat!(env!("OUT_DIR"), "/orcmeta.v1.rs"));

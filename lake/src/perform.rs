@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 
 use crate::path::from_bytes;
 use crate::runtime::wait;
+use crate::s3::Bucket;
 use crate::{cores, runtime, s3};
 
 /// The most requests to S3 that are under way at once.
@@ -139,23 +140,28 @@ struct Performer {
 impl Performer {
     /// Takes on `batch` and delivers at least one outcome. It gives false if there was none left.
     fn step(&mut self, mut batch: Vec<Operation>, deliver: &mut Deliver<'_>) -> Result<bool> {
-        self.waiting.extend(batch.extract_if(.., |operation| is_on_s3(operation)));
+        let (whole, ranges): (Vec<_>, Vec<_>) = batch
+            .extract_if(.., |operation| is_on_s3(operation))
+            .partition(|operation| matches!(operation.action, Action::ReadAll { .. }));
+        self.waiting.extend(ranges);
         while self.running.len() < IN_FLIGHT
             && self.running_bytes < IN_FLIGHT_BYTES
             && let Some(operation) = self.waiting.pop_front()
         {
             self.running_bytes += weight(&operation);
-            let located = s3::locate(from_bytes(&operation.object.path));
+            let buffer = Bucket::buffer_for(&operation)?;
             let request = async move {
-                let outcome = match located {
-                    Ok((bucket, key)) => bucket.perform(&key, &operation).await,
-                    Err(error) => Err(error),
-                };
+                let outcome = perform_on_s3(&operation, buffer).await;
                 (operation, outcome)
             };
             self.running.spawn_on(request, runtime()?.handle());
         }
-        if !batch.is_empty() {
+        if !batch.is_empty() || !whole.is_empty() {
+            // Only its reply tells the size of a whole object, so this thread reads that itself.
+            for operation in &whole {
+                let outcome = wait(async { Ok(perform_on_s3(operation, Vec::new()).await) })?;
+                deliver(operation, outcome)?;
+            }
             return perform_locally(&batch, deliver).map(|()| true);
         }
         if self.running.is_empty() {
@@ -165,9 +171,14 @@ impl Performer {
         let (operation, outcome) =
             done.ok_or_else(|| error!(Internal, "a request to S3 panicked"))?;
         self.running_bytes -= weight(&operation);
-        let outcome = outcome.map_err(|error| error.at(from_bytes(&operation.object.path)));
         deliver(&operation, outcome).map(|()| true)
     }
+}
+
+async fn perform_on_s3(operation: &Operation, buffer: Vec<u8>) -> Result<Bytes> {
+    let url = from_bytes(&operation.object.path);
+    let (bucket, key) = s3::locate(url).map_err(|error| error.at(url))?;
+    bucket.perform(&key, operation, buffer).await.map_err(|error| error.at(url))
 }
 
 /// The tail that a caller opened is read through its own source, which is pinned to its version.

@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 use std::error::Error as StdError;
+use std::sync::Arc;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use orcmeta::{Error, Result, error};
 use tokio::runtime::{Builder, Runtime};
@@ -34,7 +36,10 @@ thread_local! {
 
 /// Lets one thread end another's waits for the network, when nobody wants the result any more.
 #[derive(Clone, Default)]
-pub struct Interrupt(CancellationToken);
+pub struct Interrupt {
+    token: CancellationToken,
+    is_raised_from_within: Arc<AtomicBool>,
+}
 
 impl Interrupt {
     /// Runs `work`, whose waits for the network fail at once when this interrupt is raised.
@@ -52,18 +57,29 @@ impl Interrupt {
     /// Fails if the interrupt that this thread watches has been raised. Long work that never waits
     /// for the network calls it now and then.
     pub fn check() -> Result<()> {
-        if INTERRUPT.with_borrow(|it| it.0.is_cancelled()) { Err(given_up()) } else { Ok(()) }
+        if INTERRUPT.with_borrow(Self::is_raised) { Err(given_up()) } else { Ok(()) }
+    }
+
+    fn is_raised(&self) -> bool {
+        self.is_raised_from_within.load(Relaxed) || self.token.is_cancelled()
+    }
+
+    /// Raises the interrupt on the thread that watches it. It wakes nobody, so even an allocator may
+    /// call it.
+    pub fn raise_from_within(&self) {
+        self.is_raised_from_within.store(true, Relaxed);
     }
 
     /// A guard that raises the interrupt when it is dropped.
     pub fn raise_on_drop(&self) -> impl Send + use<> {
-        self.0.clone().drop_guard()
+        self.token.clone().drop_guard()
     }
 }
 
 /// Blocks until `work` is done or this thread's [`Interrupt`] is raised.
 pub(crate) fn wait<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let Interrupt(token) = INTERRUPT.with_borrow(Interrupt::clone);
+    Interrupt::check()?;
+    let token = INTERRUPT.with_borrow(|it| it.token.clone());
     let done = runtime()?.block_on(token.run_until_cancelled(work));
     done.unwrap_or_else(|| Err(given_up()))
 }

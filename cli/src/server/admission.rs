@@ -1,35 +1,42 @@
-//! The bounds on what the server does at once. Past them it sheds calls with `UNAVAILABLE`.
+//! The bounds on the calls and messages that the server has at once. Past them it sheds calls with
+//! `UNAVAILABLE`.
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
 use orcmeta::tail::Tail;
-use orcmeta_lake::Interrupt;
-use tokio::runtime::{Builder, Runtime};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
 use tonic::Status;
 
+use super::budget::{self, Lease, Pool};
+use super::listener::Peer;
 use super::metrics::write_value;
+use super::refusal::Refusal;
 
-/// How much of the tails in memory running streams may keep there, whatever the cache evicts.
-const PINNED_KIB: usize = 128 << 10;
+/// A message up to this size needs no lease. The number of calls bounds their memory.
+pub const SMALL_MESSAGE_BYTES: usize = 16 << 10;
+/// While calls are being shed, a client has this many times less time for a message.
+const HASTE: u32 = 10;
 
 pub type Place = OwnedSemaphorePermit;
 
 /// A number of places.
+#[derive(Clone)]
 pub struct Limit {
     pub places: Arc<Semaphore>,
     size: usize,
 }
 
 impl Limit {
-    fn new(size: usize) -> Self {
+    pub fn new(size: usize) -> Self {
         Self { places: Arc::new(Semaphore::new(size)), size }
     }
 
-    fn taken(&self) -> usize {
+    pub fn taken(&self) -> usize {
         self.size - self.places.available_permits()
     }
 }
@@ -38,94 +45,99 @@ pub struct Admission {
     pub connections: Limit,
     calls: Limit,
     streams: Limit,
-    /// Calls that wait for a worker or have one. The other calls are left to answers that need none.
+    /// Calls that had to wait for the long lane. The other half of the calls is left to quick ones.
     jobs: Limit,
-    workers: Limit,
-    /// Only its blocking threads are used. The allocator keeps memory for each thread, so there are
-    /// never more of them than workers.
-    threads: &'static Runtime,
-    pinned_kib: Limit,
+    pub messages: Pool,
     /// By the address of the tail's footer.
     pins: Mutex<HashMap<usize, Weak<Pin>>>,
     shed: AtomicU64,
+    /// Notified whenever a call is shed for want of something that a stalled client may be holding.
+    shortage: Notify,
 }
+
+/// The memory of a large message, out of the server's share and out of its connection's part of that.
+pub type MessageRoom = Option<[Lease; 2]>;
 
 /// A tail that streams are sending from memory. It is counted once, however many they are.
 pub struct Pin {
     _tail: Tail,
-    _place: Place,
+    _lease: Lease,
 }
 
 impl Admission {
-    pub fn new(
-        connections: usize,
-        calls: usize,
-        streams: usize,
-        workers: usize,
-    ) -> orcmeta::Result<Self> {
-        let threads = Builder::new_current_thread().max_blocking_threads(workers).build();
-        let threads =
-            threads.map_err(|cause| orcmeta::Error::io("cannot start the workers", &cause))?;
-        Ok(Self {
-            // Dropping it would wait for a worker that hangs on its storage.
-            threads: Box::leak(Box::new(threads)),
+    pub fn new(connections: usize, calls: usize, streams: usize, message_bytes: usize) -> Self {
+        Self {
             connections: Limit::new(connections),
             calls: Limit::new(calls),
             streams: Limit::new(streams),
             jobs: Limit::new(calls.div_ceil(2)),
-            workers: Limit::new(workers),
-            pinned_kib: Limit::new(PINNED_KIB),
+            messages: Pool::new(message_bytes),
             pins: Mutex::default(),
             shed: AtomicU64::new(0),
-        })
+            shortage: Notify::new(),
+        }
     }
 
-    fn take(&self, limit: &Limit, count: usize, of: &str) -> Result<Place, Status> {
-        limit.places.clone().try_acquire_many_owned(count as u32).map_err(|_| {
-            self.shed.fetch_add(1, Relaxed);
-            Status::unavailable(format!("the server is at its limit of {of}; try again shortly"))
-        })
+    pub fn shed(&self, of: &str) -> Status {
+        self.shed.fetch_add(1, Relaxed);
+        Status::unavailable(format!("the server is at its limit of {of}; try again shortly"))
+    }
+
+    fn shed_for_shortage(&self, of: &str) -> Status {
+        self.shortage.notify_waiters();
+        self.shed(of)
     }
 
     pub fn admit_call(&self) -> Result<Place, Status> {
-        self.take(&self.calls, 1, "calls")
+        self.calls.places.clone().try_acquire_owned().map_err(|_| self.shed_for_shortage("calls"))
     }
 
     pub fn admit_stream(&self) -> Result<Place, Status> {
-        self.take(&self.streams, 1, "streams")
+        let place = self.streams.places.clone().try_acquire_owned();
+        place.map_err(|_| self.shed_for_shortage("streams"))
     }
 
     pub fn admit_job(&self) -> Result<Place, Status> {
-        self.take(&self.jobs, 1, "waiting work")
+        self.jobs.places.clone().try_acquire_owned().map_err(|_| self.shed("waiting work"))
     }
 
-    pub fn pin(&self, tail: &Tail) -> Result<Arc<Pin>, Status> {
+    pub fn admit_message(&self, peer: &Peer, bytes: usize) -> Result<MessageRoom, Status> {
+        if bytes <= SMALL_MESSAGE_BYTES {
+            return Ok(None);
+        }
+        let own = peer.messages.try_lease(bytes);
+        let own = own.ok_or_else(|| self.shed("memory for one connection's messages"))?;
+        let shared = self.messages.try_lease(bytes);
+        Ok(Some([own, shared.ok_or_else(|| self.shed_for_shortage("memory for messages"))?]))
+    }
+
+    pub fn pin(&self, tail: &Tail) -> Result<Arc<Pin>, Refusal> {
         let mut pins = self.pins.lock().unwrap_or_else(PoisonError::into_inner);
         let address = tail.footer_bytes().as_ptr().addr();
         if let Some(pin) = pins.get(&address).and_then(Weak::upgrade) {
             return Ok(pin);
         }
         pins.retain(|_, pin| pin.strong_count() > 0);
-        let kib = tail.memory_bytes().div_ceil(1024).min(PINNED_KIB);
-        let _place = self.take(&self.pinned_kib, kib, "memory for streams")?;
-        let pin = Arc::new(Pin { _tail: tail.clone(), _place });
+        // The rest stays free for chunks and for other replies.
+        let most = self.messages.size() / 8 * 7;
+        if tail.memory_bytes() > most {
+            return Err(budget::exceeded("streaming this tail", most).into());
+        }
+        let lease = self.messages.try_lease(tail.memory_bytes());
+        let _lease = lease.ok_or_else(|| self.shed_for_shortage("memory for streams"))?;
+        let pin = Arc::new(Pin { _tail: tail.clone(), _lease });
         pins.insert(address, Arc::downgrade(&pin));
         Ok(pin)
     }
 
-    /// Runs `job` on a thread that may block, in its turn. If the call ends first, it never starts.
-    /// If the call ends later, the job stops waiting for S3, so that its worker is free again.
-    pub async fn work<T: Send + 'static>(
-        &self,
-        job: impl FnOnce() -> Result<T, Status> + Send + 'static,
-    ) -> Result<T, Status> {
-        let broken = || Status::internal("a fault in orcmeta; the server's log has more");
-        let place = self.workers.places.clone().acquire_owned().await.map_err(|_| broken())?;
-        let interrupt = Interrupt::default();
-        let _when_the_call_ends = interrupt.raise_on_drop();
-        // The place travels with the result, so results that nobody has collected cannot pile up.
-        let done = self.threads.spawn_blocking(move || (interrupt.watch(job), place)).await;
-        done.map_err(|_| broken())?.0
+    /// Ends when a client has had long enough to send or read one message: after `limit`, or sooner
+    /// if others are refused meanwhile.
+    pub async fn patience(&self, limit: Duration) {
+        let until_others_suffer = async {
+            sleep(limit / HASTE).await;
+            self.shortage.notified().await;
+        };
+        let _ = timeout(limit, until_others_suffer).await;
     }
 
     pub fn write_metrics(&self, out: &mut String) -> fmt::Result {
@@ -134,11 +146,11 @@ impl Admission {
             ("connections", "Open connections, and the one being awaited.", &self.connections),
             ("active_calls", "Calls in progress, other than streams.", &self.calls),
             ("active_streams", "Streams in progress.", &self.streams),
-            ("jobs", "Calls that have a worker or wait for one.", &self.jobs),
-            ("busy_workers", "Workers that are reading or decoding.", &self.workers),
+            ("jobs", "Long calls that had to wait for a worker.", &self.jobs),
         ] {
             write_value(out, name, help, limit.taken())?;
         }
-        Ok(())
+        let help = "The memory of large messages, and of the tails that streams are sending.";
+        write_value(out, "message_bytes", help, self.messages.leased())
     }
 }

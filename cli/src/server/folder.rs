@@ -14,7 +14,7 @@ use std::path::{self, Component, Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use orcmeta::Error;
-use orcmeta::source::{FileIdentity, is_on_this_machine};
+use orcmeta::source::FileIdentity;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Stat, openat, readlinkat, statat};
 use rustix::io::Errno;
 
@@ -31,8 +31,6 @@ pub struct Folder {
     root: RwLock<Arc<Anchor>>,
     /// How an absolute link may spell the root: resolved, or as it was given.
     spellings: [PathBuf; 2],
-    /// The root's device, if it is a disk or memory of this machine.
-    nearby_device: Option<u64>,
 }
 
 struct Anchor {
@@ -74,17 +72,11 @@ impl Folder {
             let resolved = fs::canonicalize(path)?;
             let root = Anchor::open(&resolved)?;
             Ok(Self {
-                nearby_device: is_on_this_machine(&root.folder).then_some(root.identity.device),
                 root: RwLock::new(Arc::new(root)),
                 spellings: [resolved, path::absolute(path)?],
             })
         };
         open().map_err(|cause: io::Error| Error::io("cannot open the root", &cause).at(path))
-    }
-
-    /// Whether looking at this file again needs no network.
-    pub fn is_nearby(&self, device: u64) -> bool {
-        self.nearby_device == Some(device)
     }
 
     /// The folder that is the root now: it may have been replaced, though not by a link.
@@ -99,12 +91,6 @@ impl Folder {
         let new = Arc::new(Anchor::open(path).map_err(Barrier::System)?);
         *self.root.write().unwrap_or_else(PoisonError::into_inner) = new.clone();
         Ok(new)
-    }
-
-    /// The identity of the file now at `path`, without opening it.
-    pub fn glance(&self, path: &str) -> Option<FileIdentity> {
-        let stat = self.stat(path.as_ref()).ok()?;
-        FileType::from_raw_mode(stat.st_mode).is_file().then(|| identity_of(&stat))
     }
 
     /// What the relative `path` leads to, without opening it.

@@ -4,31 +4,36 @@
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::TryFutureExt;
 use http_body::Frame;
 use subtle::ConstantTimeEq;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 use tonic::body::Body;
 use tonic::codegen::http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use tonic::codegen::http::{Request, Response, StatusCode, Version};
 use tonic::codegen::{BoxFuture, Service};
 use tonic::service::Routes;
-use tonic::transport::server::TlsConnectInfo;
 use tonic::{Code, Status};
 
 use super::State;
-use super::admission::Place;
-use super::framed::{Frames, trailers};
+use super::admission::{Place, SMALL_MESSAGE_BYTES};
+use super::framed::{along_with, trailers};
 use super::listener::Peer;
 use super::metrics::Method;
+use super::service::Caller;
+use super::workers::broken;
 
-/// A single reply up to this size gives up its place without waiting to be sent.
-const SMALL_REPLY_BYTES: usize = 16 << 10;
+/// A connection may have more calls of one method than this only while they take less than
+/// [`SLOW_CALL`]. A burst of small calls is then served, and a queue that only grows is not.
+const MAX_SLOW_CALLS: usize = 128;
+const SLOW_CALL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Gate {
@@ -50,20 +55,23 @@ impl Service<Request<Body>> for Gate {
         if request.uri().path() == "/metrics" || request.version() != Version::HTTP_2 {
             return Box::pin(std::future::ready(Ok(plain_http(&self.state, &request))));
         }
-        let mut call = Call::new(self.state.clone(), &request);
-        let answer = call.admit(request.headers()).map(|()| self.routes.call(request));
+        let Some(peer) = request.extensions().get::<Arc<Peer>>().cloned() else {
+            return Box::pin(std::future::ready(Ok(broken().into_http())));
+        };
+        let method = Method::of(request.uri().path());
+        let caller = Caller { state: self.state.clone(), peer, method };
+        let mut call = Call::new(caller.clone(), request.headers());
+        let answer = call.admit(request.headers()).map(|()| -> BoxFuture<_, Status> {
+            if method.is_own() {
+                return Box::pin(caller.answer(request.into_body()));
+            }
+            Box::pin(self.routes.call(request).map_err(|never| match never {}))
+        });
         let latest = call.start + self.state.call_timeout;
         let deadline = call.deadline.map_or(latest, |own| own.min(latest));
         Box::pin(async move {
-            let mut response = match answer {
-                Ok(answer) => timeout_at(deadline, answer)
-                    .await
-                    .unwrap_or_else(|_| Ok(too_late().into_http()))?,
-                Err(refusal) => refusal.into_http(),
-            };
-            if let Some(frames) = response.extensions_mut().remove::<Frames>() {
-                *response.body_mut() = frames.into_body();
-            }
+            let answer = async { timeout_at(deadline, answer?).await.map_err(|_| too_late())? };
+            let response = answer.await.unwrap_or_else(Status::into_http);
             Ok(match call.note_end(response.headers()) {
                 true => response,
                 false => response.map(|body| Body::new(Reply { body, call, sending: None })),
@@ -117,9 +125,7 @@ fn too_late() -> Status {
 
 /// A call in progress. Dropping it records it.
 struct Call {
-    state: Arc<State>,
-    method: Method,
-    peer: Option<Arc<Peer>>,
+    caller: Caller,
     start: Instant,
     deadline: Option<Instant>,
     place: Option<Arc<Place>>,
@@ -128,15 +134,13 @@ struct Call {
 }
 
 impl Call {
-    fn new(state: Arc<State>, request: &Request<Body>) -> Self {
-        let (start, known) = (Instant::now(), request.extensions());
-        let secure = || known.get().map(TlsConnectInfo::<Arc<Peer>>::get_ref);
+    fn new(caller: Caller, headers: &HeaderMap) -> Self {
+        let start = Instant::now();
+        caller.peer.backlog(caller.method).calls.fetch_add(1, Relaxed);
         Self {
-            state,
-            method: Method::of(request.uri().path()),
-            peer: known.get::<Arc<Peer>>().or_else(secure).cloned(),
+            caller,
             start,
-            deadline: client_timeout(request.headers()).and_then(|wait| start.checked_add(wait)),
+            deadline: client_timeout(headers).and_then(|wait| start.checked_add(wait)),
             place: None,
             code: None,
             sent_bytes: 0,
@@ -145,13 +149,18 @@ impl Call {
 
     /// Health checks need no token, and are answered under any load.
     fn admit(&mut self, headers: &HeaderMap) -> Result<(), Status> {
-        let place = match self.method {
+        let Caller { state, peer, method } = &self.caller;
+        let backlog = peer.backlog(*method);
+        let place = match *method {
             Method::HEALTH => return Ok(()),
-            _ if !has_token(&self.state, headers) => {
+            _ if !has_token(state, headers) => {
                 return Err(Status::unauthenticated("a valid bearer token is needed"));
             }
-            Method::STREAM => self.state.admission.admit_stream()?,
-            _ => self.state.admission.admit_call()?,
+            Method::STREAM => state.admission.admit_stream()?,
+            _ if backlog.calls.load(Relaxed) > MAX_SLOW_CALLS && backlog.is_slow.load(Relaxed) => {
+                return Err(state.admission.shed("slow calls on one connection"));
+            }
+            _ => state.admission.admit_call()?,
         };
         self.place = Some(Arc::new(place));
         Ok(())
@@ -167,11 +176,17 @@ impl Call {
 impl Drop for Call {
     fn drop(&mut self) {
         let (code, took) = (self.code.unwrap_or(Code::Cancelled), self.start.elapsed());
-        self.state.metrics.record(self.method, code, took, self.sent_bytes);
+        let Caller { state, peer, method } = &self.caller;
+        let backlog = peer.backlog(*method);
+        backlog.calls.fetch_sub(1, Relaxed);
+        if self.place.is_some() {
+            backlog.is_slow.store(took > SLOW_CALL, Relaxed);
+        }
+        state.metrics.record(*method, code, took, self.sent_bytes);
         tracing::debug!(
-            method = self.method.name(),
+            method = method.name(),
             ?code,
-            peer = self.peer.as_ref().map(|peer| tracing::field::display(peer.address)),
+            peer = %peer.address,
             microseconds = took.as_micros() as u64,
             sent_bytes = self.sent_bytes,
             "call"
@@ -187,36 +202,27 @@ struct Reply {
     sending: Option<JoinHandle<()>>,
 }
 
-struct Watched {
-    bytes: Bytes,
-    _on_drop: oneshot::Sender<()>,
-}
-
-impl AsRef<[u8]> for Watched {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
 impl Reply {
     fn watch(&mut self, bytes: Bytes) -> Bytes {
-        let call = &mut self.call;
-        call.sent_bytes += bytes.len() as u64;
-        let place = match call.method {
-            Method::STREAM => call.place.clone(),
-            _ => call.place.take().filter(|_| bytes.len() > SMALL_REPLY_BYTES),
-        };
-        let (Some(place), Some(peer)) = (place, call.peer.clone()) else { return bytes };
-        let ((_on_drop, sent), patience) = (oneshot::channel(), call.state.call_timeout);
-        self.sending = Some(tokio::spawn(async move {
-            // HTTP/2 cannot take back what it has queued for one call.
-            if timeout(patience, sent).await.is_err() {
-                tracing::warn!(peer = %peer.address, "closing a connection that has stopped reading");
-                peer.cut();
+        self.call.sent_bytes += bytes.len() as u64;
+        let Some(place) = self.call.place.clone() else { return bytes };
+        let (Caller { state, peer, method }, (on_drop, sent)) =
+            (self.call.caller.clone(), oneshot::channel::<()>());
+        let sending = tokio::spawn(async move {
+            tokio::select! {
+                biased;
+                _ = sent => {}
+                // HTTP/2 cannot take back what it has queued for one call.
+                () = state.admission.patience(state.call_timeout) => {
+                    tracing::warn!(peer = %peer.address, "closing a connection that has stopped reading");
+                    peer.cut();
+                }
             }
-            drop(place);
-        }));
-        Bytes::from_owner(Watched { bytes, _on_drop })
+        });
+        // The end of a call with one small reply goes out in the same write.
+        let is_only = method.is_own() && method != Method::STREAM;
+        self.sending = (!is_only || bytes.len() > SMALL_MESSAGE_BYTES).then_some(sending);
+        along_with(bytes, (place, on_drop))
     }
 }
 

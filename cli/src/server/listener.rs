@@ -1,31 +1,52 @@
-//! Accepts a bounded number of connections, each of which the server can cut.
+//! Accepts a bounded number of connections, with or without TLS, each of which the server can cut.
 
 use std::io::{self, IoSlice};
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
-use futures_util::{Stream, stream};
+use futures_util::{Stream, StreamExt, stream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::TcpListener;
-use tokio::net::tcp::OwnedReadHalf;
-use tokio::sync::Semaphore;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
 use tonic::transport::server::Connected;
 
-use super::outbox::Outbox;
+use super::admission::{Admission, Place};
+use super::budget::Pool;
+use super::metrics::Method;
+use super::workers::Line;
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The other end of a connection. Each request carries it.
 pub struct Peer {
     pub address: SocketAddr,
+    /// The part of the server's memory for messages that this connection may take.
+    pub messages: Pool,
+    backlogs: [Backlog; Method::COUNT],
     is_cut: AtomicBool,
     reader: AtomicWaker,
 }
 
+/// One connection's calls of one method.
+#[derive(Default)]
+pub struct Backlog {
+    pub line: Line,
+    pub calls: AtomicUsize,
+    /// The last of them to end took long.
+    pub is_slow: AtomicBool,
+}
+
 impl Peer {
+    pub fn backlog(&self, method: Method) -> &Backlog {
+        &self.backlogs[method.index()]
+    }
+
     /// Ends the connection, and with it every reply that waits to be sent on it.
     pub fn cut(&self) {
         self.is_cut.store(true, Ordering::Release);
@@ -33,43 +54,62 @@ impl Peer {
     }
 }
 
+trait Socket: AsyncRead + AsyncWrite + Send {}
+impl<T: AsyncRead + AsyncWrite + Send> Socket for T {}
+
 pub struct Connection {
-    inbox: OwnedReadHalf,
-    outbox: Outbox,
+    socket: Pin<Box<dyn Socket>>,
     peer: Arc<Peer>,
+    _place: Place,
 }
 
 /// Clients that find no place wait in the kernel's queue.
 pub fn connections(
     listener: TcpListener,
-    places: Arc<Semaphore>,
-) -> impl Stream<Item = io::Result<Connection>> {
-    stream::unfold((listener, places), |(listener, places)| async {
+    tls: Option<TlsAcceptor>,
+    admission: &Admission,
+) -> impl Stream<Item = io::Result<Connection>> + use<> {
+    let (places, message_bytes) =
+        (admission.connections.places.clone(), admission.messages.size() / 2);
+    let accepted = stream::unfold((listener, places), |(listener, places)| async {
         let place = places.clone().acquire_owned().await.ok()?;
-        let (stream, address) = loop {
+        loop {
             match listener.accept().await {
-                Ok(accepted) => break accepted,
+                Ok(accepted) => break Some(((accepted, place), (listener, places))),
                 Err(cause) => {
                     // Out of descriptors, most likely, which trying again at once would not mend.
                     tracing::warn!(%cause, "cannot accept a connection");
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
             }
-        };
-        let peer = Arc::new(Peer { address, is_cut: false.into(), reader: AtomicWaker::new() });
-        let connection = stream.set_nodelay(true).map(|()| {
-            let (inbox, outgoing) = stream.into_split();
-            Connection { inbox, outbox: Outbox::new(outgoing, place), peer }
-        });
-        Some((connection, (listener, places)))
+        }
+    });
+    let greeted = accepted.map(move |((socket, address), _place)| {
+        let greeting = tokio::spawn(greet(socket, tls.clone()));
+        async move {
+            let socket = greeting.await.ok()?.ok()?;
+            let (messages, (backlogs, is_cut, reader)) =
+                (Pool::new(message_bytes), Default::default());
+            let peer = Arc::new(Peer { address, messages, backlogs, is_cut, reader });
+            Some(Ok(Connection { socket, peer, _place }))
+        }
+    });
+    greeted.buffer_unordered(usize::MAX).filter_map(std::future::ready)
+}
+
+async fn greet(socket: TcpStream, tls: Option<TlsAcceptor>) -> io::Result<Pin<Box<dyn Socket>>> {
+    socket.set_nodelay(true)?;
+    Ok(match tls {
+        Some(tls) => Box::pin(timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await??),
+        None => Box::pin(socket),
     })
 }
 
 impl Connection {
-    fn uncut(self: Pin<&mut Self>) -> io::Result<&mut Self> {
+    fn uncut(self: Pin<&mut Self>) -> io::Result<Pin<&mut dyn Socket>> {
         match self.peer.is_cut.load(Ordering::Acquire) {
             true => Err(io::ErrorKind::ConnectionAborted.into()),
-            false => Ok(self.get_mut()),
+            false => Ok(self.get_mut().socket.as_mut()),
         }
     }
 }
@@ -89,7 +129,7 @@ impl AsyncRead for Connection {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         self.peer.reader.register(cx.waker());
-        Pin::new(&mut self.uncut()?.inbox).poll_read(cx, buffer)
+        self.uncut()?.poll_read(cx, buffer)
     }
 }
 
@@ -99,7 +139,7 @@ impl AsyncWrite for Connection {
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+        self.uncut()?.poll_write(cx, bytes)
     }
 
     fn poll_write_vectored(
@@ -107,18 +147,18 @@ impl AsyncWrite for Connection {
         cx: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.uncut()?.outbox.poll_write(cx, parts)
+        self.uncut()?.poll_write_vectored(cx, parts)
     }
 
     fn is_write_vectored(&self) -> bool {
         true
     }
 
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(self.uncut().map(drop))
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.uncut()?.poll_flush(cx)
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.uncut()?.outbox.poll_shutdown(cx).map(Ok)
+        self.uncut()?.poll_shutdown(cx)
     }
 }

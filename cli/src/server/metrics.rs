@@ -29,6 +29,7 @@ const BUCKET_SECONDS: [f64; 11] =
 pub struct Method(usize);
 
 impl Method {
+    pub const COUNT: usize = METHODS.len();
     pub const STREAM: Self = Self(6);
     pub const HEALTH: Self = Self(9);
     pub const REFLECTION: Self = Self(10);
@@ -45,6 +46,15 @@ impl Method {
             None if path.starts_with("/grpc.reflection.") => Self::REFLECTION,
             None => Self::OTHER,
         }
+    }
+
+    pub fn index(self) -> usize {
+        self.0
+    }
+
+    /// Whether it is a method of the service.
+    pub fn is_own(self) -> bool {
+        self.0 < Self::HEALTH.0
     }
 
     pub fn name(self) -> &'static str {

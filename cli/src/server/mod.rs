@@ -1,13 +1,14 @@
 //! `orcmeta serve`: the library's views over gRPC. Replicas share no state.
 
 mod admission;
+mod budget;
 mod folder;
 mod framed;
 mod gate;
 mod generation;
 mod listener;
 mod metrics;
-mod outbox;
+mod paged;
 mod plans;
 mod recent;
 mod refusal;
@@ -16,7 +17,10 @@ mod service;
 mod settings;
 mod stream;
 mod tables;
+mod tls;
+mod turns;
 mod views;
+mod workers;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -26,6 +30,7 @@ use orcmeta::Error;
 use tokio::net::TcpSocket;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
+use tokio_rustls::TlsAcceptor;
 use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic_health::ServingStatus;
@@ -35,30 +40,29 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::failure::{Failure, Outcome};
-use crate::network::stubs::orc_metadata_service_server::{OrcMetadataServiceServer, SERVICE_NAME};
 use crate::network::{self, describe};
 use admission::Admission;
-use framed::SchemaReplies;
-use metrics::Metrics;
-use plans::Plans;
+use budget::Budget;
+use metrics::{Metrics, write_value};
+use paged::Paged;
 use root::Root;
 pub use settings::Arguments;
 use tables::Tables;
+use workers::Workers;
 
-const MAX_REQUEST_BYTES: usize = 1 << 20;
 /// For health checks and reflection, whose requests hold one name.
 const MAX_NAME_REQUEST_BYTES: usize = 4 << 10;
 const MAX_CALLS_PER_CONNECTION: u32 = 1024;
 const PING_INTERVAL: Duration = Duration::from_secs(60);
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What all calls share.
 pub struct State {
     root: Root,
     admission: Admission,
+    workers: Workers,
+    budget: Budget,
     metrics: Metrics,
-    schema_replies: SchemaReplies,
-    plans: Plans,
+    paged: Arc<Paged>,
     tables: Tables,
     /// None means that no token is needed.
     tokens: Vec<String>,
@@ -72,6 +76,13 @@ impl State {
         // Writing to a string cannot fail.
         let _ = self.metrics.write(&mut text);
         let _ = self.admission.write_metrics(&mut text);
+        let _ = self.workers.write_metrics(&mut text);
+        for (name, help, bytes) in [
+            ("memory_budget_bytes", "The bound on the server's memory.", self.budget.total),
+            ("paged_bytes", "The memory of what is being fetched in pages.", self.paged.bytes()),
+        ] {
+            let _ = write_value(&mut text, name, help, bytes);
+        }
         let _ = self.root.write_metrics(&mut text);
         let _ = self.tables.write_metrics(&mut text);
         text
@@ -80,22 +91,16 @@ impl State {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let address = arguments.address()?;
-    let mut server = Server::builder()
+    let server = Server::builder()
         .accept_http1(true)
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)
         // A client that cancels all its calls at once is no reason to close its connection.
         .http2_max_pending_accept_reset_streams(Some(MAX_CALLS_PER_CONNECTION as usize))
         .http2_keepalive_interval(Some(PING_INTERVAL));
+    let (budget, tls) = (arguments.budget()?, arguments.tls()?);
+    crate::allocator::keep_at_most(budget.freed());
     let runtime = network::runtime()?;
-    if let Some(tls) = arguments.tls()? {
-        server = server.tls_config(tls.timeout(HANDSHAKE_TIMEOUT)).map_err(|cause| {
-            Failure::failed(format_args!(
-                "the TLS certificate or key is unusable: {}",
-                describe(&cause)
-            ))
-        })?;
-    }
-    let state = Arc::new(arguments.state()?);
+    let state = Arc::new(arguments.state(budget)?);
     tracing_subscriber::fmt()
         .json()
         .flatten_event(true)
@@ -106,10 +111,16 @@ pub fn run(arguments: Arguments) -> Outcome {
         .finish()
         .with(Targets::new().with_target(env!("CARGO_CRATE_NAME"), arguments.log_level))
         .init();
-    runtime.block_on(serve(server, address, state, arguments.drain_timeout))
+    runtime.block_on(serve(server, address, tls, state, arguments.drain_timeout))
 }
 
-async fn serve(server: Server, address: SocketAddr, state: Arc<State>, drain: Duration) -> Outcome {
+async fn serve(
+    server: Server,
+    address: SocketAddr,
+    tls: Option<TlsAcceptor>,
+    state: Arc<State>,
+    drain: Duration,
+) -> Outcome {
     let mut stop = Stop::new().map_err(|cause| Error::io("cannot watch for signals", &cause))?;
     let listen = || {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -120,18 +131,19 @@ async fn serve(server: Server, address: SocketAddr, state: Arc<State>, drain: Du
     let (address, listener) =
         listen().map_err(|cause| Error::io(&format!("cannot listen on {address}"), &cause))?;
     let mut health = HealthReporter::new();
-    health.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
-    let connections = listener::connections(listener, state.admission.connections.places.clone());
-    let gate = gate::Gate { routes: routes(&state, &health)?, state };
+    health.set_service_status(service::NAME, ServingStatus::Serving).await;
+    let connections = listener::connections(listener, tls, &state.admission);
+    let memory_bytes = state.budget.total;
+    let gate = gate::Gate { routes: routes(&health)?, state };
     let (start_draining, draining) = oneshot::channel::<()>();
     let serving = server.serve_with_incoming_shutdown(gate, connections, async {
         let _ = draining.await;
     });
-    tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
+    tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), memory_bytes, "listening");
     let patience = async {
         stop.wait().await;
         tracing::info!("draining");
-        for service in ["", SERVICE_NAME] {
+        for service in ["", service::NAME] {
             health.set_service_status(service, ServingStatus::NotServing).await;
             // This ends the calls that watch it, which would otherwise outlast the drain.
             health.clear_service_status(service).await;
@@ -147,7 +159,8 @@ async fn serve(server: Server, address: SocketAddr, state: Arc<State>, drain: Du
     Ok(())
 }
 
-fn routes(state: &Arc<State>, health: &HealthReporter) -> Outcome<Routes> {
+/// The services other than our own.
+fn routes(health: &HealthReporter) -> Outcome<Routes> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(orcmeta::proto::DESCRIPTORS)
@@ -156,11 +169,7 @@ fn routes(state: &Arc<State>, health: &HealthReporter) -> Outcome<Routes> {
     let v1 = reflection().build_v1().map_err(Failure::failed)?;
     let v1alpha = reflection().build_v1alpha().map_err(Failure::failed)?;
     let health = HealthServer::new(HealthService::from_health_reporter(health.clone()));
-    let own = OrcMetadataServiceServer::from_arc(state.clone())
-        .max_decoding_message_size(MAX_REQUEST_BYTES)
-        .max_encoding_message_size(state.max_message_bytes);
-    Ok(Routes::new(own)
-        .add_service(health.max_decoding_message_size(MAX_NAME_REQUEST_BYTES))
+    Ok(Routes::new(health.max_decoding_message_size(MAX_NAME_REQUEST_BYTES))
         .add_service(v1.max_decoding_message_size(MAX_NAME_REQUEST_BYTES))
         .add_service(v1alpha.max_decoding_message_size(MAX_NAME_REQUEST_BYTES))
         .prepare())

@@ -1,8 +1,6 @@
-//! The replies to requests for plans. A plan of several pages is kept while they are fetched, because
-//! making it again for each would be quadratic. All of it may block.
+//! The replies to requests for plans of one file. All of it may block.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use orcmeta::plan::{self, Predicate, SplitOptions, Splits};
@@ -10,113 +8,87 @@ use orcmeta::proto::plan_orc_scan_request::Filter;
 use orcmeta::proto::{PlanOrcScanReply, PlanOrcScanRequest};
 use orcmeta::tail::{FileVersion, Tail};
 use orcmeta::{Result, ensure};
+use orcmeta_lake::Interrupt;
 use orcmeta_lake::sql::{Found, parse_for};
 use prost::Message;
 
+use super::State;
+use super::refusal::Refusal;
 use super::root::Opened;
 use super::views::{Terms, clients_fault, version};
+use super::workers::make_room;
 
-/// A parsed clause takes a few hundred times the memory of its text.
 const MAX_SQL_BYTES: usize = 64 << 10;
+/// A parsed clause takes up to this many times the memory of its text.
+const PARSED_GROWTH: usize = 1024;
 /// More than one stripe adds to a split.
 const SPLIT_STRIPE_BYTES: usize = 128;
-const KEPT_PLANS: usize = 32;
-const KEPT_BYTES: usize = 128 << 20;
-
-/// Unfinished plans, the least recently used first.
-#[derive(Default)]
-pub struct Plans(Mutex<VecDeque<Arc<Plan>>>);
 
 struct Plan {
-    /// The cache gives the same handle only for the same generation of a file.
-    tail: Tail,
-    /// The request, encoded without what differs from page to page.
-    question: Vec<u8>,
-    splits: Splits,
+    /// The version of the file that it was made of.
+    token: Vec<u8>,
+    /// None if the client has them already.
+    splits: Option<Splits>,
     /// All but the page.
     reply: PlanOrcScanReply,
-    memory_bytes: usize,
 }
 
-impl Plans {
-    pub fn reply(
-        &self,
-        file: Opened,
-        request: PlanOrcScanRequest,
-        terms: &Terms,
-    ) -> Result<PlanOrcScanReply> {
-        let request =
-            PlanOrcScanRequest { cursor: Bytes::new(), if_none_match: Bytes::new(), ..request };
-        let question = request.encode_to_vec();
-        let is_asked =
-            |plan: &Arc<Plan>| plan.tail.is_same_handle(&file.tail) && plan.question == question;
-        let kept =
-            self.lock().iter().find(|plan| !terms.cursor.is_empty() && is_asked(plan)).cloned();
-        let plan = match kept {
-            Some(plan) => plan,
-            None => {
-                let predicate = predicate(request.filter, &file.tail)?;
-                let pruning = plan::prune(&file.tail, &predicate)?;
-                let uses_statistics = !predicate.terms()?.is_empty() && !pruning.ruled_out_by_file;
-                let version = version(&file.tail, uses_statistics)?;
-                if version == terms.if_none_match {
-                    return Ok(PlanOrcScanReply {
-                        version,
-                        not_modified: true,
-                        ..Default::default()
-                    });
-                }
-                let asked = request.options.unwrap_or_default();
-                let mut options = SplitOptions::from_message(&asked)?;
-                if asked.max_stripes.is_none() {
-                    // A split cannot span pages.
-                    options.max_stripes =
-                        options.max_stripes.min((terms.room() / SPLIT_STRIPE_BYTES) as u64);
-                }
-                // The splits depend on just what `version` names, or `not_modified` could leave a
-                // client with splits that every worker refuses.
-                let planned = match uses_statistics {
-                    true => FileVersion::of_statistics(&file.tail, &file.etag.into())?,
-                    false => FileVersion::of_footer(&file.tail, &file.etag.into())?,
-                };
-                let splits =
-                    Splits::plan_on(planned, &file.tail, Some(&pruning.stripes), &options)?;
-                let (stripe_count, kept_stripes) =
-                    (pruning.stripe_count, pruning.stripes.len() as u64);
-                Arc::new(Plan {
-                    memory_bytes: file.tail.memory_bytes() + question.len() + splits.memory_bytes(),
-                    reply: PlanOrcScanReply {
-                        version,
-                        stripe_count,
-                        kept_stripes,
-                        ..Default::default()
-                    },
-                    tail: file.tail,
-                    question,
-                    splits,
-                })
-            }
+pub fn reply(
+    state: &State,
+    request: PlanOrcScanRequest,
+    terms: &Terms,
+) -> std::result::Result<PlanOrcScanReply, Refusal> {
+    let file = state.root.open(&request.path)?;
+    // Without these, the request is the same for every page.
+    let request =
+        PlanOrcScanRequest { cursor: Bytes::new(), if_none_match: Bytes::new(), ..request };
+    let question = request.encode_to_vec();
+    let kept = (!terms.cursor.is_empty()).then(|| state.paged.get::<Plan>(&question)).flatten();
+    let (plan, is_new) = match kept.filter(|plan| plan.token == file.token) {
+        Some(plan) => (plan, false),
+        None => (Arc::new(Plan::new(&file, state.root.etag(&file), request, terms)?), true),
+    };
+    let Some(splits) = &plan.splits else { return Ok(plan.reply.clone()) };
+    let page = splits.page_at(&terms.cursor, u64::MAX, terms.room())?;
+    state.root.keep_for_next_page(&file, page.next_cursor.is_empty())?;
+    if page.next_cursor.is_empty() {
+        state.paged.finish::<Plan>(&question);
+    } else if is_new {
+        state.paged.keep(&question, plan.clone(), splits.memory_bytes())?;
+    }
+    Ok(PlanOrcScanReply { page: Some(page), ..plan.reply.clone() })
+}
+
+impl Plan {
+    fn new(file: &Opened, etag: &[u8], request: PlanOrcScanRequest, terms: &Terms) -> Result<Self> {
+        let (tail, token) = (&file.tail, file.token.clone());
+        let predicate = predicate(request.filter, tail)?;
+        let pruning = plan::prune(tail, &predicate)?;
+        let uses_statistics = !predicate.terms()?.is_empty() && !pruning.ruled_out_by_file;
+        let version = version(tail, uses_statistics)?;
+        Interrupt::check()?;
+        if version == terms.if_none_match {
+            let reply = PlanOrcScanReply { version, not_modified: true, ..Default::default() };
+            return Ok(Self { token, splits: None, reply });
+        }
+        let asked = request.options.unwrap_or_default();
+        let mut options = SplitOptions::from_message(&asked)?;
+        if asked.max_stripes.is_none() {
+            // A split cannot span pages.
+            options.max_stripes =
+                options.max_stripes.min((terms.room() / SPLIT_STRIPE_BYTES) as u64);
+        }
+        // The splits depend on just what `version` names, or `not_modified` could leave a client with
+        // splits that every worker refuses.
+        let etag = Bytes::copy_from_slice(etag);
+        let planned = match uses_statistics {
+            true => FileVersion::of_statistics(tail, &etag)?,
+            false => FileVersion::of_footer(tail, &etag)?,
         };
-        let page = plan.splits.page_at(&terms.cursor, u64::MAX, terms.room())?;
-        self.settle(&plan, page.next_cursor.is_empty());
-        Ok(PlanOrcScanReply { page: Some(page), ..plan.reply.clone() })
-    }
-
-    fn settle(&self, plan: &Arc<Plan>, is_finished: bool) {
-        let mut plans = self.lock();
-        plans.retain(|other| other.question != plan.question);
-        if !is_finished && plan.memory_bytes <= KEPT_BYTES {
-            plans.push_back(plan.clone());
-        }
-        while plans.len() > KEPT_PLANS
-            || plans.iter().map(|plan| plan.memory_bytes).sum::<usize>() > KEPT_BYTES
-        {
-            plans.pop_front();
-        }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, VecDeque<Arc<Plan>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        let splits = Splits::plan_on(planned, tail, Some(&pruning.stripes), &options)?;
+        let (stripe_count, kept_stripes) = (pruning.stripe_count, pruning.stripes.len() as u64);
+        let reply = PlanOrcScanReply { version, stripe_count, kept_stripes, ..Default::default() };
+        Ok(Self { token, splits: Some(splits), reply })
     }
 }
 
@@ -127,7 +99,7 @@ fn predicate(filter: Option<Filter>, tail: &Tail) -> Result<Predicate> {
             Predicate::from_message(&message).map_err(clients_fault)
         }
         Some(Filter::Sql(sql)) => {
-            check_sql(&sql)?;
+            admit_sql(&sql)?;
             let schema = tail.schema()?;
             let columns = |column: &_| Found::in_schema(schema, column);
             Ok(parse_for(&sql, &columns, false).map_err(clients_fault)?.predicate)
@@ -135,11 +107,12 @@ fn predicate(filter: Option<Filter>, tail: &Tail) -> Result<Predicate> {
     }
 }
 
-pub fn check_sql(sql: &str) -> Result<()> {
+/// Refuses SQL that is too long, and makes room for parsing any other.
+pub fn admit_sql(sql: &str) -> Result<()> {
     ensure!(
         sql.len() <= MAX_SQL_BYTES,
         InvalidArgument,
         "`sql` is longer than {MAX_SQL_BYTES} bytes; send a `predicate` instead"
     );
-    Ok(())
+    make_room(PARSED_GROWTH * sql.len())
 }

@@ -40,16 +40,12 @@ impl<T: Clone> Recent<T> {
         Some(entry.value)
     }
 
-    /// Replaces the value under `key` by one that takes `bytes`, unless that could never fit.
-    pub fn insert(&self, key: Vec<u8>, value: T, bytes: usize) {
+    /// Replaces the value under `key` by one that takes `bytes`. Gives false if that could never fit.
+    pub fn insert(&self, key: Vec<u8>, value: T, bytes: usize) -> bool {
         let bytes = bytes + key.capacity() + ENTRY_BYTES;
-        if bytes <= self.max_bytes {
-            self.insert_anyway(key, value, bytes);
+        if bytes > self.max_bytes {
+            return false;
         }
-    }
-
-    /// The same, but a value that is larger than the bound is kept, alone.
-    pub fn insert_anyway(&self, key: Vec<u8>, value: T, bytes: usize) {
         let mut contents = self.lock();
         contents.take(&key);
         while contents.bytes + bytes > self.max_bytes
@@ -58,6 +54,7 @@ impl<T: Clone> Recent<T> {
             contents.take(&oldest);
         }
         contents.put(key.into(), value, bytes);
+        true
     }
 
     pub fn remove(&self, key: &[u8]) {

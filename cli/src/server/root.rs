@@ -4,7 +4,6 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use orcmeta::source::Source;
 use orcmeta::tail::{Cache, CacheOptions, Options, Tail};
@@ -14,30 +13,30 @@ use orcmeta_lake::s3::{self, Bucket};
 use super::folder::{Barrier, Folder};
 use super::generation::PinnedFile;
 use super::metrics::write_value;
+use super::paged::Paged;
 use super::refusal::Refusal;
 use super::tables::{Storage, Tables};
+use super::turns::Turns;
+use crate::allocator;
 
 const MAX_PATH_BYTES: usize = 4096;
 /// How often a file is opened before its being replaced meanwhile is the client's concern.
 pub const ATTEMPTS: usize = 3;
-/// A schema up to this size is parsed with its tail, and encoded in less time than it takes to hand
-/// the call to a worker and back.
-const QUICK_SCHEMA_COLUMNS: u32 = 512;
-/// The same goes for every view of a footer up to this size.
-const QUICK_FOOTER_BYTES: usize = 32 << 10;
 
 pub struct Root {
     place: Place,
     cache: Cache,
-    /// Hits on tails that were too large to use at once, which a worker then looks up again.
-    repeated_hits: AtomicU64,
+    paged: Arc<Paged>,
+    loads: Turns,
 }
 
 /// A file under the root, as it is now.
+#[derive(Clone)]
 pub struct Opened {
     pub tail: Tail,
-    /// Empty for a local file.
-    pub etag: String,
+    key: String,
+    /// What the cache knows this version of the file by. On S3 it is the ETag.
+    pub token: Vec<u8>,
 }
 
 enum Place {
@@ -47,7 +46,7 @@ enum Place {
 }
 
 impl Root {
-    pub fn new(root: &Path, cache_bytes: u64) -> Result<Self> {
+    pub fn new(root: &Path, cache_bytes: u64, limits: Options, paged: Arc<Paged>) -> Result<Self> {
         let root = &orcmeta_lake::resolve(root)?;
         let (place, first_read_bytes, remote_read_bytes) = if s3::is_url(root) {
             let (bucket, key) = s3::locate(root)?;
@@ -56,9 +55,9 @@ impl Root {
             // The library takes confined reads for remote ones, and would make them needlessly large.
             (Place::Folder(Arc::new(Folder::new(root)?)), Some(8 << 10), 1 << 20)
         };
-        let tail = Options { first_read_bytes, remote_read_bytes, ..Options::default() };
+        let tail = Options { first_read_bytes, remote_read_bytes, ..limits };
         let options = CacheOptions { max_bytes: cache_bytes, tail, ..CacheOptions::default() };
-        Ok(Self { place, cache: Cache::new(&options)?, repeated_hits: 0.into() })
+        Ok(Self { place, cache: Cache::new(&options)?, paged, loads: Turns::default() })
     }
 
     /// The tables under this root, which share its cache's memory.
@@ -67,28 +66,7 @@ impl Root {
             Place::Folder(folder) => Storage::Folder(folder.clone()),
             Place::Bucket(bucket, prefix) => Storage::Bucket(bucket.url(prefix).into()),
         };
-        Tables::new(storage, self.cache.clone())
-    }
-
-    /// The tail, if it is cached, `is_small`, and its file is on this machine. This neither reads
-    /// nor waits for a network.
-    pub fn at_hand(&self, path: &str, is_small: fn(&Tail) -> bool) -> Option<Tail> {
-        let Place::Folder(folder) = &self.place else { return None };
-        let key = key(path).ok()?;
-        let known = self.cache.token(key.as_bytes())?;
-        if !folder.is_nearby(u64::from_le_bytes(*known.first_chunk()?)) {
-            return None;
-        }
-        let token = folder.glance(&key)?.token();
-        if token != known {
-            return None;
-        }
-        let tail = self.cache.get(key.as_bytes(), &token).ok()??;
-        if !is_small(&tail) {
-            self.repeated_hits.fetch_add(1, Relaxed);
-            return None;
-        }
-        Some(tail)
+        Tables::new(storage, self.cache.clone(), self.paged.clone())
     }
 
     pub fn open(&self, path: &str) -> std::result::Result<Opened, Refusal> {
@@ -98,7 +76,7 @@ impl Root {
             let opened = match &self.place {
                 Place::Folder(folder) => self.open_file(folder, &key),
                 Place::Bucket(bucket, prefix) => {
-                    self.open_object(bucket, &format!("{prefix}{key}")).map_err(Refusal::from)
+                    self.open_object(bucket, format!("{prefix}{key}")).map_err(Refusal::from)
                 }
             };
             match opened {
@@ -109,52 +87,75 @@ impl Root {
         }
     }
 
-    fn open_file(&self, folder: &Arc<Folder>, key: &str) -> std::result::Result<Opened, Refusal> {
-        let now = PinnedFile::at(folder, key)?;
-        let tail =
-            self.load(key, &now.generation.token(), now.flushed_length, || now.into_source())?;
-        Ok(Opened { tail, etag: String::new() })
+    /// The ETag of `file`, which is empty for a local one.
+    pub fn etag<'a>(&self, file: &'a Opened) -> &'a [u8] {
+        if matches!(self.place, Place::Bucket(..)) { &file.token } else { &[] }
     }
 
-    fn open_object(&self, bucket: &Bucket, key: &str) -> Result<Opened> {
-        let known = self.cache.token(key.as_bytes()).and_then(|etag| String::from_utf8(etag).ok());
-        let object = match bucket.open_if_changed(key, known.as_deref())? {
+    /// Keeps a tail that the cache does not hold for the next page of a reply, if there is one.
+    pub fn keep_for_next_page(&self, file: &Opened, is_finished: bool) -> Result<()> {
+        let key = file.key.as_bytes();
+        if is_finished || self.cache.token(key).is_some_and(|token| token == file.token) {
+            self.paged.finish::<Opened>(key);
+            return Ok(());
+        }
+        self.paged.keep(key, Arc::new(file.clone()), file.tail.memory_bytes())
+    }
+
+    fn open_file(&self, folder: &Arc<Folder>, key: &str) -> std::result::Result<Opened, Refusal> {
+        let now = PinnedFile::at(folder, key)?;
+        Ok(self.load(key, now.generation.token(), now.flushed_length, || now.into_source())?)
+    }
+
+    fn open_object(&self, bucket: &Bucket, key: String) -> Result<Opened> {
+        let paged = || Some(self.paged.get::<Opened>(key.as_bytes())?.token.clone());
+        let known = self.cache.token(key.as_bytes()).or_else(paged);
+        let known = known.and_then(|etag| String::from_utf8(etag).ok());
+        let object = match bucket.open_if_changed(&key, known.as_deref())? {
             Some(object) => object,
-            None => {
-                let etag = known.unwrap_or_default();
-                match self.cache.get(key.as_bytes(), etag.as_bytes())? {
-                    Some(tail) => return Ok(Opened { tail, etag }),
-                    None => bucket.open(key)?,
-                }
-            }
+            None => match self.find(&key, known.unwrap_or_default().as_bytes())? {
+                Some(file) => return Ok(file),
+                None => bucket.open(&key)?,
+            },
         };
-        let etag = object.etag().to_owned();
-        Ok(Opened { tail: self.load(key, etag.as_bytes(), None, || object.into_source())?, etag })
+        self.load(&key, object.etag().into(), None, || object.into_source())
+    }
+
+    /// The version `token` of a file, if it is in memory. It counts against the job that asks, which
+    /// holds it even if the cache lets it go.
+    fn find(&self, key: &str, token: &[u8]) -> Result<Option<Opened>> {
+        if let Some(tail) = self.cache.get(key.as_bytes(), token)? {
+            allocator::count_shared(tail.memory_bytes());
+            return Ok(Some(Opened { tail, key: key.into(), token: token.into() }));
+        }
+        let paged = self.paged.get::<Opened>(key.as_bytes());
+        Ok(paged.filter(|file| file.token == token).map(Arc::unwrap_or_clone))
     }
 
     fn load(
         &self,
         key: &str,
-        token: &[u8],
+        token: Vec<u8>,
         length: Option<u64>,
         source: impl FnOnce() -> Source,
-    ) -> Result<Tail> {
-        let tail = self.cache.get_or_load(key.as_bytes(), token, |options| {
+    ) -> Result<Opened> {
+        if let Some(file) = self.find(key, &token)? {
+            return Ok(file);
+        }
+        let _turn = self.loads.take(key.as_bytes())?;
+        if let Some(file) = self.find(key, &token)? {
+            return Ok(file);
+        }
+        let tail = self.cache.get_or_load(key.as_bytes(), &token, |options| {
             Tail::open(&source(), &Options { length, ..*options })
         })?;
-        tail.content_version();
-        if has_quick_schema(&tail) {
-            // The tail keeps a failure too, for the calls that need the schema.
-            let _ = tail.schema();
-        }
-        Ok(tail)
+        Ok(Opened { tail, key: key.into(), token })
     }
 
     pub fn write_metrics(&self, out: &mut String) -> fmt::Result {
-        let (repeated, cache) = (self.repeated_hits.load(Relaxed), self.cache.counters());
-        let hits = cache.hits.saturating_sub(repeated);
+        let cache = self.cache.counters();
         for (name, help, value) in [
-            ("cache_hits_total", "Lookups that found the current tail.", hits),
+            ("cache_hits_total", "Lookups that found the current tail.", cache.hits),
             ("cache_misses_total", "Tails read from storage.", cache.misses),
             ("cache_evictions_total", "Tails dropped to stay within the budget.", cache.evictions),
             (
@@ -169,14 +170,6 @@ impl Root {
         }
         Ok(())
     }
-}
-
-pub fn has_quick_footer(tail: &Tail) -> bool {
-    has_quick_schema(tail) && tail.footer_bytes().len() <= QUICK_FOOTER_BYTES
-}
-
-pub fn has_quick_schema(tail: &Tail) -> bool {
-    tail.summary().column_count <= QUICK_SCHEMA_COLUMNS
 }
 
 /// The normalized path of a file, which the root itself is not.

@@ -2,19 +2,27 @@
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use orcmeta::tail::Options;
 use orcmeta::transfer::DEFAULT_MAX_MESSAGE_BYTES;
 use orcmeta_lake::s3;
-use tonic::transport::{Certificate, ServerTlsConfig};
+use tokio_rustls::TlsAcceptor;
 use tracing::level_filters::LevelFilter;
 
+use super::budget::{self, Budget, MIN_BESIDE_CACHE};
 use super::views::MIN_MESSAGE_BYTES;
-use super::{Admission, Metrics, Plans, Root, SchemaReplies, State};
+use super::{Admission, Metrics, Paged, Root, State, Workers, tls};
 use crate::failure::{Failure, Outcome};
-use crate::network::{read_identity, read_text, read_tokens};
+use crate::input::Limits;
+use crate::network::{describe, read_text, read_tokens};
 use crate::typed;
+
+/// How long a job may run before it has to move to the long lane. On S3 most of that is waiting.
+const LOCAL_SLICE: Duration = Duration::from_millis(50);
+const S3_SLICE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,22 +49,25 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = "Security")]
     token_file: Option<PathBuf>,
 
-    /// The memory for cached tails, and for what is kept of tables
-    #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = typed::size, help_heading = "Limits")]
-    cache_bytes: u64,
+    /// All the memory of the server [default: 1792MiB and the cache, within 3/4 of the machine or container]
+    #[arg(long, value_name = "SIZE", value_parser = typed::size, help_heading = "Limits")]
+    memory_bytes: Option<u64>,
+    /// The part of it for cached tails, and for what is kept of tables [default: 256MiB, within 1/4 of it]
+    #[arg(long, value_name = "SIZE", value_parser = typed::size, help_heading = "Limits")]
+    cache_bytes: Option<u64>,
     /// No reply or chunk is larger
     #[arg(long, value_name = "SIZE", default_value_t = DEFAULT_MAX_MESSAGE_BYTES, value_parser = message_size, help_heading = "Limits")]
     max_message_bytes: usize,
-    /// Calls at once, other than streams. Half of them may wait for a worker
-    #[arg(long, value_name = "N", default_value_t = 256, value_parser = places(), help_heading = "Limits")]
-    max_calls: usize,
+    /// Calls at once, other than streams. Half of them may be long [default: 4096, fewer with less memory]
+    #[arg(long, value_name = "N", value_parser = places(), help_heading = "Limits")]
+    max_calls: Option<usize>,
     /// Streams at once
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = places(), help_heading = "Limits")]
     max_streams: usize,
-    /// Open connections. More wait to be accepted
-    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = places(), help_heading = "Limits")]
-    max_connections: usize,
-    /// Threads that read and decode [default: 2 for each core; 8 for each with an S3 root]
+    /// Open connections. More wait to be accepted [default: 4096, fewer with less memory]
+    #[arg(long, value_name = "N", value_parser = places(), help_heading = "Limits")]
+    max_connections: Option<usize>,
+    /// Threads for long calls, with as many again for quick ones [default: 2 for each core; 8 for each with an S3 root]
     #[arg(long, value_name = "N", value_parser = places(), help_heading = "Limits")]
     workers: Option<usize>,
     /// How long a call may take to its first message, and a client to read one message
@@ -65,6 +76,8 @@ pub struct Arguments {
     /// How long running calls get to finish after SIGTERM
     #[arg(long, value_name = "SECONDS", default_value = "25", value_parser = seconds, help_heading = "Limits")]
     pub drain_timeout: Duration,
+    #[command(flatten)]
+    limits: Limits,
 }
 
 fn places() -> RangedU64ValueParser<usize> {
@@ -106,35 +119,51 @@ impl Arguments {
         Ok(address)
     }
 
-    pub(super) fn tls(&self) -> Outcome<Option<ServerTlsConfig>> {
-        let (Some(certificate), Some(key)) = (&self.tls_cert, &self.tls_key) else {
-            return Ok(None);
-        };
-        let tls = ServerTlsConfig::new().identity(read_identity(certificate, key)?);
-        Ok(Some(match &self.client_ca {
-            Some(authorities) => tls.client_ca_root(Certificate::from_pem(read_text(authorities)?)),
-            None => tls,
-        }))
+    pub(super) fn tls(&self) -> Outcome<Option<TlsAcceptor>> {
+        let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) else { return Ok(None) };
+        let authorities = self.client_ca.as_deref().map(read_text).transpose()?;
+        let tls = tls::acceptor(&read_text(chain)?, &read_text(key)?, authorities.as_deref());
+        tls.map(Some).map_err(|cause| {
+            let cause = describe(&*cause);
+            Failure::failed(format_args!("the TLS certificate or key is unusable: {cause}"))
+        })
     }
 
-    pub(super) fn state(&self) -> Outcome<State> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let workers = self.workers.unwrap_or(cores * if s3::is_url(&self.root) { 8 } else { 2 });
-        let root = Root::new(&self.root, self.cache_bytes)?;
+    pub(super) fn budget(&self) -> Outcome<Budget> {
+        let size = |given: Option<u64>| given.map(|it| usize::try_from(it).unwrap_or(usize::MAX));
+        let given = (size(self.memory_bytes), size(self.cache_bytes));
+        Budget::new(given, self.max_message_bytes, budget::available_bytes()).ok_or_else(|| {
+            let mib = MIN_BESIDE_CACHE >> 20;
+            Failure::usage(format_args!("--memory-bytes must leave {mib}MiB beside the cache"))
+        })
+    }
+
+    pub(super) fn state(&self, budget: Budget) -> Outcome<State> {
+        let (per_core, slice) =
+            if s3::is_url(&self.root) { (8, S3_SLICE) } else { (2, LOCAL_SLICE) };
+        let workers = self.workers.unwrap_or(per_core * orcmeta_lake::cores());
+        // Under this limit the library decodes fewer statistics at a time, where a call that outgrew
+        // the budget would be refused. A list that grows takes up to twice what it holds.
+        let mut limits = Options::default();
+        limits.max_result_bytes = limits.max_result_bytes.min(budget.large_work() as u64 / 4);
+        let (limits, paged) =
+            (self.limits.applied_to(limits)?, Arc::new(Paged::new(budget.paged())));
+        let root = Root::new(&self.root, budget.cache as u64, limits, paged.clone())?;
         Ok(State {
             tables: root.tables(),
             root,
             admission: Admission::new(
-                self.max_connections,
-                self.max_calls,
+                self.max_connections.unwrap_or(budget.places()),
+                self.max_calls.unwrap_or(budget.places()),
                 self.max_streams,
-                workers,
-            )?,
+                budget.messages(),
+            ),
+            workers: Workers::new(workers, slice, budget)?,
+            budget,
             metrics: Metrics::default(),
-            schema_replies: SchemaReplies::new(),
-            plans: Plans::default(),
+            paged,
             tokens: self.token_file.as_deref().map(read_tokens).transpose()?.unwrap_or_default(),
-            max_message_bytes: self.max_message_bytes,
+            max_message_bytes: self.max_message_bytes.min(budget.largest_message()),
             call_timeout: self.call_timeout,
         })
     }

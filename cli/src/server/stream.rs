@@ -2,21 +2,25 @@
 
 use std::sync::Arc;
 
-use bytes::{Bytes, BytesMut};
-use futures_util::stream::{self, Empty, Stream};
+use bytes::Bytes;
+use futures_util::stream::{self, Stream, StreamExt};
 use orcmeta::ensure;
-use orcmeta::proto::{Chunk, StreamOrcFooterRequest};
+use orcmeta::proto::StreamOrcFooterRequest;
 use orcmeta::tail::Tail;
 use orcmeta::transfer::{ChunkCursor, Sender, SenderOptions};
 use orcmeta::wire::carries_statistics;
-use tonic::metadata::MetadataValue;
-use tonic::{Response, Status};
+use tokio::task::JoinSet;
+use tonic::Status;
+use tonic::body::Body;
+use tonic::codegen::http::Response;
+use tonic::metadata::{MetadataMap, MetadataValue};
 
-use super::State;
-use super::admission::Pin;
-use super::framed::{Frames, PREFIX_BYTES, prefix};
+use super::admission::{MessageRoom, Pin};
+use super::framed::{PREFIX_BYTES, along_with, prefix, response};
 use super::refusal::Refusal;
+use super::service::Caller;
 use super::views::{Terms, version};
+use super::workers::{Job, broken};
 
 /// A sender holds a hash for each chunk, so a cursor may not ask for crumbs.
 const MIN_CHUNK_BYTES: u64 = 512;
@@ -31,13 +35,13 @@ enum Content {
     NotModified,
     /// Made at once, which saves a second turn at a worker.
     OneFrame(Bytes),
-    Chunks(Box<Sender>, Option<Arc<Pin>>),
+    Chunks(Box<Sender>, Option<Arc<Pin>>, MessageRoom),
 }
 
 impl Shipment {
     /// Reads what is to be sent, to hash it.
     pub fn new(
-        state: &State,
+        caller: &Caller,
         tail: &Tail,
         request: &StreamOrcFooterRequest,
         terms: &Terms,
@@ -53,7 +57,8 @@ impl Shipment {
             return Ok(Self { version, content: Content::NotModified });
         }
         let in_memory = !tail.stored_bytes(with_statistics)?.is_remote();
-        let pin = in_memory.then(|| state.admission.pin(tail)).transpose()?;
+        let admission = &caller.state.admission;
+        let pin = in_memory.then(|| admission.pin(tail)).transpose()?;
         let options = SenderOptions {
             max_message_bytes: Some(terms.max_message_bytes),
             message_id: request.message_id.clone(),
@@ -63,73 +68,79 @@ impl Shipment {
             Some(cursor) => resume(tail, cursor, &options)?,
             None => start(tail, &version, request, &options)?,
         };
+        let bytes = sender.memory_bytes() + PREFIX_BYTES + sender.max_chunk_bytes();
+        let room = admission.admit_message(&caller.peer, bytes)?;
         let content = match sender.wanted() {
             [run] if run.len() == 1 => {
-                Content::OneFrame(frame(&sender, run.start, BytesMut::new())?)
+                Content::OneFrame(along_with(frame(&sender, run.start)?, room))
             }
-            _ => Content::Chunks(Box::new(sender), pin),
+            _ => Content::Chunks(Box::new(sender), pin, room),
         };
         Ok(Self { version, content })
     }
 
-    pub fn into_response(
-        self,
-        state: Arc<State>,
-        path: String,
-    ) -> Response<Empty<Result<Chunk, Status>>> {
-        let version = MetadataValue::from_bytes(&self.version);
-        let not_modified = matches!(self.content, Content::NotModified);
-        let mut response = match self.content {
-            Content::NotModified => Response::new(stream::empty()),
-            Content::OneFrame(frame) => Frames::one(stream::empty(), frame),
-            Content::Chunks(sender, _pin) => {
-                let running = Arc::new(Running { state, path, sender, _pin });
-                Frames::replace(stream::empty(), move || running.clone().frames())
+    pub fn into_response(self, caller: Caller, path: String) -> Response<Body> {
+        let mut headers = MetadataMap::new();
+        headers.insert_bin("orcmeta-version-bin", MetadataValue::from_bytes(&self.version));
+        match self.content {
+            Content::NotModified => {
+                headers.insert("orcmeta-not-modified", MetadataValue::from_static("true"));
+                response(headers, stream::empty())
             }
-        };
-        response.metadata_mut().insert_bin("orcmeta-version-bin", version);
-        if not_modified {
-            response
-                .metadata_mut()
-                .insert("orcmeta-not-modified", MetadataValue::from_static("true"));
+            Content::OneFrame(frame) => response(headers, stream::iter([Ok(frame)])),
+            Content::Chunks(sender, _pin, _room) => {
+                response(headers, Arc::new(Running { caller, path, sender, _pin, _room }).frames())
+            }
         }
-        response
     }
 }
 
 struct Running {
-    state: Arc<State>,
+    caller: Caller,
     path: String,
     sender: Box<Sender>,
     _pin: Option<Arc<Pin>>,
+    /// The gate asks for a frame only when the last one has been sent, so this is room for one.
+    _room: MessageRoom,
 }
 
 impl Running {
-    /// The gate asks for a frame only when the last one has been sent, so all share one buffer.
     fn frames(self: Arc<Self>) -> impl Stream<Item = Result<Bytes, Status>> {
-        let indexes = self.sender.wanted().to_vec();
-        stream::try_unfold(
-            (self, indexes.into_iter().flatten(), Bytes::new()),
-            |(this, mut indexes, last)| async move {
-                let Some(index) = indexes.next() else { return Ok(None) };
-                let (running, buffer) = (this.clone(), last.try_into_mut().unwrap_or_default());
-                let make = move || {
-                    let made = frame(&running.sender, index, buffer);
-                    made.map_err(|error| Refusal::from(error).report(&running.path))
-                };
-                let frame = this.state.admission.work(make).await?;
-                Ok::<_, Status>(Some((frame.clone(), (this, indexes, frame))))
-            },
-        )
+        let indexes = self.sender.wanted().to_vec().into_iter().flatten();
+        stream::iter(indexes).then(move |index| self.clone().frame(index))
+    }
+
+    async fn frame(self: Arc<Self>, index: u32) -> Result<Bytes, Status> {
+        let (caller, chunk) = (self.caller.clone(), Arc::new(Chunk { stream: self, index }));
+        // HTTP/2 stops polling a reply whose client does not read. As a task of its own, the work still
+        // gives its worker back. Dropping the set ends the task.
+        let mut task = JoinSet::new();
+        task.spawn(async move { caller.work(chunk).await });
+        task.join_next().await.and_then(Result::ok).ok_or_else(broken)?
     }
 }
 
-fn frame(sender: &Sender, index: u32, mut buffer: BytesMut) -> orcmeta::Result<Bytes> {
-    buffer.resize(PREFIX_BYTES + sender.max_chunk_bytes(), 0);
+struct Chunk {
+    stream: Arc<Running>,
+    index: u32,
+}
+
+impl Job<Bytes> for Chunk {
+    fn run(&self) -> Result<Bytes, Refusal> {
+        Ok(along_with(frame(&self.stream.sender, self.index)?, self.stream.clone()))
+    }
+
+    fn path(&self) -> String {
+        self.stream.path.clone()
+    }
+}
+
+fn frame(sender: &Sender, index: u32) -> orcmeta::Result<Bytes> {
+    let mut buffer = vec![0; PREFIX_BYTES + sender.max_chunk_bytes()];
     let length = sender.chunk_into(index, &mut buffer[PREFIX_BYTES..])?;
     buffer[..PREFIX_BYTES].copy_from_slice(&prefix(length));
     buffer.truncate(PREFIX_BYTES + length);
-    Ok(buffer.freeze())
+    Ok(buffer.into())
 }
 
 fn start(

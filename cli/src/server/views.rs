@@ -7,6 +7,9 @@ use orcmeta::transfer::ChunkCursor;
 use orcmeta::wire::{Form, MIN_PAGE_BYTES, Pager, View};
 use orcmeta::{Error, Result, Status, ensure, error};
 
+use super::refusal::Refusal;
+use super::{State, framed};
+
 pub const MIN_MESSAGE_BYTES: usize = 4096;
 /// More than a reply takes beside its pages.
 const FRAME_BYTES: usize = 128;
@@ -62,37 +65,41 @@ pub fn at_most(max: u64) -> u64 {
     if max == 0 { u64::MAX } else { max }
 }
 
-pub fn view(tail: &Tail, view: View, terms: &Terms) -> Result<ViewReply> {
+/// The framed reply with one page of a view of the file at `path`. `choose` says which view.
+pub fn of_file(
+    state: &State,
+    path: &str,
+    terms: &Terms,
+    choose: impl FnOnce(&Tail) -> Result<View>,
+) -> std::result::Result<Vec<u8>, Refusal> {
+    let file = state.root.open(path)?;
+    let (tail, view) = (&file.tail, choose(&file.tail)?);
     let version = version(tail, matches!(view, View::StripeStatistics { .. }))?;
     let mut reply =
         ViewReply { not_modified: version == terms.if_none_match, version, ..Default::default() };
-    if reply.not_modified {
-        return Ok(reply);
+    if !reply.not_modified {
+        if view == View::Schema && terms.cursor.is_empty() {
+            reply.summary = tail.encode_page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?;
+        }
+        let mut pager = Pager::new(tail, view, &terms.cursor)?;
+        reply.page = pager.next_page(terms.room() - reply.summary.len())?.unwrap_or_default();
+        state.root.keep_for_next_page(&file, pager.is_finished())?;
     }
-    if view == View::Schema && terms.cursor.is_empty() {
-        reply.summary = tail.encode_page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?;
-    }
-    reply.page = tail.encode_page(view, &terms.cursor, terms.room() - reply.summary.len())?;
-    Ok(reply)
+    Ok(framed::frame(&reply))
 }
 
-pub fn statistics(
-    tail: &Tail,
-    request: proto::GetOrcStatisticsRequest,
-    terms: &Terms,
-) -> Result<ViewReply> {
-    let mut ids = request.column_ids;
+pub fn statistics(tail: &Tail, request: &proto::GetOrcStatisticsRequest) -> Result<View> {
+    let mut ids = request.column_ids.clone();
     for path in &request.columns {
         ids.push(tail.schema()?.find(path.as_bytes())?.id());
     }
     let columns = Some(ids).filter(|ids| !ids.is_empty());
     let form = if request.stored { Form::Stored } else { Form::Trusted };
     let (start, max) = (request.start, at_most(request.max));
-    let chosen = match request.whole_file {
+    Ok(match request.whole_file {
         true => View::FileStatistics { columns, form },
         false => View::StripeStatistics { columns, form, start, max },
-    };
-    view(tail, chosen, terms)
+    })
 }
 
 pub fn full(

@@ -83,6 +83,17 @@ impl Server {
         metrics(self.address).get(&format!("orcmeta_{name}")).copied().unwrap_or(0.0)
     }
 
+    /// The number after `name` in the server's `/proc/PID/FILE`.
+    pub fn vital(&self, file: &str, name: &str) -> u64 {
+        let text = fs::read_to_string(format!("/proc/{}/{file}", self.process.0.id())).unwrap();
+        text.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
+    /// The most memory that was ever resident, in bytes.
+    pub fn peak_bytes(&self) -> f64 {
+        self.vital("status", "VmHWM:") as f64 * 1024.0
+    }
+
     pub fn terminate(&self) {
         let kill = format!("kill -TERM {}", self.process.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());

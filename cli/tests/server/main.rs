@@ -3,8 +3,10 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod confinement;
+mod endurance;
 mod fuse;
 mod harness;
+mod load;
 mod operation;
 mod peers;
 mod s3;
@@ -12,3 +14,4 @@ mod security;
 mod streams;
 mod tables;
 mod views;
+mod worst;

@@ -1,9 +1,13 @@
 //! Who may listen where, and who may call.
 
 use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use tempfile::TempDir;
 use tonic::{Code, Request};
 
@@ -99,6 +103,32 @@ pub fn certificates() -> TempDir {
         Command::new("openssl").current_dir(&folder).args(arguments.split(' ')).exits(0);
     }
     folder
+}
+
+#[test]
+#[ignore = "needs openssl: make test-service"]
+fn metrics_are_served_over_tls_whichever_protocols_a_client_of_http_1_offers() {
+    let folder = certificates();
+    let server =
+        Server::of(&mut serve(folder.path(), "--tls-cert server.pem --tls-key server.key"));
+    #[allow(deprecated)]
+    let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(CertificateDer::from_pem_file(folder.path().join("ca.pem")).unwrap()).unwrap();
+    let config = rustls::ClientConfig::builder_with_provider(provider);
+    let config = config.with_safe_default_protocol_versions().unwrap();
+    let mut config = config.with_root_certificates(roots).with_no_client_auth();
+    // It never begins its handshake, and keeps nobody waiting.
+    let _silent = TcpStream::connect(server.address).unwrap();
+    for offer in [vec![b"http/1.1".to_vec()], Vec::new()] {
+        config.alpn_protocols = offer;
+        let tls = rustls::ClientConnection::new(config.clone().into(), server.address.ip().into());
+        let socket = TcpStream::connect(server.address).unwrap();
+        let (mut tls, mut reply) = (rustls::StreamOwned::new(tls.unwrap(), socket), String::new());
+        tls.write_all(b"GET /metrics HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n").unwrap();
+        tls.read_to_string(&mut reply).unwrap();
+        assert!(reply.starts_with("HTTP/1.1 200") && reply.contains("orcmeta_calls_total"));
+    }
 }
 
 #[test]

@@ -152,7 +152,6 @@ fn a_cached_stripe_index_follows_its_file_and_counts_as_one_hit() {
     let root = TempDir::new().unwrap();
     let server = Server::start(&root, &[]);
     let client = server.client();
-    // The first two are answered without a worker.
     for name in ["stripes_1000", "decimals", "wide_2000_columns"] {
         replace(&root.path().join("a.orc"), &fs::read(data(name)).unwrap());
         let count = expected(&data(name))["stripes"].as_array().unwrap().len();

@@ -18,8 +18,8 @@ use orcmeta::{Error, Quoted, Result, ensure, error};
 
 use super::credentials;
 use super::transport::{Connector, is_busy};
-use crate::describe;
 use crate::runtime::wait;
+use crate::{Interrupt, describe};
 
 /// The end of an object that comes with its length and ETag. It holds all but the largest tails.
 const SUFFIX_BYTES: u64 = 256 << 10;
@@ -147,16 +147,27 @@ impl Bucket {
         Ok(buffer.into())
     }
 
-    /// Does a job's `operation` on the object `key`.
-    pub(crate) async fn perform(&self, key: &str, operation: &Operation) -> Result<Bytes> {
+    /// The buffer that `operation` reads a range into. It is allocated apart from the request, so that
+    /// it counts against the thread that asks and not against a network thread.
+    pub(crate) fn buffer_for(operation: &Operation) -> Result<Vec<u8>> {
+        match &operation.action {
+            Action::Read(range) => zeroed(range.end.saturating_sub(range.start)),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Does a job's `operation` on the object `key`, with what [`Self::buffer_for`] gave.
+    pub(crate) async fn perform(
+        &self,
+        key: &str,
+        operation: &Operation,
+        mut buffer: Vec<u8>,
+    ) -> Result<Bytes> {
         let done = match &operation.action {
             Action::Read(range) => {
-                let mut buffer = zeroed(range.end.saturating_sub(range.start))?;
                 let etag = String::from_utf8_lossy(&operation.object.token);
-                return self
-                    .fill(key, &etag, range.start, &mut buffer)
-                    .await
-                    .map(|()| buffer.into());
+                self.fill(key, &etag, range.start, &mut buffer).await?;
+                return Ok(buffer.into());
             }
             Action::ReadAll { limit } => return self.read(key, *limit).await,
             Action::Write(bytes) => {
@@ -213,6 +224,8 @@ impl ReadAt for Object {
 
 fn zeroed(length: u64) -> Result<Vec<u8>> {
     let buffer = usize::try_from(length).map_err(drop).and_then(bytemuck::try_zeroed_vec);
+    // The server interrupts work that has outgrown its memory. Unwritten pages still cost nothing.
+    Interrupt::check()?;
     buffer.map_err(|()| error!(OutOfMemory, "cannot allocate {length} bytes"))
 }
 

@@ -18,7 +18,7 @@ use crate::server::refusal::{Refusal, public};
 const ENTRY_FRAMING_BYTES: usize = 6;
 
 /// A position in it counts the files, and after them the unreadable places.
-pub struct KeptListing {
+struct KeptListing {
     files: Vec<proto::ListedFile>,
     unreadable: Vec<Unreadable>,
     /// Without the times, which differ between replicas that have their own copies.
@@ -34,7 +34,8 @@ impl Tables {
     ) -> std::result::Result<ListOrcFilesReply, Refusal> {
         let (path, cursor) = (table_path(&request.path)?, read_cursor(&request.cursor)?);
         let is_continued = |listing: &KeptListing| cursor.is_some_and(|it| it.0 == listing.hash);
-        let kept = self.listings.get(&path).filter(|listing| is_continued(listing));
+        let kept =
+            cursor.and_then(|_| self.paged.get(&path)).filter(|listing| is_continued(listing));
         let listing = match kept.clone() {
             Some(listing) => listing,
             None => Arc::new(KeptListing::of(self.memory.storage.list(&path, &|_| true)?)),
@@ -46,10 +47,10 @@ impl Tables {
         );
         let reply = listing.page(cursor.map_or(0, |it| it.1), room)?;
         if reply.next_cursor.is_empty() {
-            self.listings.remove(&path);
+            self.paged.finish::<KeptListing>(&path);
         } else if kept.is_none() {
             let bytes = listing.memory_bytes();
-            self.listings.insert_anyway(path, listing, bytes);
+            self.paged.keep(&path, listing, bytes)?;
         }
         Ok(reply)
     }

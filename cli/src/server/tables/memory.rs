@@ -6,8 +6,8 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, TryLockError, Weak};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -19,8 +19,10 @@ use orcmeta::{Result, Status, error};
 use orcmeta_lake::{Deliver, Interrupt};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::storage::Storage;
+use super::storage::{Storage, listed_bytes};
+use crate::allocator;
 use crate::server::recent::Recent;
+use crate::server::turns::Turns;
 
 /// The folder of an index in memory. No path under the root starts like it.
 pub const IN_MEMORY: &[u8] = b"memory:";
@@ -29,8 +31,6 @@ pub const IN_MEMORY: &[u8] = b"memory:";
 const FILES_PER_STEP: RangeInclusive<usize> = 64..=8192;
 /// Small enough that a step does not copy much of what the steps before it wrote.
 const SEGMENT_BYTES: u64 = 8 << 20;
-/// How often a call that waits for another's refresh looks whether it is still wanted.
-const TURN_POLL: Duration = Duration::from_millis(5);
 /// How many operations are taken from a job at a time.
 const BATCH: usize = 256;
 
@@ -42,8 +42,8 @@ pub struct Memory {
     tails: Cache,
     indexes: Recent<Arc<KeptIndex>>,
     ranges: Recent<Bytes>,
-    /// A lock for each table whose index is being refreshed, so that its files are read only once.
-    refreshing: Mutex<HashMap<Vec<u8>, Weak<Mutex<()>>>>,
+    /// By the table whose index is being refreshed.
+    refreshing: Turns,
     /// The reads of data files that went to storage.
     pub data_reads: AtomicU64,
 }
@@ -76,7 +76,7 @@ impl Memory {
             tails,
             indexes: Recent::new(budget / 2),
             ranges: Recent::new(budget / 4),
-            refreshing: Mutex::default(),
+            refreshing: Turns::default(),
             data_reads: AtomicU64::new(0),
         }
     }
@@ -117,16 +117,9 @@ impl Memory {
         files: &[ListedFile],
         is_partial: bool,
     ) -> Result<Arc<KeptIndex>> {
-        let turn = self.turn_for(&location.table);
-        // A plain wait for the lock would go on after this call's own caller has gone.
-        let _turn = loop {
-            match turn.try_lock() {
-                Err(TryLockError::WouldBlock) => Interrupt::check()?,
-                taken => break taken,
-            }
-            std::thread::sleep(TURN_POLL);
-        };
+        let _turn = self.refreshing.take(&location.table)?;
         let mut kept = self.indexes.get(&location.table).unwrap_or_default();
+        allocator::count_shared(kept.memory_bytes());
         let old = kept.files.clone();
         let (same, new): (Vec<_>, Vec<_>) =
             files.iter().partition(|file| find(&old, file) == Some(file));
@@ -151,14 +144,6 @@ impl Memory {
                 return Ok(kept);
             }
         }
-    }
-
-    fn turn_for(&self, table: &[u8]) -> Arc<Mutex<()>> {
-        let mut all = self.refreshing.lock().unwrap_or_else(PoisonError::into_inner);
-        all.retain(|_, turn| turn.strong_count() > 0);
-        let turn = all.get(table).and_then(Weak::upgrade).unwrap_or_default();
-        all.insert(table.into(), Arc::downgrade(&turn));
-        turn
     }
 
     /// A copy of `old` that covers `files`.
@@ -249,9 +234,7 @@ impl KeptIndex {
     }
 
     fn memory_bytes(&self) -> usize {
-        let listed =
-            |file: &ListedFile| size_of::<ListedFile>() + file.path.len() + file.token.len();
-        self.files.iter().map(listed).sum::<usize>()
+        self.files.iter().map(listed_bytes).sum::<usize>()
             + self.objects.values().map(Bytes::len).sum::<usize>()
     }
 }

@@ -20,31 +20,26 @@ use orcmeta::table::{Depth, IndexUse, Query, Table};
 use orcmeta::tail::Cache;
 use orcmeta::wire::PlanPager;
 use orcmeta::{Error, Result, Status, ensure};
-use orcmeta_lake::{Deliver, PlanError, Planned, Request, plan_listed};
+use orcmeta_lake::{Deliver, Interrupt, PlanError, Planned, Request, plan_listed};
 use prost::Message;
 
 use super::metrics::write_value;
-use super::plans::check_sql;
-use super::recent::Recent;
+use super::paged::Paged;
+use super::plans::admit_sql;
 use super::refusal::{Refusal, public};
 use super::root::{ATTEMPTS, normalized};
 use super::views::Terms;
-use listing::KeptListing;
 use memory::{IN_MEMORY, IndexView, Memory};
 pub use storage::Storage;
 use storage::for_client;
 
-const KEPT_PLAN_BYTES: usize = 128 << 20;
-const KEPT_LISTING_BYTES: usize = 64 << 20;
 /// The most files that one call has open, whatever its query asks for.
 const MAX_OPEN_FILES: usize = 512;
 
 pub struct Tables {
     memory: Arc<Memory>,
-    /// By their request, without what differs from page to page.
-    plans: Recent<Arc<KeptPlan>>,
-    /// By their path.
-    listings: Recent<Arc<KeptListing>>,
+    /// Plans by their request, without what differs from page to page, and listings by their path.
+    paged: Arc<Paged>,
 }
 
 struct KeptPlan {
@@ -56,12 +51,8 @@ struct KeptPlan {
 
 impl Tables {
     /// What is kept of tables counts toward the bound of `tails`.
-    pub fn new(storage: Storage, tails: Cache) -> Self {
-        Self {
-            memory: Arc::new(Memory::new(storage, tails)),
-            plans: Recent::new(KEPT_PLAN_BYTES),
-            listings: Recent::new(KEPT_LISTING_BYTES),
-        }
+    pub fn new(storage: Storage, tails: Cache, paged: Arc<Paged>) -> Self {
+        Self { memory: Arc::new(Memory::new(storage, tails)), paged }
     }
 
     pub fn plan(
@@ -71,7 +62,8 @@ impl Tables {
     ) -> std::result::Result<PlanOrcTableReply, Refusal> {
         let request = PlanOrcTableRequest { cursor: Bytes::new(), max_message_bytes: 0, ..request };
         let question = request.encode_to_vec();
-        let kept = self.plans.get(&question).filter(|_| !terms.cursor.is_empty());
+        let kept =
+            (!terms.cursor.is_empty()).then(|| self.paged.get::<KeptPlan>(&question)).flatten();
         let reply = match kept.map(|plan| plan.reply(terms)) {
             // A later call may have put a newer plan in its place.
             Some(Err(error)) if error.status() == Status::Changed => None,
@@ -85,11 +77,11 @@ impl Tables {
             }
         };
         if reply.page.as_ref().is_none_or(|page| page.next_cursor.is_empty()) {
-            self.plans.remove(&question);
+            self.paged.finish::<KeptPlan>(&question);
         } else if let Some(plan) = made {
             let texts = plan.unknown.iter().map(String::len).sum::<usize>();
-            let bytes = plan.pager.memory_bytes() + question.len() + texts;
-            self.plans.insert_anyway(question, Arc::new(plan), bytes);
+            let bytes = plan.pager.memory_bytes() + texts;
+            self.paged.keep(&question, Arc::new(plan), bytes)?;
         }
         Ok(reply)
     }
@@ -107,6 +99,7 @@ impl Tables {
                 Ok(planned) => break planned,
             }
         };
+        Interrupt::check()?;
         // Clients are told only of the table's own index, which they can refresh.
         if table.index.as_ref().is_some_and(|index| index.folder == IN_MEMORY) {
             plan.index = IndexUse::default();
@@ -134,7 +127,7 @@ impl Tables {
             InvalidArgument,
             "give either `sql` or a predicate with terms, not both"
         );
-        check_sql(&request.sql)?;
+        admit_sql(&request.sql)?;
         Ok(Request {
             absent_as_null: query.predicate.absent_columns_are_null,
             query,

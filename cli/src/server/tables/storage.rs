@@ -17,6 +17,7 @@ use orcmeta_lake::{Deliver, Interrupt, perform_all, s3};
 
 use super::walk::{self, KeepFolder, as_path};
 use crate::server::folder::{Barrier, Folder, identity};
+use crate::server::workers::make_room;
 
 pub enum Storage {
     Folder(Arc<Folder>),
@@ -44,6 +45,8 @@ impl Storage {
                 listing
             }
         };
+        // Callers copy the listing, to sort or to encode it.
+        make_room(listing.files.iter().map(listed_bytes).sum())?;
         let is_whole = |place: &[u8]| place == path || place == b"./";
         match listing.unreadable.pop_if(|(place, _)| is_whole(place)) {
             Some((_, error)) => Err(error),
@@ -72,6 +75,11 @@ impl Storage {
             }
         }
     }
+}
+
+/// The memory that `file` takes in a listing.
+pub fn listed_bytes(file: &ListedFile) -> usize {
+    size_of::<ListedFile>() + file.path.len() + file.token.len()
 }
 
 /// Sleeps until any further write to one of these local files must change its identity.
@@ -107,7 +115,9 @@ fn read_local(root: &Folder, Operation { object, action, .. }: &Operation) -> Re
 
 fn read_range(file: &std::fs::File, range: Range<u64>, size: u64) -> Result<Bytes> {
     ensure!(range.end <= size, Truncated, "the file ends before byte {}", range.end);
-    let mut buffer = vec![0; range.end.saturating_sub(range.start) as usize];
+    let length = range.end.saturating_sub(range.start) as usize;
+    make_room(length)?;
+    let mut buffer = vec![0; length];
     let read = file.read_exact_at(&mut buffer, range.start);
     read.map(|()| buffer.into()).map_err(|cause| Error::io("cannot read the file", &cause))
 }

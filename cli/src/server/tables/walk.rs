@@ -42,8 +42,9 @@ pub fn list(root: &Folder, path: &[u8], keep_folder: &KeepFolder<'_>) -> Result<
     walk.folders.push(path.into());
     while !walk.folders.is_empty() {
         while let Some(folder) = walk.folders.pop() {
+            let entries = entries(root, &folder);
             Interrupt::check()?;
-            match entries(root, &folder) {
+            match entries {
                 Ok(entries) => walk.add_entries(entries, keep_folder)?,
                 Err(barrier) => walk.collector.unreadable(folder, barrier.into()),
             }
@@ -62,7 +63,8 @@ pub fn list(root: &Folder, path: &[u8], keep_folder: &KeepFolder<'_>) -> Result<
 /// The paths in `folder` that a listing needs, and what each is, without following a link.
 fn entries(root: &Folder, folder: &[u8]) -> std::result::Result<Vec<(Vec<u8>, Stat)>, Barrier> {
     let (opened, mut found) = (root.open(as_path(folder))?, Vec::new());
-    for entry in Dir::read_from(&opened)? {
+    // The caller learns from its own next check that the job was told to stop.
+    for entry in Dir::read_from(&opened)?.take_while(|_| Interrupt::check().is_ok()) {
         let entry = entry?;
         let name = entry.file_name();
         if is_listed(name.to_bytes()) {

@@ -1,0 +1,143 @@
+//! The memory budget, whose turn it is, and work that nobody waits for any more.
+
+use std::fs;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::join_all;
+use orcmeta::proto::{Page, SplitOptions};
+use prost::Message;
+use tempfile::TempDir;
+use tonic::transport::Endpoint;
+use tonic::{Code, Request};
+
+use crate::common::{FakeS3, Run, data, orcmeta};
+use crate::harness::*;
+use crate::worst::{self, MIB};
+
+/// It leaves 56 MiB for large work, and 24 MiB for messages.
+const SMALL_BUDGET: [&str; 4] = ["--memory-bytes", "144MiB", "--cache-bytes", "16MiB"];
+
+/// A root with `files`, and `small.orc`.
+fn root_with(files: &[(&str, &[u8])]) -> TempDir {
+    let root = TempDir::new().unwrap();
+    fs::copy(data("decimals"), root.path().join("small.orc")).unwrap();
+    files.iter().for_each(|(name, bytes)| fs::write(root.path().join(name), bytes).unwrap());
+    root
+}
+
+#[test]
+fn the_limits_of_the_library_and_the_budget_are_options() {
+    let server = Server::start(data_folder(), &["--limit", "max_stripes=999"]);
+    let refusal = refused(server.client().schema_of("stripes_1000.orc"), Code::FailedPrecondition);
+    assert!(refusal.contains("max_stripes, 999"));
+    let tight = ["serve", "--root", "absent", "--memory-bytes", "1GiB", "--cache-bytes", "1GiB"];
+    assert!(orcmeta().args(tight).exits(2).stderr.contains("beside the cache"));
+}
+
+#[test]
+fn stalled_objects_keep_no_other_waiting_and_expired_calls_never_start() {
+    let (s3, mut serve) = (FakeS3::start(), orcmeta());
+    s3.put("a.orc", &fs::read(data("decimals")).unwrap());
+    serve.env_clear().envs(s3.variables());
+    let server = Server::of(serve.args(["serve", "--root", "s3://b", "--workers", "1"]));
+    let client = server.client();
+    let stall = |number: usize, timeout| {
+        let path = format!("stall-{number}");
+        let (mut stub, mut request) =
+            (client.stub(), Request::new(request!(GetOrcSchemaRequest { path: path })));
+        request.set_timeout(timeout);
+        RUNTIME.spawn(async move { stub.get_orc_schema(request).await })
+    };
+    let patient = [0, 1, 2].map(|number| stall(number, Duration::from_secs(1000)));
+    eventually(|| server.metric("jobs") == 2.0);
+    server.client().schema_of("a.orc").unwrap();
+    assert!(patient.iter().all(|call| !call.is_finished()));
+
+    // They expire before a time slice ends, so only those that find the quick lane free can start.
+    let hasty = (100..200).map(|number| stall(number, Duration::from_millis(200)));
+    assert!(RUNTIME.block_on(join_all(hasty)).into_iter().all(|call| call.unwrap().is_err()));
+    patient.iter().for_each(|call| call.abort());
+    eventually(|| server.metric("active_calls") + server.metric("busy_workers") == 0.0);
+    assert!(s3.state().requests.len() < 50, "{:?}", s3.state().requests);
+}
+
+#[test]
+fn a_burst_of_small_calls_is_not_refused() {
+    let server = Server::start(data_folder(), &[]);
+    let calls = [(); 5].map(|()| server.client()).into_iter().flat_map(|client| {
+        [(); 120].map(|()| {
+            let (mut stub, small) =
+                (client.stub(), request!(GetOrcSchemaRequest { path: "decimals.orc" }));
+            RUNTIME.spawn(async move { stub.get_orc_schema(small).await.unwrap() })
+        })
+    });
+    assert!(RUNTIME.block_on(join_all(calls)).iter().all(Result::is_ok));
+}
+
+/// A connection that accepts no byte of any reply.
+pub fn deaf_client(server: &Server) -> Client {
+    let endpoint = Endpoint::from_shared(server.url()).unwrap().initial_stream_window_size(0);
+    Client(RUNTIME.block_on(endpoint.connect()).unwrap())
+}
+
+#[test]
+fn replies_that_nobody_reads_are_bounded_and_give_way_to_others() {
+    let root = root_with(&[("value", &worst::long_footer(2 * MIB))]);
+    let server = Server::start(&root, &[&SMALL_BUDGET[..], &["--call-timeout", "40"]].concat());
+    let page = || request!(GetOrcUserMetadataRequest { path: "value" });
+    let flood = |client: &Client, shed: f64| {
+        for _ in 0..20 {
+            let mut stub = client.stub();
+            RUNTIME.spawn(async move { stub.get_orc_user_metadata(page()).await });
+        }
+        eventually(|| server.metric("shed_total") >= shed);
+    };
+    // One connection gets half of the memory for messages, which is 13 pages.
+    let (reader, deaf) = (server.client(), [(); 3].map(|()| deaf_client(&server)));
+    flood(&deaf[0], 7.0);
+    reader.user_metadata(page()).unwrap();
+    flood(&deaf[1], 14.0);
+    flood(&deaf[2], 33.0);
+    assert!(server.metric("message_bytes") <= (24 * MIB) as f64);
+    reader.schema_of("small.orc").unwrap();
+    eventually(|| reader.user_metadata(page()).is_ok());
+}
+
+#[test]
+fn a_tail_that_is_not_cached_is_read_once_for_all_its_pages() {
+    let root = root_with(&[("a.orc", &fs::read(data("stripes_1000")).unwrap())]);
+    let server = Server::start(&root, &["--cache-bytes", "0"]);
+    let (client, path, max_message_bytes) = (server.client(), "a.orc", 4096u32);
+    let statistics = |cursor: Bytes| {
+        let request = request!(GetOrcStatisticsRequest {
+            path: path,
+            cursor: cursor,
+            max_message_bytes: max_message_bytes
+        });
+        client.statistics(request).map(|reply| Page::decode(reply.page).unwrap().next_cursor)
+    };
+    let plan = |cursor: Bytes| {
+        let request = request!(PlanOrcScanRequest {
+            path: path,
+            cursor: cursor,
+            max_message_bytes: max_message_bytes,
+            options: SplitOptions { max_stripes: Some(1), ..Default::default() }
+        });
+        client.plan(request).map(|reply| reply.page.unwrap().next_cursor)
+    };
+    for next in [&statistics as &dyn Fn(_) -> _, &plan] {
+        let (before, mut cursor, mut pages) =
+            (server.metric("cache_misses_total"), Bytes::new(), 0);
+        while pages == 0 || !cursor.is_empty() {
+            (cursor, pages) = (next(cursor).unwrap(), pages + 1);
+        }
+        assert!(pages > 5);
+        assert_eq!(server.metric("cache_misses_total") - before, 1.0);
+        assert_eq!(server.metric("paged_bytes"), 0.0);
+    }
+    let cursors = [statistics(Bytes::new()).unwrap(), plan(Bytes::new()).unwrap()];
+    replace(&root.path().join(path), &fs::read(data("decimals")).unwrap());
+    refused(statistics(cursors[0].clone()), Code::Aborted);
+    refused(plan(cursors[1].clone()), Code::Aborted);
+}
