@@ -117,11 +117,11 @@ pub(crate) fn trim(bytes: &mut Vec<u8>) {
 
 /// `count` zeroed values.
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
-    usize::try_from(count)
+    let values = usize::try_from(count)
         .ok()
         .and_then(|count| bytemuck::allocation::try_zeroed_vec::<T>(count).ok())
-        .inspect(|values| prefer_huge_pages(values.as_ptr().cast(), size_of_val(&values[..])))
-        .ok_or_else(|| out_of_memory(count.saturating_mul(size_of::<T>() as u64)))
+        .ok_or_else(|| out_of_memory(count.saturating_mul(size_of::<T>() as u64)))?;
+    before_filling(values.as_ptr().cast(), size_of_val(&values[..])).map(|()| values)
 }
 
 /// Fills `bytes` with zeros, after which they may be read.
@@ -150,8 +150,15 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
 fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     let bytes = more.saturating_mul(size_of::<T>()) as u64;
     values.try_reserve(more).map_err(|_| out_of_memory(bytes))?;
-    prefer_huge_pages(values.as_ptr().cast(), values.capacity() * size_of::<T>());
-    Ok(())
+    before_filling(values.as_ptr().cast(), values.capacity() * size_of::<T>())
+}
+
+/// Prepares a new block. A large one is only address space until it is written, so a caller that
+/// cancels work when it allocates too much, as the server does, is asked now.
+fn before_filling(block: *const u8, length: usize) -> Result<()> {
+    const LARGE: usize = 1 << 20;
+    prefer_huge_pages(block, length);
+    if length >= LARGE { crate::cancel::check() } else { Ok(()) }
 }
 
 /// All of `values`, or the first error among them.

@@ -34,7 +34,7 @@ thread_local! {
     static INTERRUPT: RefCell<Interrupt> = RefCell::default();
 }
 
-/// Lets one thread end another's waits for the network, when nobody wants the result any more.
+/// Lets one thread end another's work, when nobody wants the result any more.
 #[derive(Clone, Default)]
 pub struct Interrupt {
     token: CancellationToken,
@@ -42,7 +42,8 @@ pub struct Interrupt {
 }
 
 impl Interrupt {
-    /// Runs `work`, whose waits for the network fail at once when this interrupt is raised.
+    /// Runs `work`. When this interrupt is raised, its waits for the network fail at once with
+    /// `Cancelled`, and its calls of the library soon after.
     pub fn watch<T>(self, work: impl FnOnce() -> T) -> T {
         struct Restore(Interrupt);
         impl Drop for Restore {
@@ -50,8 +51,8 @@ impl Interrupt {
                 INTERRUPT.set(self.0.clone());
             }
         }
-        let _restore = Restore(INTERRUPT.replace(self));
-        work()
+        let _restore = Restore(INTERRUPT.replace(self.clone()));
+        orcmeta::cancellable(&|| self.is_raised(), work)
     }
 
     /// Fails if the interrupt that this thread watches has been raised. Long work that never waits
@@ -85,7 +86,7 @@ pub(crate) fn wait<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 fn given_up() -> Error {
-    error!(Io, "the read was given up, because its caller has gone")
+    error!(Cancelled, "the work was given up, because its caller has gone")
 }
 
 /// An error's text, followed by its first cause if that adds to it.

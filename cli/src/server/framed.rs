@@ -23,12 +23,12 @@ pub fn prefix(length: usize) -> [u8; PREFIX_BYTES] {
     [0, a, b, c, d]
 }
 
-pub fn frame(message: &impl Message) -> Vec<u8> {
+pub fn frame(message: &impl Message) -> Bytes {
     let length = message.encoded_len();
     let mut frame = Vec::with_capacity(PREFIX_BYTES + length);
     frame.extend(prefix(length));
     message.encode_raw(&mut frame);
-    frame
+    frame.into()
 }
 
 /// `bytes` that keep `companion` alive until the last reference to them is gone.

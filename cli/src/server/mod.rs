@@ -1,6 +1,7 @@
 //! `orcmeta serve`: the library's views over gRPC. Replicas share no state.
 
 mod admission;
+mod ahead;
 mod budget;
 mod folder;
 mod framed;

@@ -19,7 +19,7 @@ use super::refusal::Refusal;
 use super::stream::Shipment;
 use super::views::{self, Terms, at_most};
 use super::workers::{Job, make_room};
-use super::{State, framed};
+use super::{State, ahead, framed, plans};
 
 pub const NAME: &str = "orcmeta.v1.OrcMetadataService";
 /// Two bytes of a request can stand for an empty message in a list, which takes this many times more.
@@ -95,27 +95,27 @@ impl Caller {
             "GetOrcSchema" => {
                 let request: proto::GetOrcSchemaRequest = decode(request)?;
                 let terms = terms!(state, request);
-                views::of_file(state, &request.path, &terms, |_| Ok(View::Schema))?
+                views::of_file(state, &request.path, View::Schema, &terms)?
             }
             "GetOrcStripeIndex" => {
                 let request: proto::GetOrcStripeIndexRequest = decode(request)?;
                 let view = View::Stripes { start: request.start, max: at_most(request.max) };
-                views::of_file(state, &request.path, &terms!(state, request), |_| Ok(view))?
+                views::of_file(state, &request.path, view, &terms!(state, request))?
             }
             "GetOrcStatistics" => {
                 let request: proto::GetOrcStatisticsRequest = decode(request)?;
-                let view = |tail: &_| views::statistics(tail, &request);
-                views::of_file(state, &request.path, &terms!(state, request), view)?
+                let terms = terms!(state, request);
+                ahead::statistics(state, request, terms)?.frame
             }
             "GetOrcUserMetadata" => {
                 let request: proto::GetOrcUserMetadataRequest = decode(request)?;
                 let view = View::UserMetadata { start: 0, max: u64::MAX };
-                views::of_file(state, &request.path, &terms!(state, request), |_| Ok(view))?
+                views::of_file(state, &request.path, view, &terms!(state, request))?
             }
             "PlanOrcScan" => {
                 let request: proto::PlanOrcScanRequest = decode(request)?;
                 let terms = terms!(state, request);
-                framed::frame(&super::plans::reply(state, request, &terms)?)
+                framed::frame(&plans::reply(state, request, &terms)?)
             }
             "GetOrcFullMetadata" => {
                 let request: proto::GetOrcFullMetadataRequest = decode(request)?;
@@ -146,7 +146,7 @@ impl Caller {
             _ => return Err(Status::unimplemented("no such method").into()),
         };
         let room = state.admission.admit_message(&self.peer, frame.len())?;
-        let frames = stream::iter([Ok(framed::along_with(frame.into(), room))]);
+        let frames = stream::iter([Ok(framed::along_with(frame, room))]);
         Ok(framed::response(MetadataMap::new(), frames))
     }
 }

@@ -65,27 +65,40 @@ pub fn at_most(max: u64) -> u64 {
     if max == 0 { u64::MAX } else { max }
 }
 
-/// The framed reply with one page of a view of the file at `path`. `choose` says which view.
+/// A reply with one page of a view.
+#[derive(Clone)]
+pub struct Made {
+    pub frame: Bytes,
+    /// Empty if no page follows.
+    pub next_cursor: Bytes,
+}
+
 pub fn of_file(
     state: &State,
     path: &str,
+    view: View,
     terms: &Terms,
-    choose: impl FnOnce(&Tail) -> Result<View>,
-) -> std::result::Result<Vec<u8>, Refusal> {
+) -> std::result::Result<Bytes, Refusal> {
     let file = state.root.open(path)?;
-    let (tail, view) = (&file.tail, choose(&file.tail)?);
+    let made = page(&file.tail, view, terms)?;
+    state.root.keep_for_next_page(&file, made.next_cursor.is_empty())?;
+    Ok(made.frame)
+}
+
+pub fn page(tail: &Tail, view: View, terms: &Terms) -> Result<Made> {
     let version = version(tail, matches!(view, View::StripeStatistics { .. }))?;
     let mut reply =
         ViewReply { not_modified: version == terms.if_none_match, version, ..Default::default() };
+    let mut next_cursor = Bytes::new();
     if !reply.not_modified {
         if view == View::Schema && terms.cursor.is_empty() {
             reply.summary = tail.encode_page(View::Summary, &[], terms.room() - MIN_PAGE_BYTES)?;
         }
         let mut pager = Pager::new(tail, view, &terms.cursor)?;
         reply.page = pager.next_page(terms.room() - reply.summary.len())?.unwrap_or_default();
-        state.root.keep_for_next_page(&file, pager.is_finished())?;
+        next_cursor = Bytes::copy_from_slice(pager.next_cursor());
     }
-    Ok(framed::frame(&reply))
+    Ok(Made { frame: framed::frame(&reply), next_cursor })
 }
 
 pub fn statistics(tail: &Tail, request: &proto::GetOrcStatisticsRequest) -> Result<View> {

@@ -134,6 +134,18 @@ impl Workers {
         }
     }
 
+    /// Runs `job` once and for at most a time slice, if a worker has nothing else to do.
+    pub fn run_if_idle(&self, job: Arc<dyn Job<()>>) {
+        let (place, slice) = (self.long.places.clone().try_acquire_owned(), self.slice);
+        if let (Ok(place), Ok(network)) = (place, orcmeta_lake::runtime()) {
+            let (stop, attempt) = self.start(job, None);
+            network.spawn(async move {
+                let _held = (place, stop);
+                let _ = timeout(slice, attempt).await;
+            });
+        }
+    }
+
     /// Starts an attempt at `job`, which stops when the first value is dropped.
     fn start<T: Send + 'static>(
         &self,

@@ -27,12 +27,66 @@ fn root_with(files: &[(&str, &[u8])]) -> TempDir {
 }
 
 #[test]
+fn large_calls_take_turns_within_the_budget_and_all_succeed() {
+    let (names, file) =
+        (Vec::from_iter((0..16).map(|n| n.to_string())), worst::long_footer(24 * MIB));
+    let root = root_with(&Vec::from_iter(names.iter().map(|name| (&name[..], &file[..]))));
+    let server = Server::start(&root, &[&SMALL_BUDGET[..], &["--workers", "16"]].concat());
+    std::thread::scope(|scope| {
+        for name in &names {
+            scope.spawn(|| server.client().schema_of(name).unwrap());
+        }
+    });
+    assert!(server.peak_bytes() <= server.metric("memory_budget_bytes"), "{}", server.peak_bytes());
+    eventually(|| server.metric("work_bytes") == 0.0);
+}
+
+#[test]
+fn a_call_that_could_never_fit_is_refused_before_it_takes_the_memory() {
+    let (footer, bounds) = (worst::long_footer(250 * MIB), worst::long_bounds(1, 120 * MIB));
+    let root = root_with(&[("footer", &footer), ("bounds", &bounds)]);
+    let server = Server::start(&root, &SMALL_BUDGET);
+    let client = server.client();
+    for result in [
+        client.schema_of("footer").map(drop),
+        client.plan(worst::pruning("bounds")).map(drop),
+        client.table(request!(PlanOrcTableRequest { path: "footer" })).map(drop),
+        client.plan(worst::empty_terms("small.orc")).map(drop),
+    ] {
+        assert!(refused(result, Code::FailedPrecondition).contains("--memory-bytes"));
+    }
+    assert!(server.peak_bytes() <= server.metric("memory_budget_bytes"), "{}", server.peak_bytes());
+    client.schema_of("small.orc").unwrap();
+}
+
+#[test]
 fn the_limits_of_the_library_and_the_budget_are_options() {
     let server = Server::start(data_folder(), &["--limit", "max_stripes=999"]);
     let refusal = refused(server.client().schema_of("stripes_1000.orc"), Code::FailedPrecondition);
     assert!(refusal.contains("max_stripes, 999"));
     let tight = ["serve", "--root", "absent", "--memory-bytes", "1GiB", "--cache-bytes", "1GiB"];
     assert!(orcmeta().args(tight).exits(2).stderr.contains("beside the cache"));
+}
+
+#[test]
+fn long_calls_keep_no_small_one_waiting_and_stop_when_their_callers_go() {
+    // A plan decompresses 15 GiB, and reads the file as it goes.
+    let file = worst::long_bounds(15_000, MIB / 2);
+    let root = root_with(&[("long", &file)]);
+    let server = Server::start(&root, &["--workers", "1", "--call-timeout", "1000"]);
+    let client = server.client();
+    let calls = [(); 4].map(|()| {
+        let mut stub = client.stub();
+        RUNTIME.spawn(async move { stub.plan_orc_scan(worst::pruning("long")).await })
+    });
+    eventually(|| server.metric("jobs") == 3.0);
+    client.plan(request!(PlanOrcScanRequest { path: "small.orc" })).unwrap();
+    client.schema_of("small.orc").unwrap();
+    assert!(client.is_serving("") && calls.iter().all(|call| !call.is_finished()));
+
+    calls.iter().for_each(|call| call.abort());
+    eventually(|| server.metric("active_calls") + server.metric("busy_workers") == 0.0);
+    assert!(server.vital("io", "rchar:") < file.len() as u64, "a plan went on to its end");
 }
 
 #[test]
