@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod census;
 mod index;
 mod listing;
 mod open;
@@ -18,6 +19,7 @@ pub mod s3;
 pub mod sql;
 mod whereabouts;
 
+pub use census::{census, census_of};
 pub use index::{IndexPlace, refresh_index};
 pub use listing::{folder_as_listed, list, list_all, list_all_by, named};
 pub use open::{open, open_listed, source};

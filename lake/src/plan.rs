@@ -246,7 +246,7 @@ fn is_partition_key(table: &Table, column: &Column) -> bool {
 }
 
 /// Whose fault it is that the planner failed.
-fn blame(error: Error, table: &Table) -> PlanError {
+pub(crate) fn blame(error: Error, table: &Table) -> PlanError {
     let has_vanished =
         |file: &ListedFile| !table.is_confined && file.node.is_some() && !file.as_path().exists();
     match error.status() {

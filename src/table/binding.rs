@@ -283,7 +283,7 @@ fn is_faithful(column: tail::Column<'_>, declared: Option<ValueType>) -> bool {
 }
 
 /// Types of one family have bounds that compare with each other.
-fn family(value_type: ValueType) -> (TypeKind, bool) {
+pub(super) fn family(value_type: ValueType) -> (TypeKind, bool) {
     use TypeKind::*;
     let kind = match value_type.kind {
         Byte | Short | Int | Long => Decimal,

@@ -149,6 +149,11 @@ fn check_count(files: usize) -> Result<()> {
 }
 
 impl ListedFile {
+    /// Sorts files from the oldest to the newest. Without times, later paths count as newer.
+    pub(super) fn age_key(&self) -> (Option<i64>, &[u8]) {
+        (self.modified_nanos, &self.path)
+    }
+
     /// What names this version of the file in splits and caches: its token, or else its length and
     /// modification time. It is empty if the listing has neither, and for a local file, which is
     /// known by its identity.

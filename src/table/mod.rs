@@ -4,6 +4,7 @@
 //! needs, and ends in a [`Plan`]. A single file is a table of one file, and so is a split.
 
 mod binding;
+pub mod census;
 mod description;
 mod file;
 pub mod index;

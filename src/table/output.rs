@@ -169,7 +169,7 @@ impl Output {
 }
 
 /// A bound as an explanation gives it: for Spark's `timestamp_ntz`, as the time that it stands for.
-fn shown(bound: Value<'_>, value_type: ValueType) -> Result<Option<Literal>> {
+pub(super) fn shown(bound: Value<'_>, value_type: ValueType) -> Result<Option<Literal>> {
     match value_type.time_of(bound) {
         Some(time) => literal(Value::Timestamp(time), TypeKind::Timestamp.into()),
         None => literal(bound, value_type),

@@ -315,10 +315,8 @@ impl Planner {
         !has_asked_all && self.binder().names.is_open(question, is_exempt)
     }
 
-    /// Sorts files from the oldest to the newest. Without times, later paths count as newer.
     fn age_key(&self, number: u32) -> (Option<i64>, &[u8]) {
-        let file = &self.table.files()[number as usize];
-        (file.modified_nanos, &file.path)
+        self.table.files()[number as usize].age_key()
     }
 
     /// Asks the table's files, the newest first, until `question` is answered. One file nearly always

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tonic::Code;
 
-const METHODS: [&str; 12] = [
+const METHODS: [&str; 13] = [
     "GetOrcSchema",
     "GetOrcStripeIndex",
     "GetOrcStatistics",
@@ -16,6 +16,7 @@ const METHODS: [&str; 12] = [
     "StreamOrcFooter",
     "PlanOrcTable",
     "ListOrcFiles",
+    "GetOrcCensus",
     "Health",
     "Reflection",
     "Other",
@@ -31,9 +32,9 @@ pub struct Method(usize);
 impl Method {
     pub const COUNT: usize = METHODS.len();
     pub const STREAM: Self = Self(6);
-    pub const HEALTH: Self = Self(9);
-    pub const REFLECTION: Self = Self(10);
-    const OTHER: Self = Self(11);
+    pub const HEALTH: Self = Self(10);
+    pub const REFLECTION: Self = Self(11);
+    const OTHER: Self = Self(12);
 
     /// The method that a request's URI path calls.
     pub fn of(path: &str) -> Self {

@@ -143,6 +143,12 @@ impl Caller {
                     Terms::new(none, request.max_message_bytes, state.max_message_bytes, none)?;
                 framed::frame(&state.tables.list(&request, terms.room())?)
             }
+            "GetOrcCensus" => {
+                let request: proto::GetOrcCensusRequest = decode(request)?;
+                let terms =
+                    Terms::new(none, request.max_message_bytes, state.max_message_bytes, none)?;
+                framed::frame(&state.tables.census(request, terms.room())?)
+            }
             _ => return Err(Status::unimplemented("no such method").into()),
         };
         let room = state.admission.admit_message(&self.peer, frame.len())?;

@@ -1,5 +1,6 @@
 //! Queries on tables and their plans as messages, and plans in bounded pages.
 
+mod census;
 mod file;
 mod pages;
 mod plan;

@@ -36,7 +36,7 @@ impl PlanPager {
         let Encoder { mut bytes, mut ends, hasher } = Encoder::of(plan, files, None)?;
         bytes.shrink_to_fit();
         ends.shrink_to_fit();
-        let (plan_hash, index) = (hasher.digest(), plan.index_message());
+        let (plan_hash, index) = (hasher.digest(), plan.index.to_message());
         Ok(Self { bytes: bytes.into(), ends, plan_hash, index })
     }
 

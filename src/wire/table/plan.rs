@@ -136,7 +136,7 @@ impl Plan {
     /// The encoded `orcmeta.v1.TablePlan`. It names the plan's files by their paths in `files`, which
     /// is the listing that was planned on. What a plan of `Depth::Data` has fetched is left out.
     pub fn encode(&self, files: &[ListedFile]) -> Result<Vec<u8>> {
-        Ok(Encoder::of(self, files, self.index_message())?.bytes)
+        Ok(Encoder::of(self, files, self.index.to_message())?.bytes)
     }
 
     /// The plan, and the files that it names. They keep the order of the planner's listing but are
@@ -192,9 +192,17 @@ impl Plan {
         push(&mut self.ranking, Ranked { file, stripe, bound, may_have_nulls })
     }
 
+    pub(super) fn set_index(&mut self, element: &[u8]) -> Result<()> {
+        limit_count(element, &[&[2]], MAX_PROBLEMS as u64, "problems of an index")?;
+        self.index = IndexUse::from_message(decode("use of an index", element)?)?;
+        Ok(())
+    }
+}
+
+impl IndexUse {
     /// `None` if there is nothing to say of an index.
-    pub(super) fn index_message(&self) -> Option<proto::IndexUse> {
-        let IndexUse { covered, ref problems } = self.index;
+    pub fn to_message(&self) -> Option<proto::IndexUse> {
+        let Self { covered, ref problems } = *self;
         let problems = problems.iter().take(MAX_PROBLEMS).map(|error| proto::index_use::Problem {
             status: error.status() as u32,
             reason: error.reason().into(),
@@ -203,15 +211,11 @@ impl Plan {
         (message.encoded_len() > 0).then_some(message)
     }
 
-    pub(super) fn set_index(&mut self, element: &[u8]) -> Result<()> {
-        limit_count(element, &[&[2]], MAX_PROBLEMS as u64, "problems of an index")?;
-        let proto::IndexUse { covered, problems } = decode("use of an index", element)?;
+    pub fn from_message(proto::IndexUse { covered, problems }: proto::IndexUse) -> Result<Self> {
         let problems = problems.into_iter().map(|problem| {
             Error::new(Status::of_failure(problem.status).unwrap_or(Status::Io), problem.reason)
         });
-        self.index =
-            IndexUse { covered: in_range("covered", covered)?, problems: problems.collect() };
-        Ok(())
+        Ok(Self { covered: in_range("covered", covered)?, problems: problems.collect() })
     }
 }
 

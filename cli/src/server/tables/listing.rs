@@ -56,14 +56,18 @@ impl Tables {
     }
 }
 
-/// The hash of the listing and the position in it, unless this is the first page.
-fn read_cursor(cursor: &[u8]) -> Result<Option<(u64, u64)>> {
+pub(super) fn cursor_at(hash: u64, position: u64) -> Bytes {
+    [hash, position].map(u64::to_le_bytes).concat().into()
+}
+
+/// The hash of the listing or census and the position in it, unless this is the first page.
+pub(super) fn read_cursor(cursor: &[u8]) -> Result<Option<(u64, u64)>> {
     match cursor.as_chunks() {
         ([], []) => Ok(None),
         (&[hash, position], []) => {
             Ok(Some((u64::from_le_bytes(hash), u64::from_le_bytes(position))))
         }
-        _ => Err(error!(InvalidArgument, "the cursor is not one of a listing")),
+        _ => Err(error!(InvalidArgument, "the cursor is not one of a listing or a census")),
     }
 }
 
@@ -102,10 +106,7 @@ impl KeptListing {
         let end = start + (files.len() + unreadable.len()) as u64;
         let is_last = end == count as u64;
         ensure!(end > start || is_last, LimitExceeded, "a path does not fit in max_message_bytes");
-        let next_cursor = match is_last {
-            true => Bytes::new(),
-            false => [self.hash, end].map(u64::to_le_bytes).concat().into(),
-        };
+        let next_cursor = if is_last { Bytes::new() } else { cursor_at(self.hash, end) };
         Ok(ListOrcFilesReply { files, unreadable, next_cursor })
     }
 

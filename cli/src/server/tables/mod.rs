@@ -4,6 +4,7 @@
 //! for each would be quadratic. A replica that does not have it makes its own, and continues the
 //! cursor if that is equal.
 
+mod census;
 mod listing;
 mod memory;
 mod storage;
@@ -15,12 +16,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use orcmeta::proto::{PlanOrcTableReply, PlanOrcTableRequest};
+use orcmeta::table::index::Location;
 use orcmeta::table::listing::ListedFile;
 use orcmeta::table::{Depth, IndexUse, Query, Table};
 use orcmeta::tail::Cache;
 use orcmeta::wire::PlanPager;
 use orcmeta::{Error, Result, Status, ensure};
-use orcmeta_lake::{Deliver, Interrupt, PlanError, Planned, Request, plan_listed};
+use orcmeta_lake::{Deliver, Interrupt, Perform, PlanError, Planned, Request, plan_listed};
 use prost::Message;
 
 use super::metrics::write_value;
@@ -32,13 +34,14 @@ use super::views::Terms;
 use memory::{IN_MEMORY, IndexView, Memory};
 pub use storage::Storage;
 use storage::for_client;
+use walk::KeepFolder;
 
 /// The most files that one call has open, whatever its query asks for.
 const MAX_OPEN_FILES: usize = 512;
 
 pub struct Tables {
     memory: Arc<Memory>,
-    /// Plans by their request, without what differs from page to page, and listings by their path.
+    /// Plans and censuses by their request, without what differs from page to page, and listings by their path.
     paged: Arc<Paged>,
 }
 
@@ -89,25 +92,11 @@ impl Tables {
     fn make_plan(&self, request: &PlanOrcTableRequest) -> std::result::Result<KeptPlan, Refusal> {
         let path = table_path(&request.path)?;
         let request = self.read_request(request).map_err(Refusal::Query)?;
-        let mut attempts = 1..ATTEMPTS;
-        let Planned { table, mut plan, unknown, .. } = loop {
-            match self.plan_now(&path, request.clone()) {
-                Err(PlanError::Table(error))
-                    if error.status() == Status::Changed && attempts.next().is_some() => {}
-                Err(PlanError::Table(error)) => return Err(Refusal::in_table(error)),
-                Err(PlanError::Query(error)) => return Err(Refusal::Query(error)),
-                Ok(planned) => break planned,
-            }
-        };
-        Interrupt::check()?;
-        // Clients are told only of the table's own index, which they can refresh.
-        if table.index.as_ref().is_some_and(|index| index.folder == IN_MEMORY) {
-            plan.index = IndexUse::default();
-        }
-        for problem in &mut plan.index.problems {
-            tracing::warn!(%problem, "a table's index cannot be used in full");
-            *problem = public(problem);
-        }
+        let Planned { table, mut plan, unknown, .. } = attempted(|| {
+            let (performer, list) = self.reach(&path);
+            plan_listed(&Request { performer: Some(performer), ..request.clone() }, list)
+        })?;
+        plan.index = public_use(plan.index, table.index.as_ref());
         let named =
             |file: &ListedFile| ListedFile { path: for_client(&file.path).into(), ..file.clone() };
         let pager = PlanPager::new(&plan, &Vec::from_iter(table.files().iter().map(named)))?;
@@ -139,18 +128,15 @@ impl Tables {
         })
     }
 
-    fn plan_now(
-        &self,
-        path: &[u8],
-        mut request: Request,
-    ) -> std::result::Result<Planned, PlanError> {
+    /// What does the reads of one job on the table at `path`, and what lists the table for that job.
+    fn reach(&self, path: &[u8]) -> (Arc<Perform>, impl Fn(&KeepFolder<'_>) -> Result<Table>) {
         // The listing chooses the index that the reads after it are served from.
         let chosen = Arc::new(Mutex::new(IndexView::default()));
         let (memory, index) = (self.memory.clone(), chosen.clone());
-        request.performer = Some(Arc::new(move |batch, deliver: &mut Deliver<'_>| {
+        let performer = Arc::new(move |batch, deliver: &mut Deliver<'_>| {
             memory.perform(&index.lock().unwrap_or_else(PoisonError::into_inner), batch, deliver)
-        }));
-        plan_listed(&request, |keep_folder| {
+        });
+        (performer, move |keep_folder: &KeepFolder<'_>| {
             let is_partial = AtomicBool::new(false);
             let keep = |folder: &[u8]| {
                 let is_kept = keep_folder(folder);
@@ -196,6 +182,35 @@ impl KeptPlan {
         reply.page = Some(self.pager.page_at(&terms.cursor, terms.room() - reply.encoded_len())?);
         Ok(reply)
     }
+}
+
+/// Runs `job`, and again if the table changes under it.
+fn attempted<T>(
+    job: impl Fn() -> std::result::Result<T, PlanError>,
+) -> std::result::Result<T, Refusal> {
+    let mut attempts = 1..ATTEMPTS;
+    loop {
+        match job() {
+            Err(PlanError::Table(error))
+                if error.status() == Status::Changed && attempts.next().is_some() => {}
+            Err(PlanError::Table(error)) => return Err(Refusal::in_table(error)),
+            Err(PlanError::Query(error)) => return Err(Refusal::Query(error)),
+            Ok(done) => return Ok(Interrupt::check().map(|()| done)?),
+        }
+    }
+}
+
+/// What a client is told of how the index at `location` was `used`.
+fn public_use(mut used: IndexUse, location: Option<&Location>) -> IndexUse {
+    // Clients are told only of the table's own index, which they can refresh.
+    if location.is_some_and(|index| index.folder == IN_MEMORY) {
+        return IndexUse::default();
+    }
+    for problem in &mut used.problems {
+        tracing::warn!(%problem, "a table's index cannot be used in full");
+        *problem = public(problem);
+    }
+    used
 }
 
 /// A request's path, as [`storage`] spells it.
