@@ -1,14 +1,15 @@
-//! Turns a command's FILE argument into an open tail, or into a plan.
+//! Turns a command's FILE argument into an open tail, a plan or a census.
 
 use std::path::{Path, PathBuf};
 
 use orcmeta::source::Source;
 use orcmeta::table::Depth;
+use orcmeta::table::census::{Census, Question};
 use orcmeta::table::listing::{ListedFile, Listing};
 use orcmeta::tail::{Options, Setting, Tail};
 use orcmeta::{Result, ensure};
 pub use orcmeta_lake::cores as threads;
-use orcmeta_lake::{Planned, Request, s3};
+use orcmeta_lake::{IndexPlace, Planned, Request, s3};
 
 use crate::client::Remote;
 use crate::failure::{Failure, Outcome};
@@ -96,6 +97,27 @@ impl Input {
         let tail = self.open_part(request.sql.is_some(), Options::default())?;
         let path = self.file.as_os_str().as_encoded_bytes().into();
         Ok(orcmeta_lake::plan_file(ListedFile { path, ..ListedFile::default() }, tail, &request)?)
+    }
+
+    /// Whether the other arguments allow the path to name a table.
+    pub fn may_be_table(&self) -> bool {
+        self.length.is_none() && self.tail_of.is_none()
+    }
+
+    pub fn is_local_folder(&self) -> bool {
+        self.may_be_table() && !self.access.is_remote(&self.file) && self.file.is_dir()
+    }
+
+    /// Answers `question` about the file or table.
+    pub fn census(&self, question: Question, index: &IndexPlace) -> Outcome<Census> {
+        let options = self.access.limits.applied_to(Options::default())?;
+        match self.access.remote.client()? {
+            None => Ok(orcmeta_lake::census(&self.file, question, index, options)?),
+            Some(_) if *index != IndexPlace::Usual || !self.access.limits.limit.is_empty() => {
+                Err(Failure::usage("for a table, a server chooses the index and the limits itself"))
+            }
+            Some(client) => Ok(client.census(&self.file, &question)?),
+        }
     }
 
     /// All of the file's bytes.

@@ -1,6 +1,7 @@
 //! The `orcmeta` command. It exits with 0, with 1 on a bad file or transfer, or with 2 on bad usage.
 
 mod allocator;
+mod census;
 mod client;
 mod commands;
 mod failure;
@@ -33,11 +34,11 @@ struct Cli {
 enum Command {
     /// Sum up files or whole directory trees: rows, writers, codecs, schemas, tail sizes
     Info(commands::info::Arguments),
-    /// Show the columns and their types
+    /// Show the columns and their types, and where a table's files differ in them
     Schema(commands::schema::Arguments),
     /// List the stripes, or find those that hold some rows
     Stripes(commands::stripes::Arguments),
-    /// Show minimums, maximums, sums and nulls, of the file or of each stripe
+    /// Show rows, bytes, minimums, maximums and nulls, of a file, a table or its partitions
     Stats(commands::stats::Arguments),
     /// Print everything that the tail stores, as it is stored
     Dump(commands::dump::Arguments),

@@ -6,23 +6,20 @@ use std::path::PathBuf;
 use orcmeta::Quoted;
 use orcmeta::plan::{Column, RowRange};
 use orcmeta::table::listing::ListedFile;
-use orcmeta::table::{Depth, FilePlan, Query};
+use orcmeta::table::{Depth, FilePlan, IndexUse, Query};
 use orcmeta_lake::{IndexPlace, Planned, Request, sql};
 use serde::Serialize;
 
 use crate::failure::{Failure, Outcome, warn};
 use crate::input::Input;
-use crate::output::Out;
-use crate::output::text::{count, counted};
+use crate::output::text::{count, counted, escaped};
+use crate::output::{Out, paragraph};
 
 const HEADING: &str = "Planning";
 
 /// `#[command(flatten)]` it.
 #[derive(clap::Args)]
-#[command(mut_arg("file", |file| file
-    .value_name("PATH")
-    .value_hint(clap::ValueHint::AnyPath)
-    .help("An ORC file or a table's folder: a path, a pattern or s3://BUCKET/KEY")))]
+#[command(mut_arg("file", file_or_table))]
 pub struct Planning {
     #[command(flatten)]
     pub input: Input,
@@ -41,12 +38,32 @@ pub struct Planning {
     /// How far down to plan
     #[arg(long, value_enum, ignore_case = true, default_value_t, help_heading = HEADING)]
     depth: TypedDepth,
+    #[command(flatten)]
+    index: IndexChoice,
+}
+
+/// Rewords the FILE argument for a command that takes a table too.
+pub fn file_or_table(file: clap::Arg) -> clap::Arg {
+    file.value_name("PATH")
+        .value_hint(clap::ValueHint::AnyPath)
+        .help("An ORC file or a table's folder: a path, a pattern or s3://BUCKET/KEY")
+}
+
+/// The arguments that say which index a table is read with.
+#[derive(clap::Args)]
+pub struct IndexChoice {
     /// Where the table's index is [default: TABLE/_orcmeta]
-    #[arg(long, value_name = "FOLDER", help_heading = HEADING, conflicts_with = "server")]
+    #[arg(long, value_name = "FOLDER", help_heading = "Reading", conflicts_with = "server")]
     index: Option<PathBuf>,
     /// Read the files themselves, even if there is an index
-    #[arg(long, conflicts_with = "index", help_heading = HEADING)]
+    #[arg(long, conflicts_with = "index", help_heading = "Reading")]
     no_index: bool,
+}
+
+impl IndexChoice {
+    pub fn place(&self) -> IndexPlace {
+        if self.no_index { IndexPlace::Nowhere } else { index_place(&self.index) }
+    }
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -89,7 +106,7 @@ impl Planning {
             absent_as_null: self.absent_as_null,
             columns,
             by_position: self.by_position,
-            index: if self.no_index { IndexPlace::Nowhere } else { index_place(&self.index) },
+            index: self.index.place(),
             ..Request::default()
         })?;
         for condition in &planned.unknown {
@@ -100,12 +117,24 @@ impl Planning {
         for column in &planned.plan.absent_columns {
             warn(format_args!("{lacks} column {}, so it reads as NULL", Quoted(&name(column))));
         }
-        for problem in &planned.plan.index.problems {
-            warn(format_args!(
-                "part or all of the index was passed over: {problem}; `orcmeta index` mends it"
-            ));
-        }
+        warn_of_index(&planned.plan.index);
         Ok(planned)
+    }
+}
+
+pub fn warn_of_index(index: &IndexUse) {
+    for problem in &index.problems {
+        warn(format_args!(
+            "part or all of the index was passed over: {problem}; `orcmeta index` mends it"
+        ));
+    }
+}
+
+/// Says how many of a table's `files` its index `covered`.
+pub fn print_coverage(out: &mut Out, covered: u64, files: u64) -> io::Result<()> {
+    match covered {
+        0 => writeln!(out, "No file was covered by an index."),
+        _ => writeln!(out, "The index covered {} of {}.", count(covered), counted(files, "file")),
     }
 }
 
@@ -148,10 +177,12 @@ pub struct Circumstances<'a> {
     index_problems: Vec<String>,
     absent_columns: Vec<String>,
     unknown_conditions: &'a [String],
+    #[serde(skip)]
+    superseded_files: u64,
 }
 
 impl<'a> Circumstances<'a> {
-    pub fn of(Planned { table, plan, unknown, .. }: &'a Planned) -> Self {
+    pub fn of(planned @ Planned { table, plan, unknown, .. }: &'a Planned) -> Self {
         let name = |column| String::from_utf8_lossy(&name(column)).into_owned();
         Self {
             file_count: plan.file_count,
@@ -160,6 +191,7 @@ impl<'a> Circumstances<'a> {
             index_problems: plan.index.problems.iter().map(ToString::to_string).collect(),
             absent_columns: plan.absent_columns.iter().map(name).collect(),
             unknown_conditions: unknown,
+            superseded_files: superseded_files(planned),
         }
     }
 
@@ -168,12 +200,26 @@ impl<'a> Circumstances<'a> {
         if self.skipped_folders {
             writeln!(out, "Partitions that cannot match were not listed.")?;
         }
-        let (covered, files) = (count(self.indexed_files), counted(self.file_count, "file"));
-        match self.indexed_files {
-            0 => writeln!(out, "No file was covered by an index."),
-            _ => writeln!(out, "The index covered {covered} of {files}."),
+        if self.superseded_files > 0 {
+            paragraph(out, &superseded_note(self.superseded_files))?;
         }
+        print_coverage(out, self.indexed_files, self.file_count)
     }
+}
+
+/// How many of the planned files a later folder of their ACID table replaces.
+pub fn superseded_files(planned: &Planned) -> u64 {
+    files(planned).filter(|(listed, _)| listed.is_superseded).count() as u64
+}
+
+pub fn superseded_note(files: u64) -> String {
+    let files = counted(files, "superseded file");
+    format!("That includes {files}, which a later ACID folder replaces if it was committed.")
+}
+
+/// The path of a planned file for people, marked if the file is superseded.
+pub fn shown_path(file: &ListedFile) -> String {
+    [&*escaped(&file.path), if file.is_superseded { " (superseded)" } else { "" }].concat()
 }
 
 /// Each file that has rows to read, as it was listed and as it is planned.

@@ -46,10 +46,7 @@ impl Client {
     /// What [`orcmeta_lake::plan`] gives, but planned by the server. The table has only the files that
     /// the plan names.
     pub fn plan(&self, path: &Path, request: &Request) -> std::result::Result<Planned, PlanError> {
-        from_the_start(|| self.plan_once(path, request)).map_err(|error| match error.status() {
-            Cause::InvalidArgument => PlanError::Query(error.at(path)),
-            _ => PlanError::Table(error.at(path)),
-        })
+        from_the_start(|| self.plan_once(path, request)).map_err(|error| blame(error, path))
     }
 
     fn plan_once(&self, path: &Path, request: &Request) -> Result<Planned> {
@@ -96,7 +93,7 @@ impl Client {
     }
 
     /// Sends `request` to one replica after another, until one answers or refuses it for good.
-    fn call<Q: Clone, R>(
+    pub(super) fn call<Q: Clone, R>(
         &self,
         request: &Q,
         send: impl AsyncFn(Stub, tonic::Request<Q>) -> std::result::Result<Response<R>, Status>,
@@ -139,8 +136,16 @@ fn question(path: &Path, request: &Request) -> Result<PlanOrcTableRequest> {
     })
 }
 
+/// Whose fault it is that the server refused a question about the table at `path`.
+pub(super) fn blame(error: Error, path: &Path) -> PlanError {
+    match error.status() {
+        Cause::InvalidArgument => PlanError::Query(error.at(path)),
+        _ => PlanError::Table(error.at(path)),
+    }
+}
+
 /// Runs `fetch` again if the table changed between its pages.
-fn from_the_start<T>(mut fetch: impl FnMut() -> Result<T>) -> Result<T> {
+pub(super) fn from_the_start<T>(mut fetch: impl FnMut() -> Result<T>) -> Result<T> {
     let mut beginnings = 1..BEGINNINGS;
     loop {
         match fetch() {

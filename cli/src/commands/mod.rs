@@ -6,6 +6,7 @@ pub mod compat;
 pub mod completions;
 pub mod downgrade;
 pub mod dump;
+mod gate;
 pub mod index;
 pub mod info;
 pub mod prune;

@@ -12,11 +12,11 @@ use orcmeta_lake::Planned;
 use serde::Serialize;
 
 use crate::failure::{Outcome, warn};
-use crate::output::json::Listing;
+use crate::output::list::{Format, List};
 use crate::output::table::Table;
-use crate::output::text::{count, counted, escaped, size};
+use crate::output::text::{count, counted, size};
 use crate::output::{Out, footnote};
-use crate::planning::{Circumstances, Planning, files, row_ranges, span};
+use crate::planning::{Circumstances, Planning, files, row_ranges, shown_path, span};
 use crate::typed;
 use crate::views::summary;
 
@@ -30,9 +30,8 @@ pub struct Arguments {
     /// The most stripes in a split [default: 4096]
     #[arg(long, value_name = "N")]
     max_stripes: Option<NonZeroU64>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(Serialize)]
@@ -61,7 +60,6 @@ struct Item<'a> {
     first_row: u64,
     rows: u64,
     row_ranges: Vec<[u64; 2]>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     superseded: bool,
 }
 
@@ -81,10 +79,21 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
     };
     let one_file = input.naming_file(|| planned.tail.as_ref().map(describe).transpose())?;
     let head = Head { one_file, circumstances: Circumstances::of(&planned) };
-    if !arguments.json {
+    if arguments.format.is_for_people() {
         return Ok(print(&planned, &head, out)?);
     }
-    let mut listing = Listing::start(out, &head, "splits")?;
+    let names = [
+        "path",
+        "first_stripe",
+        "stripe_count",
+        "offset",
+        "length",
+        "first_row",
+        "rows",
+        "row_ranges",
+        "superseded",
+    ];
+    let mut listing = List::within(out, arguments.format, (&head, "splits"), &names)?;
     for (file, split) in splits(&planned) {
         let SplitRange { first_stripe, stripe_count, offset, length, first_row, rows } =
             split.range();
@@ -125,7 +134,7 @@ fn print(planned: &Planned, head: &Head<'_>, out: &mut Out) -> io::Result<()> {
             size(range.length),
             count(to_read),
             count(split.row_ranges().first().map_or(range.first_row, |first| first.first_row)),
-            if is_table { escaped(&file.path).into() } else { String::new() },
+            if is_table { shown_path(file) } else { String::new() },
         ]);
         (number, stripes) = (number + 1, stripes + range.stripe_count);
         (rows, bytes) = (rows + to_read, bytes + range.length);

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use serde_json::json;
+use orcmeta::tail::{Stripe, Tail};
+use serde_json::{Value, json};
 
 use super::dump;
 use crate::failure::{Failure, Outcome, warn};
 use crate::input::Input;
 use crate::output::json::Listing;
+use crate::output::list::{Format, List};
 use crate::output::{Out, text};
 use crate::typed::{self, StripeChoice};
 use crate::views::{stripes, summary};
@@ -25,9 +27,8 @@ pub struct Arguments {
     /// Show sizes in bytes
     #[arg(short, long)]
     bytes: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
@@ -46,8 +47,11 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             (_, Some(wanted)) => vec![tail.stripes_for_rows(wanted.start..wanted.end.min(rows))?],
             (None, None) => Vec::from([0..stripe_count; 1]),
         };
-        if !arguments.json {
+        if arguments.format.is_for_people() {
             return stripes::print(out, &tail, &runs, arguments.bytes);
+        }
+        if arguments.format.is_list() {
+            return list(out, &tail, &runs, arguments.format);
         }
         let mut listing =
             Listing::start(out, &json!({ "stripe_count": stripe_count, "rows": rows }), "stripes")?;
@@ -65,4 +69,37 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
         })?;
         Ok(listing.finish()?)
     })
+}
+
+fn list(out: &mut Out, tail: &Tail, runs: &[Range<u64>], format: Format) -> Outcome {
+    let names = [
+        "stripe",
+        "offset",
+        "length",
+        "index_length",
+        "data_length",
+        "footer_length",
+        "rows",
+        "first_row",
+    ];
+    let mut list = List::start(out, format, &names)?;
+    stripes::for_each_page(tail, runs, |page| {
+        for (index, stripe) in page {
+            let Stripe { offset, index_length, data_length, footer_length, rows, first_row } =
+                stripe;
+            let row = [
+                index,
+                offset,
+                stripe.length(),
+                index_length,
+                data_length,
+                footer_length,
+                rows,
+                first_row,
+            ];
+            list.row(&row.map(Value::from))?;
+        }
+        Ok(())
+    })?;
+    Ok(list.finish()?)
 }

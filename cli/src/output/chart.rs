@@ -13,9 +13,13 @@ pub fn print(out: &mut impl Write, parts: &[(&str, u64)]) -> io::Result<()> {
     let mut table = Table::new(&["", ">", ">", ""]).indented();
     for &(name, bytes) in parts.iter().filter(|part| part.1 > 0) {
         let share = bytes as f64 / total;
-        let eighths = ((share * WIDTH * 8.0).round() as usize).max(1);
-        let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-        table.row([name, &text::size(bytes), &text::percent(share), &bar]);
+        table.row([name, &text::size(bytes), &text::percent(share), &bar(share)]);
     }
     table.print(out)
+}
+
+/// A bar for a share of 0 to 1. Even the least share can be seen.
+pub fn bar(share: f64) -> String {
+    let eighths = ((share * WIDTH * 8.0).round() as usize).max(1);
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }

@@ -2,14 +2,16 @@
 
 pub mod chart;
 pub mod json;
+pub mod list;
 pub mod progress;
 pub mod table;
 pub mod text;
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::LazyLock;
 
-use console::style;
+use console::{Term, style};
 
 pub use json::json;
 
@@ -18,6 +20,23 @@ pub type Out = BufWriter<Stdout>;
 
 pub fn standard_output() -> Out {
     BufWriter::with_capacity(64 << 10, io::stdout())
+}
+
+/// Whether standard output is a terminal. Only there is a long value cut short.
+pub fn is_terminal() -> bool {
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    *IS_TERMINAL
+}
+
+/// The cells that a line should take at most: what `COLUMNS` says, those of the terminal, or else 80.
+pub fn width() -> usize {
+    let chosen = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok()).filter(|&it| it > 0);
+    chosen.or_else(|| Some(Term::stdout().size_checked()?.1.into())).unwrap_or(80)
+}
+
+/// Prints a sentence, in as many lines as it needs.
+pub fn paragraph(out: &mut Out, sentence: &str) -> io::Result<()> {
+    writeln!(out, "{}", text::wrapped(sentence, width()).join("\n"))
 }
 
 /// Starts a section, after an empty line.

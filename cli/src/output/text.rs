@@ -6,7 +6,7 @@ use std::path::Path;
 
 use chrono::{DateTime, NaiveDate};
 use orcmeta::tail::{Calendar, Timestamp};
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Control characters, line separators, and the marks that reorder text.
 pub fn steers_terminal(c: char) -> bool {
@@ -46,9 +46,10 @@ pub fn path(path: &Path) -> Cow<'_, str> {
     escaped(path.as_os_str().as_encoded_bytes())
 }
 
-/// At most `width` terminal cells of `text`, the last being `…` if any is left out.
+/// For a terminal, at most `width` cells of `text`, the last being `…` if any is left out. A pipe
+/// or a file gets all of it.
 pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
-    if text.len() <= width {
+    if text.len() <= width || !super::is_terminal() {
         return text.into();
     }
     let (mut used, mut fits) = (0, 0);
@@ -62,6 +63,27 @@ pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
         }
     }
     text.into()
+}
+
+/// `text` in lines of at most `width` cells, broken at spaces and between the fields of a type. A
+/// longer word has a line to itself.
+pub fn wrapped(text: &str, width: usize) -> Vec<&str> {
+    // The commas in `1,000` and `decimal(10,2)` are no places to break.
+    let is_break = |&at: &usize| {
+        let stays = |next: char| next == ' ' || next.is_ascii_digit() && text[..at].ends_with(',');
+        !text[at..].starts_with(stays)
+    };
+    let ends = text.match_indices([' ', ',']).map(|(at, _)| at + 1).filter(is_break);
+    let (mut lines, mut start, mut fitting) = (Vec::new(), 0, 0);
+    for end in ends.chain([text.len()]) {
+        if fitting > start && end > fitting && text[start..end].trim_end().width() > width {
+            lines.push(text[start..fitting].trim_end());
+            start = fitting;
+        }
+        fitting = end;
+    }
+    lines.push(&text[start..]);
+    lines
 }
 
 /// A string value in quotes, which show where it starts and ends, in about `width` cells.

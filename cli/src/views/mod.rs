@@ -1,5 +1,6 @@
 //! The parts of a tail as people read them, for the commands that show the same parts.
 
+pub mod literal;
 pub mod schema;
 pub mod statistics;
 pub mod stripes;

@@ -85,7 +85,7 @@ pub fn print_tree(out: &mut Out, tops: &[Column<'_>]) -> io::Result<()> {
         rows.push([column.id().to_string(), name, type_name(column), notes.join(", ")]);
     }
     let noted = rows.iter().any(|row| !row[3].is_empty());
-    let mut table = Table::new(&[">id", "column", "type", if noted { "attributes" } else { "" }]);
+    let mut table = Table::new(&[">id", "column", "type", if noted { "~attributes" } else { "" }]);
     rows.into_iter().for_each(|row| table.row(row));
     table.print(out)
 }

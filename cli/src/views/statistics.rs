@@ -24,6 +24,15 @@ pub enum Part {
     Sum,
 }
 
+impl Part {
+    /// The minimum, maximum and sum of `cell`, each with its mark.
+    #[inline]
+    pub fn all_of<'a>(cell: &Cell<'a>) -> [(Self, Value<'a>, Mark); 3] {
+        let Cell { min, max, sum, marks, .. } = *cell;
+        [(Self::Min, min, marks.min), (Self::Max, max, marks.max), (Self::Sum, sum, marks.sum)]
+    }
+}
+
 /// A bound of Spark's `timestamp_ntz` as the time that it stands for, and any other value as it is.
 pub fn meant<'a>(value: Value<'a>, column: Column<'_>, part: Part) -> Value<'a> {
     let is_bound = part != Part::Sum && column.kind() == TypeKind::Long;
@@ -57,12 +66,48 @@ pub fn nulls_name(nulls: Nulls) -> &'static str {
     }
 }
 
-const LEGEND: [(&str, &str); 4] = [
+/// What stands before a figure that is not exact, or in place of one that is not known.
+#[derive(Clone, Copy)]
+pub enum Sign {
+    AtLeast,
+    AtMost,
+    Estimate,
+    Partial,
+    Unknown,
+    UnknownInTable,
+}
+
+/// In the order of [`Sign`].
+const LEGEND: [(&str, &str); 6] = [
     ("≥", "no value is less, and perhaps none is equal"),
     ("≤", "no value is greater, and perhaps none is equal"),
     ("~", "the writer's figure, fit for estimates only"),
+    ("*", "leaves out the files or stripes that have no trusted statistic"),
     ("?", "not stored, or not to be trusted from this writer (see --stored)"),
+    ("?", "no file has a trusted statistic"),
 ];
+
+/// The signs that a table has used.
+#[derive(Default)]
+pub struct Signs([bool; LEGEND.len()]);
+
+impl Signs {
+    /// `value` with `sign` before it.
+    pub fn put(&mut self, sign: Sign, value: &str) -> String {
+        self.0[sign as usize] = true;
+        match LEGEND[sign as usize].0 {
+            "?" => "?".into(),
+            sign => [sign, " ", value].concat(),
+        }
+    }
+
+    /// Says what they mean.
+    pub fn explain(self, out: &mut Out) -> io::Result<()> {
+        let used = LEGEND.iter().zip(self.0).filter(|sign| sign.1);
+        let legend: Vec<_> = used.map(|((sign, meaning), _)| format!("{sign} {meaning}")).collect();
+        if legend.is_empty() { Ok(()) } else { footnote(out, legend.join("\n")) }
+    }
+}
 
 /// A row for each column, or for each column in each stripe.
 pub struct StatisticsTable {
@@ -73,7 +118,7 @@ pub struct StatisticsTable {
     calendar: Calendar,
     /// The label and type of each column id that has had a row.
     names: Vec<Option<[String; 2]>>,
-    signs_used: [bool; LEGEND.len()],
+    signs: Signs,
 }
 
 impl StatisticsTable {
@@ -84,7 +129,7 @@ impl StatisticsTable {
         let table = Table::new(&[
             stripe, "column", "type", ">values", nulls, ">min", ">max", ">sum", on_disk,
         ]);
-        Self { table, width, calendar, names: Vec::new(), signs_used: Default::default() }
+        Self { table, width, calendar, names: Vec::new(), signs: Signs::default() }
     }
 
     fn row(&mut self, stripe: Option<u64>, column: Option<Column<'_>>, cells: [String; 6]) {
@@ -104,24 +149,18 @@ impl StatisticsTable {
     fn signed(&mut self, mark: Mark, part: Part, value: String) -> String {
         let sign = match (mark, part) {
             (Mark::Exact, _) => return value,
-            (Mark::Bound, Part::Min) => 0,
-            (Mark::Bound, _) => 1,
-            (Mark::Stored, _) => 2,
-            (Mark::Unknown, _) => 3,
+            (Mark::Bound, Part::Min) => Sign::AtLeast,
+            (Mark::Bound, _) => Sign::AtMost,
+            (Mark::Stored, _) => Sign::Estimate,
+            (Mark::Unknown, _) => Sign::Unknown,
         };
-        self.signs_used[sign] = true;
-        if mark == Mark::Unknown { "?".into() } else { [LEGEND[sign].0, " ", &value].concat() }
+        self.signs.put(sign, &value)
     }
 
     pub fn trusted(&mut self, stripe: Option<u64>, column: Column<'_>, cell: &Cell<'_>) {
         let (kind, marks) = (ValueKind::of(column.kind()), cell.marks);
         let empty = marks.count == Mark::Exact && cell.count == 0;
-        let parts = [
-            (Part::Min, cell.min, marks.min),
-            (Part::Max, cell.max, marks.max),
-            (Part::Sum, cell.sum, marks.sum),
-        ];
-        let [min, max, sum] = parts.map(|(part, value, mark)| {
+        let [min, max, sum] = Part::all_of(cell).map(|(part, value, mark)| {
             let text = match (kind, part, value) {
                 (_, _, Value::Unknown) if empty => return String::new(),
                 (ValueKind::None, ..) | (ValueKind::Date | ValueKind::Timestamp, Part::Sum, _) => {
@@ -166,9 +205,7 @@ impl StatisticsTable {
     /// Prints the remaining rows, and what the signs in the table mean.
     pub fn finish(mut self, out: &mut Out) -> io::Result<()> {
         self.print(out)?;
-        let used = LEGEND.iter().zip(self.signs_used).filter(|sign| sign.1);
-        let legend: Vec<_> = used.map(|((sign, meaning), _)| format!("{sign} {meaning}")).collect();
-        if legend.is_empty() { Ok(()) } else { footnote(out, legend.join("\n")) }
+        self.signs.explain(out)
     }
 }
 

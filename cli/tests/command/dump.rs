@@ -19,7 +19,7 @@ fn every_corpus_file_dumps_as_java_reads_it() {
 #[test]
 fn every_corpus_file_has_a_readable_dump_with_all_its_entries() {
     for file in corpus() {
-        let (text, expected) = (command("dump", &file, &[]).text(), expected(&file));
+        let (text, expected) = (crate::wide("dump", &file, &[]).text(), expected(&file));
         let stripes = expected["stripe_statistics"].as_array().unwrap();
         let entries: usize = stripes.iter().map(|stripe| stripe.as_array().unwrap().len()).sum();
         let (_, section) = text.split_once("\nStripe statistics, as stored\n").unwrap();

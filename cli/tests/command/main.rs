@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod census;
 mod dump;
 mod faults;
 mod index;
@@ -29,6 +30,13 @@ use tempfile::TempDir;
 fn command(name: &str, file: impl AsRef<OsStr>, options: &[&str]) -> Command {
     let mut command = common::orcmeta();
     command.arg(name).arg(file).args(options);
+    command
+}
+
+/// The same, with room for every row of a table on one line.
+fn wide(name: &str, file: impl AsRef<OsStr>, options: &[&str]) -> Command {
+    let mut command = command(name, file, options);
+    command.env("COLUMNS", "1000000");
     command
 }
 

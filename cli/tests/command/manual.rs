@@ -8,7 +8,7 @@ use crate::common::{Run, data};
 
 #[test]
 fn the_manual_shows_real_output() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = crate::census::jobs::copy();
     fs::create_dir(folder.path().join("tests")).unwrap();
     std::os::unix::fs::symlink(data("merged").parent().unwrap(), folder.path().join("tests/data"))
         .unwrap();
@@ -17,6 +17,7 @@ fn the_manual_shows_real_output() {
 
     let pages = [
         include_str!("../../../docs/command.md"),
+        include_str!("../../../docs/command-tables.md"),
         include_str!("../../../docs/compatibility.md"),
         include_str!("../../../docs/planning.md"),
     ];
@@ -32,7 +33,8 @@ fn the_manual_shows_real_output() {
             .args(["-c", line])
             .current_dir(folder.path())
             .env("PATH", &path)
-            .env_remove("CLICOLOR_FORCE");
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("COLUMNS");
         assert_eq!(shell.text().trim_end(), shown.trim_end(), "{line}");
     }
 }

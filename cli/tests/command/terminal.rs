@@ -1,14 +1,17 @@
 //! Manners: pipes, exit codes, completions, and text from files that would steer a terminal.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::FromRawFd;
+use std::process::Command;
+use std::ptr::{null, null_mut};
 
 use orcmeta::orc::messages::Pair;
 use tempfile::tempdir;
 
-use crate::command;
 use crate::common::craft::{Craft, field, number};
 use crate::common::{Run, data, orcmeta};
+use crate::{command, table};
 
 const READERS: [&str; 6] = ["dump", "info", "schema", "stripes", "stats", "splits"];
 
@@ -21,6 +24,13 @@ fn a_closed_pipe_ends_every_command_quietly() {
                 .extend([&[][..], &["--json"]].map(|options| command(name, data(file), options)));
         }
     }
+    let tree = table(&[("dt=1/a", "merged"), ("dt=2/b", "codec_zstd")]);
+    for name in ["info", "schema", "stats", "splits", "compat", "verify"] {
+        for options in [&[][..], &["--json"], &["--jsonl"], &["--csv"]] {
+            commands.push(command(name, tree.path(), options));
+        }
+    }
+    commands.push(command("prune", tree.path(), &["--where", "id > 0", "--paths"]));
     for mut command in commands {
         let (_, writer) = io::pipe().unwrap();
         assert_eq!(command.stdout(writer).exits(0).stderr, "");
@@ -90,6 +100,13 @@ fn text_from_a_file_cannot_steer_the_terminal() {
         assert!(harmless(&text) && text.contains(r"a\x1b[2J\r\n\x7f\u{9b}\u{202e}b"), "{text}");
         assert!(harmless(&command(name, path, &["--json"]).text()));
     }
+    for options in
+        [&["schema"][..], &["stats"], &["stats", "--by=file", "-c=*"], &["stats", "--sizes"]]
+    {
+        for format in [None, Some("--json"), Some("--jsonl"), Some("--csv")] {
+            assert!(harmless(&orcmeta().args(options).arg(folder.path()).args(format).text()));
+        }
+    }
     assert!(command("schema", &file, &[]).text().contains(r"x\xff"));
     assert_eq!(command("schema", &file, &["--json"]).json()["columns"][2]["name"], TEXT);
     assert!(harmless(&command("dump", file.join("absent"), &[]).exits(1).stderr));
@@ -99,4 +116,44 @@ fn text_from_a_file_cannot_steer_the_terminal() {
 fn wide_characters_keep_a_table_aligned() {
     let text = command("schema", data("field_names"), &["-c", "姓名,with space"]).text();
     assert_eq!(text, "id  column        type\n 3  `姓名`        int\n 2  `with space`  int\n");
+}
+
+/// What `command` prints on a terminal of 80 columns.
+fn on_terminal(mut command: Command) -> String {
+    let size = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+    let (mut screen, mut terminal) = (0, 0);
+    // SAFETY: the pointers are valid for the call, and nothing else owns the two new descriptors.
+    let (mut screen, terminal) = unsafe {
+        assert_eq!(libc::openpty(&mut screen, &mut terminal, null_mut(), null(), &size), 0);
+        (File::from_raw_fd(screen), File::from_raw_fd(terminal))
+    };
+    // The output is small enough to wait in the terminal until the command has ended.
+    command.stdout(terminal.try_clone().unwrap()).exits(0);
+    (&terminal).write_all(b"\0").unwrap();
+    let mut text = Vec::new();
+    BufReader::new(&mut screen).read_until(0, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+#[test]
+fn only_a_terminal_gets_long_values_cut_and_two_schemas_never_look_the_same() {
+    let root = crate::census::jobs::copy();
+    let orders = root.path().join("orders");
+    let remarks = || command("stats", &orders, &["-c", "remark"]);
+    let (piped, shown) = (remarks().text(), on_terminal(remarks()));
+    assert!(piped.contains(&"z".repeat(1000)) && !piped.contains('…'), "{piped}");
+    assert!(
+        shown.contains("z…") && shown.lines().all(|line| line.chars().count() <= 80),
+        "{shown}"
+    );
+
+    assert!(
+        on_terminal(command("stats", &orders, &["-c", "remark", "--full"]))
+            .contains(&"z".repeat(1000))
+    );
+
+    let info = || command("info", &orders, &["--top", "2"]);
+    let (piped, shown) = (info().text(), on_terminal(info()));
+    assert!(piped.contains("coupon:string>") && piped.contains("tags:array<string>>"), "{piped}");
+    assert!(shown.contains("…,quantity:bigint") && shown.contains("…,quantity:int"), "{shown}");
 }

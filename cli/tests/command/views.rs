@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::{Run, corpus, data, expected};
-use crate::{command, each, line_with};
+use crate::{command, each, line_with, wide};
 
 #[test]
 fn the_views_of_every_corpus_file_agree_with_java() {
@@ -131,7 +131,7 @@ fn stripes_are_chosen_by_number_or_by_row() {
 fn statistics_read_as_dates_decimals_and_times() {
     let text = command("stats", data("dates_proleptic"), &["-s", "last", "-c", "1"]).text();
     assert_eq!(line_with(&text, "date")[5..], ["1582-10-15", "2024-02-29"]);
-    let text = command("stats", data("codec_none"), &[]).text();
+    let text = wide("stats", data("codec_none"), &[]).text();
     assert_eq!(line_with(&text, "i32"), ["i32", "int", "390", "some", "0", "3099", "599300"]);
     assert_eq!(line_with(&text, "flag")[4..6], ["false", "true"]);
     assert_eq!(line_with(&text, "at")[4..6], ["2024-01-01", "00:00:00"]);
@@ -156,7 +156,7 @@ fn early_dates_are_shown_as_they_were_written_in_either_calendar() {
             ("1", ["1500-03-01", "1582-10-04"]),
             ("2", ["1582-10-15", "2024-02-29"]),
         ] {
-            let text = command("stats", data(file), form).args(["-s", stripe]).text();
+            let text = wide("stats", data(file), form).args(["-s", stripe]).text();
             assert_eq!(line_with(&text, "day")[5..7], days, "{file} {form:?}");
             if !form.is_empty() {
                 assert_eq!(
@@ -170,7 +170,7 @@ fn early_dates_are_shown_as_they_were_written_in_either_calendar() {
 
 #[test]
 fn values_that_cannot_be_trusted_are_shown_only_as_stored() {
-    let stats = |file, options: &[&str]| command("stats", data(file), options).text();
+    let stats = |file, options: &[&str]| wide("stats", data(file), options).text();
     assert_eq!(
         line_with(&stats("nan_first", &["-s", "1", "-c", "f64"]), "f64")[5..],
         ["?", "?", "?"]
@@ -183,10 +183,7 @@ fn values_that_cannot_be_trusted_are_shown_only_as_stored() {
 
     let text = stats("long_strings", &["-s", "1"]);
     assert_eq!(line_with(&text, "text")[5..7], ["\"c\"", "≤"]);
-    assert!(
-        text.contains('…')
-            && stats("long_strings", &["-s", "1", "--full"]).contains(&"d".repeat(1000))
-    );
+    assert!(text.contains(&"d".repeat(1000)));
     let json = command("stats", data("long_strings"), &["-s", "1", "--json"]).json();
     assert_eq!(json["statistics"][0]["min"], json!({ "value": "c", "mark": "exact" }));
     assert_eq!(json["statistics"][0]["max"]["mark"], "bound");

@@ -15,7 +15,7 @@ pub use files::*;
 /// The command, unaffected by the caller's terminal settings.
 pub fn orcmeta() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_orcmeta"));
-    command.env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE");
+    command.env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE").env_remove("COLUMNS");
     command
 }
 

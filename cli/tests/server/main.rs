@@ -1,5 +1,6 @@
 //! The service and its clients, as processes on loopback.
 
+mod census;
 #[path = "../common/mod.rs"]
 mod common;
 mod confinement;

@@ -2,6 +2,7 @@
 //! Every client has static keys and a loopback endpoint.
 
 mod indexed_tables;
+mod spark_table;
 
 use std::fs;
 use std::net::{SocketAddr, TcpListener, TcpStream};

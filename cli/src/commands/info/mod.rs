@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use crate::failure::{Failure, Outcome, complain, warn};
 use crate::input::Access;
 use crate::output::Out;
+use crate::output::list::Format;
 use crate::output::text::counted;
 use crate::views::summary;
 use scan::Found;
@@ -29,9 +30,8 @@ pub struct Arguments {
     /// How many files to read at once [default: one per core; 32 over a network]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
     #[command(flatten)]
     access: Access,
 }
@@ -40,8 +40,14 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
     let scan = scan::scan(&arguments.paths, &arguments.access, arguments.jobs)?;
     let totals = Totals::of(&scan, arguments.top);
     let alone = scan.files.first().filter(|_| scan.is_one_file);
-    for (file, facts) in scan.good() {
-        summary::gap_warning(file, &facts.summary).into_iter().for_each(warn);
+    let mut gaps =
+        scan.good().filter_map(|(file, facts)| summary::gap_warning(file, &facts.summary));
+    match (gaps.next(), gaps.count()) {
+        (Some(first), 0) => warn(first),
+        (Some(first), more) => {
+            warn(format_args!("{first}; so do bytes of {}", counted(more as u64, "more file")))
+        }
+        (None, _) => {}
     }
     for (file, error) in scan.bad() {
         complain(error.clone().at(file));
@@ -55,7 +61,8 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
         ));
     }
     let printed = match alone {
-        _ if arguments.json => {
+        _ if arguments.format.is_list() => report::list(out, &scan, arguments.format),
+        _ if arguments.format.json => {
             report::json(out, &scan, &totals, arguments.files || alone.is_some())
         }
         Some((file, Found::Orc(facts))) => report::one(out, file, facts, &totals),

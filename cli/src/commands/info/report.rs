@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::scan::{Facts, Scan};
+use super::scan::{Facts, Found, Scan};
 use super::totals::{File, Group, Totals};
 use crate::output::json::Listing;
+use crate::output::list::{Format, List};
 use crate::output::table::Table;
 use crate::output::text::{count, counted, escaped, percent, shortened, size};
 use crate::output::{self, Out, chart, heading};
@@ -13,6 +14,8 @@ use crate::views::summary;
 
 /// Terminal cells for a type string or a value of user metadata.
 const TEXT_WIDTH: usize = 72;
+/// Terminal cells for the name of a group, beside its figures.
+const NAME_WIDTH: usize = 52;
 
 pub fn json(out: &mut Out, scan: &Scan, totals: &Totals<'_>, each_file: bool) -> io::Result<()> {
     if !each_file {
@@ -23,10 +26,32 @@ pub fn json(out: &mut Out, scan: &Scan, totals: &Totals<'_>, each_file: bool) ->
     listing.finish()
 }
 
+pub fn list(out: &mut Out, scan: &Scan, format: Format) -> io::Result<()> {
+    let names = [
+        "path",
+        "bytes",
+        "rows",
+        "stripes",
+        "columns",
+        "compression",
+        "writer",
+        "writer_version",
+        "format_version",
+        "encrypted",
+        "tail_bytes",
+        "gap_bytes",
+    ];
+    let mut list = List::start(out, format, &names)?;
+    scan.good().try_for_each(|file| list.item(&File::new(file)))?;
+    list.finish()
+}
+
 pub fn one(out: &mut Out, file: &Path, facts: &Facts, totals: &Totals<'_>) -> io::Result<()> {
     summary::print(out, file, &facts.summary)?;
     heading(out, "Schema")?;
-    writeln!(out, "  {}", shortened(&escaped(&facts.schema), TEXT_WIDTH))?;
+    let mut schema = Table::new(&["~"]).indented();
+    schema.row([shortened(&escaped(&facts.schema), TEXT_WIDTH)]);
+    schema.print(out)?;
     if let Some(metadata) = &facts.user_metadata {
         summary::print_user_metadata(out, metadata, TEXT_WIDTH / 2)?;
     }
@@ -42,6 +67,9 @@ pub fn many(
 ) -> io::Result<()> {
     if each_file {
         files(out, scan.good().map(File::new), false)?;
+        for (path, _) in scan.files.iter().filter(|file| matches!(file.1, Found::Superseded)) {
+            writeln!(out, "{} (superseded)", output::text::path(path))?;
+        }
         writeln!(out)?;
     }
     let superseded = totals.acid.as_ref().map_or(0, |acid| acid.superseded_files);
@@ -115,18 +143,42 @@ fn groups(
         }
         _ => heading(out, title)?,
     }
-    let mut table = Table::new(&[">", ">", ""]).indented();
-    for group in groups.iter().take(top) {
+    let (mut table, shown) =
+        (Table::new(&[">", ">", "~"]).indented(), &groups[..top.min(groups.len())]);
+    for group in shown {
+        let name = if output::is_terminal() {
+            telling_part(&group.name, shown)
+        } else {
+            group.name.clone()
+        };
         table.row([
             &counted(group.files, "file"),
             &size(group.bytes),
-            &*shortened(&group.name, TEXT_WIDTH),
+            &*shortened(&name, NAME_WIDTH),
         ]);
         if examples && groups.len() > 1 {
-            table.row(["", "", &format!("as in {}", group.example)]);
+            table.print(out)?;
+            writeln!(out, "    as in {}", escaped(group.example.as_bytes()))?;
         }
     }
-    table.print(out)
+    table.print(out)?;
+    if examples && groups.len() > 1 {
+        writeln!(out, "  `orcmeta schema` on the table says how they differ.")?;
+    }
+    Ok(())
+}
+
+/// A long type string from the field in which it differs from the most similar of `all`, so that
+/// two schemas do not look the same once they are cut short.
+fn telling_part(name: &str, all: &[Group<'_>]) -> String {
+    let others = all.iter().map(|other| &other.name).filter(|other| *other != name);
+    let shared =
+        |other: &String| name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let shared = others.map(shared).max().filter(|_| name.len() > NAME_WIDTH).unwrap_or(0);
+    match name.as_bytes()[..shared].iter().rposition(|&byte| byte == b',') {
+        Some(comma) => format!("…{}", &name[comma..]),
+        None => name.into(),
+    }
 }
 
 fn charts(

@@ -9,15 +9,15 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use orcmeta::Quoted;
-use orcmeta::plan::{Literal, Reason};
+use orcmeta::plan::Reason;
 use orcmeta::table::{Explanation, Plan};
-use orcmeta::tail::Timestamp;
 use orcmeta_lake::Planned;
 use serde::Serialize;
 
 use crate::output::table::Table;
 use crate::output::{Out, text};
 use crate::planning::{name, span};
+use crate::views::literal::plain;
 
 /// The most zones that are printed one by one.
 const MAX_SHOWN: usize = 60;
@@ -167,7 +167,8 @@ impl<'a> Explained<'a> {
             if self.zones.iter().any(|zone| zone.level() == level) { title } else { "" }
         };
         let (file, stripe, rows) = (title(0, "file"), title(1, ">stripe"), title(2, ">rows"));
-        let mut table = Table::new(&[file, stripe, rows, "verdict", "column", "min", "max", "why"]);
+        let mut table =
+            Table::new(&[file, stripe, rows, "verdict", "column", "min", "max", "~why"]);
         let (mut shown, mut passed) = (0, 0);
         for run in self.zones.chunk_by(Zone::is_like) {
             if shown >= MAX_SHOWN {
@@ -227,7 +228,7 @@ impl<'a> Explained<'a> {
                 *counts.entry(key).or_default() += 1;
             }
         }
-        let mut table = Table::new(&[">zones", "verdict", "column", "why"]);
+        let mut table = Table::new(&[">zones", "verdict", "column", "~why"]);
         for ((_, noun, verdict, column, reason), count) in counts {
             let column = column.unwrap_or_default();
             table.row([&text::counted(count, noun), verdict, &column, reason]);
@@ -257,23 +258,5 @@ fn reason(zone: &Zone<'_>, cause: &Explanation) -> &'static str {
         (true, true) => "every row group is ruled out",
         (true, false) => words(Reason::NoRows),
         _ => words(cause.reason),
-    }
-}
-
-/// A bound as it would be typed in SQL, without quotes.
-fn plain(bound: &Literal) -> String {
-    let time = |seconds, nanos: u32| text::timestamp(Timestamp { seconds, nanos: nanos.into() });
-    match *bound {
-        Literal::Null => "NULL".into(),
-        Literal::Boolean(value) => value.to_string(),
-        Literal::Integer(value) => text::digits(value),
-        Literal::Float(value) => format!("{value:?}"),
-        Literal::Double(value) => format!("{value:?}"),
-        Literal::Decimal { unscaled, scale } => text::decimal(unscaled, scale.unsigned_abs()),
-        Literal::Number(ref digits) => digits.clone(),
-        Literal::String(ref bytes) => String::from_utf8_lossy(bytes).into_owned(),
-        Literal::Date(days) => text::date(days),
-        Literal::Timestamp { seconds, nanos } => time(seconds, nanos),
-        Literal::Instant { seconds, nanos } => time(seconds, nanos) + "Z",
     }
 }

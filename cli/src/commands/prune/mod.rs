@@ -5,25 +5,29 @@ mod explain;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use orcmeta::Quoted;
 use orcmeta::table::{self, Depth, FilePlan, Query};
 use orcmeta::tail::Tail;
 use orcmeta_lake::Planned;
 use serde::Serialize;
+use serde_json::json;
 
-use crate::failure::Outcome;
+use crate::census::string;
+use crate::failure::{Failure, Outcome, warn};
 use crate::output::Out;
 use crate::output::json::Listing;
+use crate::output::list::{Format, List};
 use crate::output::table::Table;
 use crate::output::text::{self, count, counted, size};
 use crate::planning::{self, Circumstances, Planning, files, row_ranges, span};
 use crate::typed;
 use explain::{Explained, Lines};
 
-/// A table's listing cuts each file's stripes and rows to this many characters.
+/// On a terminal, a table's listing cuts each file's stripes and rows to this many characters.
 const RUNS_WIDTH: usize = 32;
 
 #[derive(clap::Args)]
-#[command(mut_arg("condition", |condition| condition.required(true)))]
+#[command(mut_arg("condition", |condition| condition.required_unless_present("columns")))]
 pub struct Arguments {
     #[command(flatten)]
     planning: Planning,
@@ -34,11 +38,16 @@ pub struct Arguments {
     #[arg(long, value_name = "SIZE", value_parser = typed::size, requires = "columns")]
     gap: Option<u64>,
     /// Say why each file, stripe and row group stayed or went
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["jsonl", "csv"])]
     explain: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    /// Print only the paths of the files that may match, one to a line
+    #[arg(long, conflicts_with_all = ["format", "explain"])]
+    paths: bool,
+    /// The same, each followed by a zero byte, for `xargs -0`
+    #[arg(short = '0', long, conflicts_with_all = ["format", "explain"])]
+    null: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(Serialize)]
@@ -46,6 +55,10 @@ struct Head<'a> {
     #[serde(flatten)]
     one_file: Option<OneFile>,
     planned_rows: u64,
+    /// Of the stripes that those rows lie in.
+    planned_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read_bytes: Option<u64>,
     #[serde(flatten)]
     circumstances: Circumstances<'a>,
     #[serde(flatten)]
@@ -80,16 +93,25 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
     query.columns = planning::columns(&arguments.columns)?;
     query.gap_bytes = arguments.gap.unwrap_or(query.gap_bytes);
     let planned = arguments.planning.plan(query)?;
+    if arguments.paths || arguments.null {
+        return print_paths(&planned, arguments.null, out);
+    }
+    if arguments.format.is_list() {
+        return Ok(print_list(&planned, arguments.format, out)?);
+    }
+    let (json, files) = (arguments.format.json, &planned.plan.files);
     let one_file = planned.tail.as_ref().map(|tail| OneFile::of(&planned, tail));
     let one_file = arguments.planning.input.naming_file(|| Ok(one_file.transpose()?))?;
     let explained = arguments.explain.then(|| Explained::of(&planned));
     let head = Head {
         one_file,
-        planned_rows: planned.plan.files.iter().map(FilePlan::row_count).sum(),
+        planned_rows: files.iter().map(FilePlan::row_count).sum(),
+        planned_bytes: files.iter().map(|file| file.stripe_bytes).sum(),
+        read_bytes: planned.query.columns.as_ref().map(|_| files.iter().map(read_bytes).sum()),
         circumstances: Circumstances::of(&planned),
-        explanation: explained.as_ref().filter(|_| arguments.json).map(Explained::lines),
+        explanation: explained.as_ref().filter(|_| json).map(Explained::lines),
     };
-    if arguments.json {
+    if json {
         return Ok(print_json(&planned, &head, out)?);
     }
     if let Some(explained) = &explained {
@@ -124,6 +146,47 @@ impl OneFile {
         let stripe_count = tail.summary().stripe_count;
         Ok(Self { stripes, stripe_count, rows, total_rows, bytes, total_bytes, ruled_out_by_file })
     }
+}
+
+/// Prints the paths exactly as they are, so that another program can open them.
+fn print_paths(planned: &Planned, is_null: bool, out: &mut Out) -> Outcome {
+    let is_awkward = |path: &[u8]| String::from_utf8_lossy(path).contains(text::steers_terminal);
+    if let Some((listed, _)) = files(planned).find(|it| !is_null && is_awkward(&it.0.path)) {
+        return Err(Failure::failed(format_args!(
+            "{} has a control character, so it cannot stand on a line; use --null and `xargs -0`",
+            Quoted(&listed.path)
+        )));
+    }
+    if let superseded @ 1.. = planning::superseded_files(planned) {
+        warn(format_args!(
+            "{} may match. {}",
+            counted(planned.plan.files.len() as u64, "file"),
+            planning::superseded_note(superseded)
+        ));
+    }
+    for (listed, _) in files(planned) {
+        out.write_all(&listed.path)?;
+        out.write_all(if is_null { b"\0" } else { b"\n" })?;
+    }
+    Ok(())
+}
+
+fn print_list(planned: &Planned, format: Format, out: &mut Out) -> io::Result<()> {
+    let names =
+        ["path", "rows", "stripe_bytes", "read_bytes", "stripes", "row_ranges", "superseded"];
+    let mut list = List::start(out, format, &names)?;
+    for (listed, file) in files(planned) {
+        list.row(&[
+            string(&listed.path),
+            json!(file.row_count()),
+            json!(file.stripe_bytes),
+            json!(planned.query.columns.as_ref().map(|_| read_bytes(file))),
+            file.stripes().collect(),
+            json!(row_ranges(&file.rows)),
+            json!(listed.is_superseded),
+        ])?;
+    }
+    list.finish()
 }
 
 fn print_json(planned: &Planned, head: &Head<'_>, out: &mut Out) -> io::Result<()> {
@@ -167,7 +230,7 @@ fn print_table(planned: &Planned, head: &Head<'_>, out: &mut Out) -> io::Result<
     let mut table = Table::new(&["file", "stripes", "row ranges", ">rows", to_read]);
     for (listed, file) in files(planned) {
         table.row([
-            text::escaped(&listed.path),
+            planning::shown_path(listed).into(),
             text::shortened(&stripe_runs(file), RUNS_WIDTH),
             text::shortened(&row_runs(file), RUNS_WIDTH),
             count(file.row_count()).into(),
@@ -185,7 +248,7 @@ fn print_table(planned: &Planned, head: &Head<'_>, out: &mut Out) -> io::Result<
         counted(plan.file_count, "file"),
         counted(head.planned_rows, "row"),
         counted(plan.files.iter().flat_map(FilePlan::stripes).count() as u64, "stripe"),
-        size(plan.files.iter().map(|file| file.stripe_bytes).sum()),
+        size(head.planned_bytes),
     )?;
     print_reads(planned, out)?;
     head.circumstances.print(out)

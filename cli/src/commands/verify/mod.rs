@@ -3,36 +3,35 @@
 mod rows;
 mod worker;
 
+use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use orcmeta::Status;
 use orcmeta::tail::Options;
 use orcmeta::verify::{Statistic, check_structure};
 use serde::Serialize;
+use serde_json::json;
 
-use super::compat::gate;
+use super::gate::{Causes, Gate};
 use crate::failure::Outcome;
-use crate::input::Access;
-use crate::output::text::{self, escaped};
+use crate::output::list::List;
+use crate::output::table::Table;
+use crate::output::text::{self, counted, escaped};
 use crate::output::{self, Out};
 use rows::Contradiction;
 use worker::Worker;
 
+const CONTRADICTION: &str = "contradiction";
+
 #[derive(clap::Args)]
 #[command(after_help = "Exits with 1 if a file is damaged, contradicted or unchecked.")]
 pub struct Arguments {
-    /// ORC files, or directories to search for them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
     /// Also decode every row, and compare the statistics, row indexes and Bloom filters with them
     #[arg(long)]
     rows: bool,
-    /// Print one line of JSON for each file
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    access: Access,
+    gate: Gate,
 }
 
 #[derive(Default, Serialize)]
@@ -48,23 +47,78 @@ struct Findings {
 
 pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
     if worker::is_worker() {
-        return worker::serve(&arguments.access, out);
+        return worker::serve(&arguments.gate.access, out);
     }
-    let mut worker = Worker::default();
-    gate(&arguments.access, &arguments.paths, |file| {
-        let found = verify(&arguments, file, &mut worker);
-        match arguments.json {
-            true => output::json(out, &found)?,
-            false => print(out, file, &found)?,
+    let (format, mut files, mut worker) =
+        (arguments.gate.format, arguments.gate.list()?, Worker::default());
+    let sums_up = files.sums_up;
+    let mut each = |tell: &mut dyn FnMut(&Path, &Findings) -> Outcome| {
+        files.check(|file| {
+            let found = verify(&arguments, file, &mut worker);
+            tell(file, &found).map(|()| matches!(found.status, "ok" | "empty"))
+        })
+    };
+    if sums_up {
+        let (mut statuses, mut causes) = (BTreeMap::new(), Causes::default());
+        each(&mut |file, found| {
+            *statuses.entry(found.status).or_default() += 1;
+            found.add_causes(file, &mut causes);
+            Ok(())
+        })?;
+        let mut table = Table::new(&[">", ""]);
+        statuses
+            .into_iter()
+            .for_each(|(status, files)| table.row([&counted(files, "file"), status]));
+        table.print(out)?;
+        causes.print(out)?;
+    } else if format.is_list() {
+        let mut list = List::start(out, format, &["path", "status", "kind", "finding"])?;
+        each(&mut |_, found| {
+            let mut lines =
+                Vec::from_iter(found.lines().map(|(kind, text)| [json!(kind), json!(text)]));
+            lines.resize(lines.len().max(1), Default::default());
+            let record =
+                |[kind, text]: [_; 2]| [json!(found.path), json!(found.status), kind, text];
+            Ok(lines.into_iter().try_for_each(|line| list.row(&record(line)))?)
+        })?;
+        list.finish()?;
+    } else {
+        each(&mut |file, found| {
+            match format.json {
+                true => output::json(out, found)?,
+                false => print(out, file, found)?,
+            }
+            Ok(out.flush()?)
+        })?;
+    }
+    files.finish(out)
+}
+
+impl Findings {
+    /// The kind and the text of each finding.
+    fn lines(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let damage = self.damage.iter().map(|text| ("damage", text.clone()));
+        let warnings = self.warnings.iter().map(|text| ("warning", text.clone()));
+        let contradictions = self.contradictions.iter().map(|it| (CONTRADICTION, describe(it)));
+        let unchecked = self.unchecked.iter().map(|text| ("unchecked", text.clone()));
+        damage.chain(warnings).chain(contradictions).chain(unchecked)
+    }
+
+    fn add_causes(&self, file: &Path, causes: &mut Causes) {
+        for (kind, text) in self.lines().filter(|line| line.0 != CONTRADICTION) {
+            causes.add_numbered(file, kind, &text);
         }
-        out.flush()?;
-        Ok(matches!(found.status, "ok" | "empty"))
-    })
+        // The same statistic is false in the same way whatever its column and its values are.
+        for found @ Contradiction { statistic, trusted, .. } in &self.contradictions {
+            let lines = vec![("cause", describe(found))];
+            causes.add_as(format!("{statistic} {trusted}"), file, CONTRADICTION, lines);
+        }
+    }
 }
 
 fn verify(arguments: &Arguments, file: &Path, worker: &mut Worker) -> Findings {
     let mut found = Findings { path: file.to_string_lossy().into(), ..Findings::default() };
-    let checked = arguments.access.open(file, Options::default()).and_then(|tail| {
+    let checked = arguments.gate.access.open(file, Options::default()).and_then(|tail| {
         for problem in check_structure(&tail)? {
             if problem.is_damage { &mut found.damage } else { &mut found.warnings }
                 .push(problem.text);
@@ -101,26 +155,24 @@ fn verify(arguments: &Arguments, file: &Path, worker: &mut Worker) -> Findings {
 
 fn print(out: &mut Out, file: &Path, found: &Findings) -> Outcome {
     writeln!(out, "{}: {}", text::path(file), found.status)?;
-    let mut line =
-        |label: &str, text: &str| writeln!(out, "  {label}: {}", escaped(text.as_bytes()));
-    found.damage.iter().try_for_each(|text| line("damage", text))?;
-    found.warnings.iter().try_for_each(|text| line("warning", text))?;
-    for Contradiction { stripe, row_group, name, statistic, stored, actual, trusted, .. } in
-        &found.contradictions
-    {
-        let scope = match (stripe, row_group) {
-            (Some(stripe), Some(group)) => format!("stripe {stripe}, row group {group}"),
-            (Some(stripe), None) => format!("stripe {stripe}"),
-            (None, _) => "file".into(),
-        };
-        let fault = match statistic == Statistic::BloomFilter.name() {
-            true => format!("the Bloom filter of {name} rules out {actual}, which a row holds"),
-            false => {
-                format!("{statistic} of {name} is stored as {stored}, but the rows give {actual}")
-            }
-        };
-        let trust = if *trusted { "TRUSTED by orcmeta" } else { "already discarded" };
-        line(&scope, &format!("{fault} ({trust})"))?;
+    for (kind, text) in found.lines() {
+        let label = if kind == CONTRADICTION { String::new() } else { format!("{kind}: ") };
+        writeln!(out, "  {label}{}", escaped(text.as_bytes()))?;
     }
-    Ok(found.unchecked.iter().try_for_each(|text| line("unchecked", text))?)
+    Ok(())
+}
+
+fn describe(found: &Contradiction) -> String {
+    let Contradiction { stripe, row_group, name, statistic, stored, actual, trusted, .. } = found;
+    let scope = match (stripe, row_group) {
+        (Some(stripe), Some(group)) => format!("stripe {stripe}, row group {group}"),
+        (Some(stripe), None) => format!("stripe {stripe}"),
+        (None, _) => "file".into(),
+    };
+    let fault = match statistic == Statistic::BloomFilter.name() {
+        true => format!("the Bloom filter of {name} rules out {actual}, which a row holds"),
+        false => format!("{statistic} of {name} is stored as {stored}, but the rows give {actual}"),
+    };
+    let trust = if *trusted { "TRUSTED by orcmeta" } else { "already discarded" };
+    format!("{scope}: {fault} ({trust})")
 }

@@ -28,7 +28,7 @@ struct Cost {
 
 impl S3 {
     /// Uploads each local file under its key.
-    fn put_all(&self, files: &[(String, PathBuf)]) {
+    pub(super) fn put_all(&self, files: &[(String, PathBuf)]) {
         let put = |(key, file): &(String, PathBuf)| {
             let (key, bytes) =
                 (object_store::path::Path::parse(key).unwrap(), fs::read(file).unwrap());

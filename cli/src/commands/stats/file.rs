@@ -1,59 +1,52 @@
-//! `orcmeta stats`.
+//! The statistics of one file, or of its stripes.
 
 use std::ops::Range;
 
 use orcmeta::orc::statistics::Stored;
-use orcmeta::tail::{Calendar, Cell, Column, Mark, Options, Tail, TypeKind, Value};
+use orcmeta::tail::{Cell, Column, Mark, Tail, TypeKind, Value};
 use serde_json::json;
 
-use super::dump;
+use super::Arguments;
+use crate::census::string;
+use crate::commands::dump;
 use crate::failure::Outcome;
-use crate::input::Input;
 use crate::output::Out;
 use crate::output::json::{Listing, Text};
-use crate::typed::{self, StripeChoice};
+use crate::output::list::List;
+use crate::typed;
 use crate::views::statistics::{Part, StatisticsTable, meant, nulls_name, plain, stripes_at_once};
 use crate::views::{schema, stripes};
 
-/// Terminal cells of a string that are shown without `--full`.
-const STRING_WIDTH: usize = 28;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    input: Input,
-    /// Only these columns and what is beneath them: names, dotted paths or ids, between commas
-    #[arg(short, long, visible_alias = "column", value_name = "NAMES")]
-    columns: Vec<String>,
-    /// Each of these stripes instead of the whole file: all, 7, 0-9, 100-, last, or several between commas
-    #[arg(short, long, visible_alias = "stripe", value_name = "RANGES", value_parser = StripeChoice::parse)]
-    stripes: Option<StripeChoice>,
-    /// Show what the file says, including values that its writer is known to get wrong
-    #[arg(long)]
-    stored: bool,
-    /// Show long strings whole
-    #[arg(long)]
-    full: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-}
+/// The members of a record in a list.
+const MEMBERS: [&str; 13] = [
+    "stripe",
+    "id",
+    "column",
+    "type",
+    "nulls",
+    "values",
+    "values_mark",
+    "min",
+    "min_mark",
+    "max",
+    "max_mark",
+    "sum",
+    "sum_mark",
+];
 
 enum Entry<'a> {
     Trusted(Cell<'a>),
     Stored(&'a Stored<'a>),
 }
 
-pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
-    let Arguments { input, columns, stripes, stored, full, json } = arguments;
-    // Trusted days are printed in this calendar.
-    let options = Options { calendar: Calendar::Proleptic, ..Options::default() };
-    let tail = input.open_part(stripes.is_some(), options)?;
-    input.naming_file(|| {
+pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
+    let Arguments { ref subject, ref stripes, stored, format, .. } = *arguments;
+    let columns = &subject.columns;
+    subject.input.naming_file(|| {
         let schema = tail.schema()?;
         let columns = schema::with_descendants(&match columns.is_empty() {
             true => schema.column(0).map(schema::top_level).unwrap_or_default(),
-            false => typed::columns(schema, &columns)?,
+            false => typed::columns(schema, columns)?,
         });
         let pages: Vec<_> = match &stripes {
             Some(choice) => {
@@ -62,7 +55,19 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             }
             None => vec![None],
         };
-        if json {
+        if format.is_list() {
+            let mut list = List::start(out, format, &MEMBERS)?;
+            for page in pages {
+                visit(tail, &columns, page, false, |stripe, position, entry| match entry {
+                    Entry::Trusted(cell) => {
+                        Ok(list.row(&record(stripe, columns[position], &cell))?)
+                    }
+                    Entry::Stored(_) => Ok(()),
+                })?;
+            }
+            return Ok(list.finish()?);
+        }
+        if format.json {
             let form = if stored { "stored" } else { "trusted" };
             let head = json!({ "form": form, "rows": tail.summary().rows });
             let mut listing = Listing::start(out, &head, "statistics")?;
@@ -71,7 +76,7 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
                 .map(|&column| stripes.as_ref().and_then(|_| short_json_names(column)))
                 .collect();
             for page in pages {
-                visit(&tail, &columns, page, stored, |stripe, position, entry| {
+                visit(tail, &columns, page, stored, |stripe, position, entry| {
                     Ok(listing.object(|text| {
                         text.number("\"stripe\":", stripe);
                         match &names[position] {
@@ -87,11 +92,11 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             }
             return Ok(listing.finish()?);
         }
-        let width = if full { usize::MAX } else { STRING_WIDTH };
+        let width = arguments.string_width();
         let calendar = tail.summary().calendar;
         let mut table = StatisticsTable::new(stripes.is_some(), stored, width, calendar);
         for page in pages {
-            visit(&tail, &columns, page, stored, |stripe, position, entry| {
+            visit(tail, &columns, page, stored, |stripe, position, entry| {
                 match entry {
                     Entry::Trusted(cell) => table.trusted(stripe, columns[position], &cell),
                     Entry::Stored(entry) => table.stored(stripe, Some(columns[position]), entry),
@@ -139,6 +144,28 @@ fn visit(
     }
 }
 
+/// The values of [`MEMBERS`]. Bounds and sums are text, since columns of all types share those members.
+fn record(stripe: Option<u64>, column: Column<'_>, cell: &Cell<'_>) -> Vec<serde_json::Value> {
+    let marked = |value, mark| match mark {
+        Mark::Unknown => [json!(null), json!("unknown")],
+        Mark::Bound => [value, json!("bound")],
+        Mark::Exact => [value, json!("exact")],
+        Mark::Stored => [value, json!("stored")],
+    };
+    let mut record = vec![json!(stripe), json!(column.id())];
+    record.extend([column.path(), column.own_type_string()].map(|name| string(&name)));
+    record.push(nulls_name(cell.marks.nulls).into());
+    record.extend(marked(cell.count.into(), cell.marks.count));
+    for (part, value, mark) in Part::all_of(cell) {
+        let text = match meant(value, column, part) {
+            Value::Bytes(bytes) => string(bytes),
+            value => plain(value, column, part).into(),
+        };
+        record.extend(marked(text, mark));
+    }
+    record
+}
+
 /// The members that are the same in every stripe.
 fn json_names(text: &mut Text, column: Column<'_>) {
     text.number("\"id\":", Some(column.id()));
@@ -168,11 +195,9 @@ fn json_figures(text: &mut Text, column: Column<'_>, cell: &Cell<'_>) {
     };
     figure(text, "\"values\":", cell.marks.count, &|text| text.number(VALUE, Some(cell.count)));
     text.value("\"nulls\":", nulls_name(cell.marks.nulls));
-    for (key, part, value, mark) in [
-        ("\"min\":", Part::Min, cell.min, cell.marks.min),
-        ("\"max\":", Part::Max, cell.max, cell.marks.max),
-        ("\"sum\":", Part::Sum, cell.sum, cell.marks.sum),
-    ] {
+    for (key, (part, value, mark)) in
+        ["\"min\":", "\"max\":", "\"sum\":"].into_iter().zip(Part::all_of(cell))
+    {
         let value = meant(value, column, part);
         figure(text, key, mark, &|text| match (value, column.kind()) {
             (Value::Integer(value), TypeKind::Boolean) if part != Part::Sum => {

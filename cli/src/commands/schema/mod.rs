@@ -1,16 +1,20 @@
-//! `orcmeta schema`.
+//! `orcmeta schema`: the columns of a file, or those of a table and where its files differ.
+
+mod drift;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use orcmeta::tail::Column;
+use orcmeta::table::census::{Grouping, Question};
+use orcmeta::tail::{Column, Options};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::census::{Found, Subject};
 use crate::failure::Outcome;
-use crate::input::Input;
 use crate::output::json::Listing;
+use crate::output::list::{Format, List};
 use crate::output::{Out, text};
 use crate::typed;
 use crate::views::schema;
@@ -18,16 +22,15 @@ use crate::views::schema;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
-    /// Only these columns and what is beneath them: names, dotted paths or ids, between commas
-    #[arg(short, long, visible_alias = "column", value_name = "NAMES")]
-    columns: Vec<String>,
-    /// Print ORC's type string, such as struct<id:bigint>
-    #[arg(short = 't', long, conflicts_with = "json")]
+    subject: Subject,
+    /// Print ORC's type string, such as struct<id:bigint>; for a table, each one that its files have
+    #[arg(short = 't', long, conflicts_with = "format")]
     type_string: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    /// For a table, name every file that differs
+    #[arg(short = 'l', long, conflicts_with_all = ["format", "type_string"])]
+    files: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(Serialize)]
@@ -62,14 +65,31 @@ impl<'a> From<Column<'a>> for Node<'a> {
     }
 }
 
-pub fn run(Arguments { input, columns, type_string, json }: Arguments, out: &mut Out) -> Outcome {
-    let tail = input.open_footer()?;
+pub fn run(Arguments { subject, type_string, files, format }: Arguments, out: &mut Out) -> Outcome {
+    let question = Question { grouping: Grouping::File, ..Question::default() };
+    let tail = match subject.find(Options::default(), question)? {
+        Found::File(tail) => tail,
+        Found::Table(census) if type_string => {
+            let mut schemas = census.schemas.iter().map(|it| text::escaped(&it.type_string));
+            return Ok(schemas.try_for_each(|schema| writeln!(out, "{schema}"))?);
+        }
+        Found::Table(census) if format.is_for_people() => {
+            return Ok(drift::print(out, &census, files)?);
+        }
+        Found::Table(census) => return Ok(drift::list(out, &census, format)?),
+    };
+    let Subject { input, columns, .. } = subject;
     let schema = input.naming_file(|| Ok(tail.schema()?))?;
     let chosen = match columns.is_empty() {
         true => schema.column(0).into_iter().collect(),
         false => typed::columns(schema, &columns)?,
     };
-    if json {
+    if format.is_list() {
+        let mut list = List::start(out, format, &["id", "path", "type", "parent", "encrypted"])?;
+        let all = schema::with_descendants(&chosen);
+        all.into_iter().try_for_each(|column| list.item(&Node::from(column)))?;
+        list.finish()?;
+    } else if format.json {
         let head = json!({ "schema": String::from_utf8_lossy(&schema.type_string()) });
         let mut listing = Listing::start(out, &head, "columns")?;
         for column in schema::with_descendants(&chosen) {
