@@ -10,6 +10,8 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
+use std::time::Duration;
 
 use crate::{Error, Result, Status, ensure};
 
@@ -70,6 +72,19 @@ pub(crate) fn check() -> Result<()> {
     });
     ensure!(!is_cancelled, Cancelled, "the call was cancelled");
     Ok(())
+}
+
+/// Locks `mutex`, which another thread may hold through a long read. The wait can be cancelled.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>> {
+    const POLL: Duration = Duration::from_millis(1);
+    while CHECK.get().is_some() {
+        match mutex.try_lock() {
+            Ok(guard) => return Ok(guard),
+            Err(TryLockError::Poisoned(guard)) => return Ok(guard.into_inner()),
+            Err(TryLockError::WouldBlock) => check().map(|()| std::thread::sleep(POLL))?,
+        }
+    }
+    Ok(mutex.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// Records `error` if it is a setback. That is done for every error that is made on this thread.

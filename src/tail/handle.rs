@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -225,7 +225,7 @@ impl Tail {
         size: fn(&T) -> usize,
     ) -> Result<&'a T> {
         if cell.get().is_none() {
-            let one_parse = self.0.parsing.lock().unwrap_or_else(PoisonError::into_inner);
+            let one_parse = crate::cancel::lock(&self.0.parsing)?;
             if cell.get().is_none() {
                 let made = match crate::cancel::check().and_then(|()| make()) {
                     Err(error) if error.is_setback() => return Err(error),
@@ -359,7 +359,7 @@ impl Tail {
             <= remote_read_bytes.min(max_result_bytes);
         match &self.0.parts.origin {
             Origin::Source(source) if source.is_remote() && one_read => {
-                let _one_load = self.0.loading.lock().unwrap_or_else(PoisonError::into_inner);
+                let _one_load = crate::cancel::lock(&self.0.loading)?;
                 self.load_statistics(source)?;
                 in_memory().ok_or_else(|| error!(Internal, "the loaded statistics are missing"))
             }

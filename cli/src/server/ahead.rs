@@ -13,7 +13,7 @@ use super::State;
 use super::refusal::Refusal;
 use super::root::Opened;
 use super::views::{self, Made, Terms};
-use super::workers::Job;
+use super::workers::{Job, share};
 
 /// The reply to a request that is expected.
 struct Expected {
@@ -64,7 +64,7 @@ fn make(file: &Opened, request: &GetOrcStatisticsRequest, terms: &Terms) -> orcm
 
 impl Job<()> for Ahead {
     fn run(&self) -> Result<(), Refusal> {
-        crate::allocator::count_shared(self.file.tail.memory_bytes());
+        share(self.file.tail.memory_bytes())?;
         self.expected.made.get_or_init(|| make(&self.file, &self.request, &self.terms).ok());
         Ok(())
     }

@@ -19,7 +19,6 @@ mod settings;
 mod stream;
 mod tables;
 mod tls;
-mod turns;
 mod views;
 mod workers;
 

@@ -16,8 +16,7 @@ use super::metrics::write_value;
 use super::paged::Paged;
 use super::refusal::Refusal;
 use super::tables::{Storage, Tables};
-use super::turns::Turns;
-use crate::allocator;
+use super::workers::share;
 
 const MAX_PATH_BYTES: usize = 4096;
 /// How often a file is opened before its being replaced meanwhile is the client's concern.
@@ -27,7 +26,6 @@ pub struct Root {
     place: Place,
     cache: Cache,
     paged: Arc<Paged>,
-    loads: Turns,
 }
 
 /// A file under the root, as it is now.
@@ -57,7 +55,7 @@ impl Root {
         };
         let tail = Options { first_read_bytes, remote_read_bytes, ..limits };
         let options = CacheOptions { max_bytes: cache_bytes, tail, ..CacheOptions::default() };
-        Ok(Self { place, cache: Cache::new(&options)?, paged, loads: Turns::default() })
+        Ok(Self { place, cache: Cache::new(&options)?, paged })
     }
 
     /// The tables under this root, which share its cache's memory.
@@ -121,11 +119,10 @@ impl Root {
         self.load(&key, object.etag().into(), None, || object.into_source())
     }
 
-    /// The version `token` of a file, if it is in memory. It counts against the job that asks, which
-    /// holds it even if the cache lets it go.
+    /// The version `token` of a file, if it is in memory.
     fn find(&self, key: &str, token: &[u8]) -> Result<Option<Opened>> {
         if let Some(tail) = self.cache.get(key.as_bytes(), token)? {
-            allocator::count_shared(tail.memory_bytes());
+            share(tail.memory_bytes())?;
             return Ok(Some(Opened { tail, key: key.into(), token: token.into() }));
         }
         let paged = self.paged.get::<Opened>(key.as_bytes());
@@ -142,13 +139,12 @@ impl Root {
         if let Some(file) = self.find(key, &token)? {
             return Ok(file);
         }
-        let _turn = self.loads.take(key.as_bytes())?;
-        if let Some(file) = self.find(key, &token)? {
-            return Ok(file);
-        }
+        let mut is_own = false;
         let tail = self.cache.get_or_load(key.as_bytes(), &token, |options| {
+            is_own = true;
             Tail::open(&source(), &Options { length, ..*options })
         })?;
+        share(if is_own { 0 } else { tail.memory_bytes() })?;
         Ok(Opened { tail, key: key.into(), token })
     }
 

@@ -73,7 +73,10 @@ enum Attempt<T> {
 impl Workers {
     pub fn new(count: usize, slice: Duration, budget: Budget) -> orcmeta::Result<Self> {
         let threads = (THREADS_PER_WORKER * count).min(allocator::MAX_METERS / 2);
-        let runtime = Builder::new_current_thread().max_blocking_threads(threads).build();
+        let runtime = Builder::new_current_thread()
+            .max_blocking_threads(threads)
+            .thread_name("orcmeta-worker")
+            .build();
         let runtime =
             runtime.map_err(|cause| orcmeta::Error::io("cannot start the workers", &cause))?;
         Ok(Self {
@@ -229,6 +232,13 @@ impl Room {
             }
         }
     }
+}
+
+/// Counts something that other work has made against this job, which holds it in memory even if a
+/// cache lets it go.
+pub fn share(bytes: usize) -> orcmeta::Result<()> {
+    allocator::count_shared(bytes);
+    Interrupt::check()
 }
 
 /// Makes sure of `bytes` for a step that cannot be stopped halfway.

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use tonic::transport::Endpoint;
 use tonic::{Code, Request};
 
+use crate::common::craft::Craft;
 use crate::common::{FakeS3, Run, data, orcmeta};
 use crate::harness::*;
 use crate::worst::{self, MIB};
@@ -117,6 +118,30 @@ fn stalled_objects_keep_no_other_waiting_and_expired_calls_never_start() {
 }
 
 #[test]
+fn callers_that_wait_for_one_stalled_read_do_not_use_up_the_threads() {
+    let (s3, mut serve) = (FakeS3::start(), orcmeta());
+    s3.put("small", &fs::read(data("decimals")).unwrap());
+    s3.put("footer", &worst::many_stripes(30_000));
+    s3.put("statistics", &noisy_file(1, 1).0);
+    s3.state().stalls_pinned_reads = true;
+    serve.env_clear().envs(s3.variables());
+    let server = Server::of(serve.args(["serve", "--root", "s3://b", "--workers", "1"]));
+    let client = server.client();
+    for path in ["footer", "statistics"] {
+        let calls = [(); 5].map(|()| {
+            let (mut stub, request) =
+                (client.stub(), request!(GetOrcStatisticsRequest { path: path }));
+            RUNTIME.spawn(async move { stub.get_orc_statistics(request).await })
+        });
+        eventually(|| server.metric("jobs") == 4.0);
+        client.schema_of("small").unwrap();
+        assert!(calls.iter().all(|call| !call.is_finished()), "{path}");
+        calls.iter().for_each(|call| call.abort());
+        eventually(|| server.metric("jobs") + server.metric("busy_workers") == 0.0);
+    }
+}
+
+#[test]
 fn a_burst_of_small_calls_is_not_refused() {
     let server = Server::start(data_folder(), &[]);
     let calls = [(); 5].map(|()| server.client()).into_iter().flat_map(|client| {
@@ -156,6 +181,29 @@ fn replies_that_nobody_reads_are_bounded_and_give_way_to_others() {
     assert!(server.metric("message_bytes") <= (24 * MIB) as f64);
     reader.schema_of("small.orc").unwrap();
     eventually(|| reader.user_metadata(page()).is_ok());
+}
+
+#[test]
+fn a_page_that_was_made_ahead_is_the_same_and_is_not_served_for_another_file() {
+    let mut craft = Craft::of(&data("stripes_1000"));
+    let root = root_with(&[("a.orc", &craft.bytes())]);
+    let servers = [(); 2].map(|()| Server::start(&root, &[]));
+    let page = |server: &Server, cursor: &Bytes| {
+        let mut request =
+            request!(GetOrcStatisticsRequest { path: "a.orc", cursor: cursor.clone() });
+        request.max_message_bytes = 4096;
+        server.client().statistics(request).map(|reply| Page::decode(reply.page).unwrap())
+    };
+    let mut cursor = Bytes::new();
+    for is_expected in [false, true] {
+        cursor = page(&servers[0], &cursor).unwrap().next_cursor;
+        assert_eq!(servers[0].metric("paged_bytes") > 0.0, is_expected);
+    }
+    let third = page(&servers[0], &cursor).unwrap();
+    assert_eq!(third, page(&servers[1], &cursor).unwrap());
+    craft.statistics.swap(0, 999);
+    replace(&root.path().join("a.orc"), &craft.bytes());
+    refused(page(&servers[0], &third.next_cursor), Code::Aborted);
 }
 
 #[test]

@@ -28,6 +28,8 @@ pub struct State {
     pub slow_downs: usize,
     /// No request is answered until this many have come.
     pub gather: usize,
+    /// Reads that are pinned to an ETag are never answered.
+    pub stalls_pinned_reads: bool,
 }
 
 type Reply = (u16, String, Vec<u8>);
@@ -81,6 +83,7 @@ impl FakeS3 {
             let (mut state, gathering) = waited.unwrap();
             let (status, headers, body) = match target {
                 _ if target.contains("stall") => continue,
+                _ if state.stalls_pinned_reads && header("if-match: ").is_some() => continue,
                 _ if target.contains("forbidden") || gathering.timed_out() => bare(403),
                 _ if state.slow_downs > 0 => {
                     state.slow_downs -= 1;

@@ -150,7 +150,7 @@ impl Store {
     ) -> Result<Tail> {
         let (_, hash) = self.place(key);
         let waiter = Waiter::join(self, hash);
-        let mut loaded = waiter.load.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = crate::cancel::lock(&waiter.load)?;
         let known = self.find(key).or_else(|| loaded.clone().filter(|entry| *entry.key == *key));
         if let Some(tail) = known.and_then(|entry| self.serve_or_discard(&entry, version)) {
             return Ok(tail);

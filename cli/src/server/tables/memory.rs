@@ -20,9 +20,9 @@ use orcmeta_lake::{Deliver, Interrupt};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::storage::{Storage, listed_bytes};
-use crate::allocator;
+use super::turns::Turns;
 use crate::server::recent::Recent;
-use crate::server::turns::Turns;
+use crate::server::workers::share;
 
 /// The folder of an index in memory. No path under the root starts like it.
 pub const IN_MEMORY: &[u8] = b"memory:";
@@ -119,7 +119,7 @@ impl Memory {
     ) -> Result<Arc<KeptIndex>> {
         let _turn = self.refreshing.take(&location.table)?;
         let mut kept = self.indexes.get(&location.table).unwrap_or_default();
-        allocator::count_shared(kept.memory_bytes());
+        share(kept.memory_bytes())?;
         let old = kept.files.clone();
         let (same, new): (Vec<_>, Vec<_>) =
             files.iter().partition(|file| find(&old, file) == Some(file));

@@ -8,6 +8,7 @@ mod census;
 mod listing;
 mod memory;
 mod storage;
+mod turns;
 mod walk;
 
 use std::fmt;

@@ -1,4 +1,4 @@
-//! A lock for each key, so that a file or table is read once however many calls want it.
+//! A lock for each key, so that a table is read once however many calls want it.
 
 use std::collections::HashSet;
 use std::sync::{Condvar, Mutex, PoisonError};
