@@ -15,12 +15,15 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.security.PrivilegedAction;
 import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -77,6 +80,43 @@ final class HadoopStore implements Job.Store {
       }
     }
     return result;
+  }
+
+  /** Does {@code job} until it wants data files, whose numbers it then adds to {@code needed}. */
+  <T> Optional<T> runOnIndex(Job<T> job, BitSet needed) throws IOException {
+    try (job) {
+      Executor executor = asCurrentUser(THREADS);
+      Job.AsyncStore store =
+          operation -> {
+            CompletableFuture<ByteBuffer> answer = new CompletableFuture<>();
+            try {
+              if (operation.file().isPresent()) {
+                needed.set(operation.file().getAsInt());
+                job.next(Integer.MAX_VALUE).forEach(other -> other.file().ifPresent(needed::set));
+                answer.cancel(false);
+              } else {
+                answer.completeAsync(() -> performUnchecked(operation), executor);
+              }
+            } catch (IOException e) {
+              answer.completeExceptionally(e);
+            }
+            return answer;
+          };
+      return Optional.of(job.run(store, IN_FLIGHT));
+    } catch (OrcMetaException e) {
+      if (needed.isEmpty()) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  private ByteBuffer performUnchecked(Operation operation) {
+    try {
+      return perform(operation);
+    } catch (IOException e) {
+      throw new CompletionException(e);
+    }
   }
 
   /** A pooled thread would otherwise act as whichever user it was started for. */

@@ -9,10 +9,12 @@ import io.orcmeta.Query;
 import io.orcmeta.Table;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -67,6 +69,23 @@ public final class HadoopTable implements AutoCloseable {
     }
   }
 
+  /**
+   * The table of exactly these files, in their order, for an engine that has chosen them and that
+   * handles partitions itself. Names and folders mean nothing here, and it has no index yet.
+   */
+  public static HadoopTable ofFiles(FileSystem fileSystem, List<? extends FileStatus> chosen)
+      throws IOException {
+    Map<String, HadoopFile> files = new HashMap<>();
+    List<ListedFile> listed = new ArrayList<>();
+    for (FileStatus status : chosen) {
+      HadoopFile file = HadoopFile.listed(fileSystem, List.of(status)).get(0);
+      ListedFile it = file.asListed().withPartition(Map.of());
+      listed.add(it);
+      files.put(it.path(), file);
+    }
+    return new HadoopTable(fileSystem, files, Table.of(listed));
+  }
+
   /** The table itself, to give columns, a cache or another index folder. Add no files to it. */
   public Table table() {
     return table;
@@ -74,6 +93,15 @@ public final class HadoopTable implements AutoCloseable {
 
   public Plan plan(Query query) throws IOException {
     return run(table.plan(query));
+  }
+
+  /**
+   * Plans without opening a data file. If the index does not suffice there is no plan, and {@code
+   * needed} gets the numbers of files that would have to be opened: not always all of them, and at
+   * most {@link Query#maxOpenFiles}.
+   */
+  public Optional<Plan> planFromIndex(Query query, BitSet needed) throws IOException {
+    return new HadoopStore(fileSystem, files, table).runOnIndex(table.plan(query), needed);
   }
 
   /** Builds the index or brings it up to date. Only those who may read every file can read it. */
