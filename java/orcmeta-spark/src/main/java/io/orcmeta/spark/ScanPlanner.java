@@ -1,0 +1,278 @@
+package io.orcmeta.spark;
+
+import static io.orcmeta.spark.SkippingRule.LOG;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import io.orcmeta.Depth;
+import io.orcmeta.FilePlan;
+import io.orcmeta.ListedFile;
+import io.orcmeta.Plan;
+import io.orcmeta.Query;
+import io.orcmeta.SplitOptions;
+import io.orcmeta.Table;
+import io.orcmeta.hadoop.HadoopTable;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import scala.Option;
+
+/**
+ * Has the library plan the files of one scan, as far as that takes less time than it saves.
+ *
+ * <p>The table's index is always asked. The tails of other files have to be read on the driver,
+ * while Spark would read them on all its cores at once. So a sample is planned first, and the rest
+ * only if the sample shows that enough is skipped. A file that is not planned stays whole.
+ */
+final class ScanPlanner {
+  /** The option of a reader or table that names an index outside the table's folder. */
+  private static final String INDEX_OPTION = "orcmeta.index";
+
+  /** The number of files that the driver reads at once, so a sample takes as long as one file. */
+  private static final int SAMPLE = 32;
+
+  /** Spark opens each split twice, which takes at least twice as long as planning a file. */
+  private static final int SPLIT_COST = 2;
+
+  /** A sample may take a twentieth of the time in which Spark opens all splits. */
+  private static final int SAMPLE_SHARE = 20;
+
+  /** If the index lacks this many files, it is passed over. This bounds the driver's memory. */
+  private static final int MOST_UNINDEXED = 1 << 16;
+
+  /** Local files are planned in about this many parts, which the driver's cores share. */
+  private static final int LOCAL_PARTS = 16;
+
+  private static final long[] NO_STRIPES = {};
+  private static final SplitOptions RUNS = SplitOptions.DEFAULTS.targetBytes(Long.MAX_VALUE);
+
+  private final HadoopFsRelation relation;
+  private final Configuration hadoop;
+  private final ScanFilter filter;
+  private final boolean isPartial;
+  private final SparkContext context;
+  private final long splitBytes;
+  private final Map<FileStatus, long[]> stripes =
+      Collections.synchronizedMap(new IdentityHashMap<>());
+  private final AtomicInteger opened = new AtomicInteger();
+  private int indexed;
+  private FileSystem fileSystem;
+
+  /** A scan {@code isPartial} if a limit, or pruning that comes later, may spare it most files. */
+  ScanPlanner(
+      HadoopFsRelation relation, Configuration hadoop, ScanFilter filter, boolean isPartial) {
+    this.relation = relation;
+    this.hadoop = hadoop;
+    this.filter = filter;
+    this.isPartial = isPartial;
+    context = relation.sparkSession().sparkContext();
+    splitBytes = relation.sparkSession().sessionState().conf().filesMaxPartitionBytes();
+  }
+
+  void plan(List<FileStatus> files) throws IOException {
+    Path folder = tableFolder(files);
+    fileSystem = folder.getFileSystem(hadoop);
+    URI home = folder.toUri();
+    planFromTails(planFromIndex(folder, files.stream().filter(it -> suits(it, home)).toList()));
+  }
+
+  /** The stripes to read as ascending pairs of start and end, or null to read the whole file. */
+  long[] stripes(FileStatus file) {
+    return stripes.get(file);
+  }
+
+  long bytesLeft(FileStatus file) {
+    long[] ranges = stripes(file);
+    long bytes = ranges == null ? file.getLen() : 0;
+    for (int i = 0; ranges != null && i < ranges.length; i += 2) {
+      bytes += ranges[i + 1] - ranges[i];
+    }
+    return bytes;
+  }
+
+  /** The number of files that were planned from the index. */
+  int indexed() {
+    return indexed;
+  }
+
+  /** The number of files that were planned from their own bytes. */
+  int opened() {
+    return opened.get();
+  }
+
+  /** The folder above the partitions that most of the scan's paths lie in. */
+  private Path tableFolder(List<FileStatus> files) {
+    Set<Path> paths = files.stream().map(FileStatus::getPath).collect(toSet());
+    Map<Path, Long> folders =
+        Scala.<Path>list(relation.location(), "rootPaths").stream()
+            .map(root -> abovePartitions(paths.contains(root) ? root.getParent() : root))
+            .collect(groupingBy(folder -> folder, LinkedHashMap::new, counting()));
+    return Collections.max(folders.entrySet(), Map.Entry.comparingByValue()).getKey();
+  }
+
+  private static Path abovePartitions(Path folder) {
+    return folder.getName().contains("=") ? abovePartitions(folder.getParent()) : folder;
+  }
+
+  private static boolean suits(FileStatus file, URI home) {
+    URI uri = file.getPath().toUri();
+    // In the files of Hive's ACID tables, Spark does not look for columns where the library does.
+    return !file.getPath().getName().startsWith("bucket_")
+        && file.getLen() > 0
+        && Objects.equals(uri.getScheme(), home.getScheme())
+        && Objects.equals(uri.getAuthority(), home.getAuthority());
+  }
+
+  /** Plans the files that the index describes as they are now, and gives the others. */
+  private List<FileStatus> planFromIndex(Path folder, List<FileStatus> files) throws IOException {
+    Query query = query(Depth.STRIPES).maxOpenFiles(MOST_UNINDEXED);
+    Option<String> elsewhere =
+        CaseInsensitiveMap$.MODULE$.apply(relation.options()).get(INDEX_OPTION);
+    List<FileStatus> others = new ArrayList<>();
+    while (!files.isEmpty()) {
+      BitSet needed = new BitSet();
+      try (HadoopTable table = HadoopTable.ofFiles(fileSystem, files)) {
+        if (elsewhere.isDefined()) {
+          filter.declare(table.table()).index(folder.toString(), elsewhere.get());
+        } else {
+          filter.declare(table.table()).index(folder.toString());
+        }
+        Optional<Plan> whole = table.planFromIndex(query, needed);
+        if (whole.isPresent()) {
+          take(whole.get(), files);
+          indexed = files.size();
+          break;
+        }
+      }
+      if (needed.cardinality() >= MOST_UNINDEXED) {
+        needed.set(0, files.size());
+      }
+      needed.stream().mapToObj(files::get).forEach(others::add);
+      needed.flip(0, files.size());
+      files = needed.stream().mapToObj(files::get).toList();
+    }
+    return others;
+  }
+
+  private void planFromTails(List<FileStatus> files) {
+    // On one machine the library reads a local tail in a hundredth of the time that Spark takes.
+    boolean isLocal = context.isLocal() && fileSystem.getUri().getScheme().equals("file");
+    long cores = Math.max(1, context.defaultParallelism());
+    long allSplits = files.stream().mapToLong(this::splits).sum();
+    if (!isLocal && (isPartial || SPLIT_COST * allSplits < SAMPLE_SHARE * cores)) {
+      return;
+    }
+    List<FileStatus> sample = new ArrayList<>();
+    List<FileStatus> rest = new ArrayList<>();
+    for (int i = 0; i < files.size(); i++) {
+      ((long) i * SAMPLE >= (long) sample.size() * files.size() ? sample : rest).add(files.get(i));
+    }
+    open(sample, isLocal);
+    long saved = sample.stream().mapToLong(this::skippedSplits).sum();
+    boolean pays;
+    if (isPartial) {
+      pays = sample.stream().allMatch(file -> bytesLeft(file) == 0);
+    } else {
+      // For each sample's worth of files, the driver spends the time of one and the cores save
+      // this.
+      pays = isLocal ? saved > 0 : SPLIT_COST * saved > cores;
+    }
+    if (pays) {
+      open(rest, isLocal);
+    }
+  }
+
+  private long splits(FileStatus file) {
+    return (file.getLen() - 1) / splitBytes + 1;
+  }
+
+  private long skippedSplits(FileStatus file) {
+    return (long) (splits(file) * (1 - (double) bytesLeft(file) / file.getLen()));
+  }
+
+  private void open(List<FileStatus> files, boolean isLocal) {
+    if (isLocal) {
+      int size = files.size() / LOCAL_PARTS + 1;
+      IntStream.range(0, (files.size() + size - 1) / size)
+          .parallel()
+          .mapToObj(part -> files.subList(part * size, Math.min(files.size(), (part + 1) * size)))
+          .forEach(part -> openPart(part, true));
+    } else {
+      openPart(files, false);
+    }
+  }
+
+  /** Plans files from their own bytes. If one of them cannot be read, they all stay whole. */
+  private void openPart(List<FileStatus> files, boolean isLocal) {
+    // Of all that lies inside stripes, only Bloom filters often rule out a whole stripe.
+    Query query = query(filter.hasLookups() ? Depth.ROW_GROUPS : Depth.STRIPES);
+    try {
+      take(isLocal ? planLocally(files, query) : planThroughHadoop(files, query), files);
+      opened.addAndGet(files.size());
+    } catch (IOException e) {
+      LOG.warn("orcmeta leaves {} files to Spark: {}", files.size(), e.toString());
+    }
+  }
+
+  private Plan planLocally(List<FileStatus> files, Query query) throws IOException {
+    List<ListedFile> listed = new ArrayList<>();
+    for (FileStatus file : files) {
+      String path = file.getPath().toUri().getPath();
+      Instant modified = Instant.ofEpochMilli(file.getModificationTime());
+      listed.add(new ListedFile(path, file.getLen(), modified, "", false, Map.of()));
+    }
+    try (Table table = Table.of(listed)) {
+      return filter.declare(table).plan(query.maxOpenFiles(1)).run();
+    }
+  }
+
+  private Plan planThroughHadoop(List<FileStatus> files, Query query) throws IOException {
+    try (HadoopTable table = HadoopTable.ofFiles(fileSystem, files)) {
+      filter.declare(table.table());
+      return table.plan(query.maxOpenFiles(4 * SAMPLE));
+    }
+  }
+
+  private Query query(Depth depth) {
+    return filter.query().depth(depth).splits(RUNS);
+  }
+
+  /** Notes what {@code plan} leaves of each of its table's {@code files}, and closes it. */
+  private void take(Plan plan, List<FileStatus> files) throws IOException {
+    try (plan) {
+      plan.index().problems().forEach(it -> LOG.warn("orcmeta finds the index damaged: {}", it));
+      long[][] left = new long[files.size()][];
+      for (FilePlan file : plan.files()) {
+        left[file.number()] =
+            file.splits().stream()
+                .map(split -> split.range())
+                .flatMapToLong(it -> LongStream.of(it.offset(), it.offset() + it.length()))
+                .toArray();
+      }
+      for (int i = 0; i < left.length; i++) {
+        stripes.put(files.get(i), left[i] == null ? NO_STRIPES : left[i]);
+      }
+    }
+  }
+}
