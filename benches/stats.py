@@ -63,7 +63,9 @@ def main() -> None:
                 if figures != turn["Spark"][0]:
                     raise SystemExit(f"the figures differ: {turn}")
                 best[who] = min(ms, best.get(who, ms))
-    print_head(f"Rows, minimum and maximum of `{COLUMN}` in 20,000 files", ["Who", "ms", "Speed-up"])
+    print_head(
+        f"Rows, minimum and maximum of `{COLUMN}` in 20,000 files", ["Who", "ms", "Speed-up"]
+    )
     for who, ms in best.items():
         print_row([who, ms, best["Spark"] / ms])
 

@@ -4,6 +4,7 @@
 mod common;
 mod exchange;
 mod golden;
+mod golden_census;
 mod golden_service;
 mod golden_tables;
 mod pages;

@@ -53,12 +53,14 @@ pub struct Table {
 
 impl Table {
     /// A title that starts with `>` aligns its column to the right, and a last one that starts with
-    /// `~` makes it prose. Empty titles print no heading.
+    /// `~` makes it prose. Put `<` before a title that comes from outside. Empty titles print no
+    /// heading.
     pub fn new(titles: &[&str]) -> Self {
         let column = |title: &&str| {
             let (kind, title) = match title.split_at_checked(1) {
                 Some((">", title)) => (Kind::Right, title),
                 Some(("~", title)) => (Kind::Prose, title),
+                Some(("<", title)) => (Kind::Left, title),
                 _ => (Kind::Left, *title),
             };
             let least = if kind == Kind::Prose { NARROWEST_PROSE } else { title.width().max(1) };

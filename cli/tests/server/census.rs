@@ -10,7 +10,7 @@ use prost::Message;
 use tonic::Code;
 
 use crate::common::{Run, orcmeta};
-use crate::harness::{RUNTIME, Server, refused, request};
+use crate::harness::{RUNTIME, Server, refused};
 use jobs::Place;
 
 #[test]
@@ -29,12 +29,12 @@ fn any_replica_continues_a_census_unless_the_table_has_changed() {
     let question =
         CensusQuestion { grouping: Grouping::File.into(), values: true, ..Default::default() };
     let page = |replica: usize, cursor: &[u8]| {
-        let request = request!(GetOrcCensusRequest {
-            path: "orders",
-            max_message_bytes: 4096u32,
-            cursor: cursor.to_vec(),
-            question: question.clone(),
-        });
+        let request = proto::GetOrcCensusRequest {
+            path: "orders".into(),
+            max_message_bytes: 4096,
+            cursor: cursor.to_vec().into(),
+            question: Some(question.clone()),
+        };
         let mut stub = replicas[replica].client().stub();
         RUNTIME.block_on(stub.get_orc_census(request)).map(|reply| reply.into_inner())
     };

@@ -126,6 +126,22 @@ MESSAGES = {
     "ListOrcFilesRequest": OF_TABLE,
     "ListOrcFilesReply": "3 files ListedFile*, 4 unreadable Unreadable*, 5 next_cursor bytes",
     "Unreadable": "1 path bytes, 2 status varint, 3 reason bytes",
+    "GetOrcCensusRequest": f"{OF_TABLE}, 5 question CensusQuestion",
+    "GetOrcCensusReply": "3 part bytes, 4 index IndexUse, 5 next_cursor bytes",
+    "CensusQuestion": """1 columns ColumnReference*, 2 grouping varint, 3 keys bytes*,
+        4 small_bytes u64, 5 values varint, 6 stripes varint, 7 sizes varint""",
+    "Census": """1 columns Field*, 2 schemas Variant*, 3 groups Group*, 4 superseded_files u64,
+        5 is_acid varint, 15 schema_version varint""",
+    "Field": "1 path bytes, 2 type_name bytes, 3 is_nested varint",
+    "Variant": "1 type_string bytes, 2 differences Difference*",
+    "Difference": "1 column varint, 2 drift varint, 3 found bytes",
+    "Group": """1 path bytes, 2 schema varint, 3 partition PartitionValue*, 4 files u64,
+        5 small_files u64, 6 bytes u64, 7 rows u64, 8 stripes u64, 9 tail_bytes u64,
+        10 stripe_footer_bytes u64, 11 streams Sizes, 12 figures Figures*""",
+    "Figures": "1 values CensusValues, 2 stripes CensusValues*, 3 sizes Sizes",
+    "CensusValues": """1 count u64, 2 nulls u64, 3 certainty varint, 4 min Literal,
+        5 min_certainty varint, 6 max Literal, 7 max_certainty varint""",
+    "Sizes": "1 data u64, 2 row_index u64, 3 bloom_filter u64, 4 bloom_filter_files u64",
 }
 
 FIXED = {"u64": "<Q", "i64": "<q", "f64": "<d", "u32": "<I", "f32": "<f"}

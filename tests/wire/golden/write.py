@@ -8,6 +8,7 @@ import sys
 from itertools import chain
 from pathlib import Path
 
+import census
 import plans
 import sample
 import service
@@ -21,7 +22,7 @@ SEALED = {"Cursor", "Checkpoint"}
 folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 (folder / "sample.tail").write_bytes(sample.TAIL)
-modules = [views, transfers, plans, tables, service]
+modules = [views, transfers, plans, tables, service, census]
 for name, message, values in chain(*(module.vectors() for module in modules)):
     body = encode(message, values)
     (folder / f"{name}.bin").write_bytes(views.seal(body) if message in SEALED else body)

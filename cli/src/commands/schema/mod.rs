@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use orcmeta::table::census::{Grouping, Question};
-use orcmeta::tail::{Column, Options};
+use orcmeta::tail::{Column, Options, TypeKind};
 use serde::Serialize;
 use serde_json::json;
 
@@ -86,7 +86,9 @@ pub fn run(Arguments { subject, type_string, files, format }: Arguments, out: &m
     };
     if format.is_list() {
         let mut list = List::start(out, format, &["id", "path", "type", "parent", "encrypted"])?;
-        let all = schema::with_descendants(&chosen);
+        // The root has no name, and only holds the columns.
+        let mut all = schema::with_descendants(&chosen);
+        all.retain(|column| column.id() > 0 || column.kind() != TypeKind::Struct);
         all.into_iter().try_for_each(|column| list.item(&Node::from(column)))?;
         list.finish()?;
     } else if format.json {

@@ -64,7 +64,8 @@ pub fn print_groups(out: &mut Out, census: &Census, arguments: &Arguments) -> io
     if !arguments.format.is_for_people() {
         return list_groups(out, census, fields, arguments);
     }
-    let mut titles = if is_by_file { vec!["file".into()] } else { Vec::from_iter(keys.titles()) };
+    let of_keys = keys.titles().map(|key| format!("<{key}"));
+    let mut titles = if is_by_file { vec!["file".into()] } else { Vec::from_iter(of_keys) };
     let totals = if is_by_file { ["", ""] } else { [">files", ">small"] };
     titles.extend(totals.into_iter().chain([">size", ">rows"]).map(String::from));
     let first_figure = titles.len();

@@ -7,14 +7,13 @@ final class LocalSpark {
 
   static SparkSession start(String master) {
     TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
-    return
-        SparkSession.builder()
-            .master(master)
-            .config("spark.ui.enabled", false)
-            .config("spark.driver.host", "127.0.0.1")
-            .config("spark.driver.bindAddress", "127.0.0.1")
-            .config("spark.sql.shuffle.partitions", 1)
-            .config("spark.log.level", "ERROR")
-            .getOrCreate();
+    return SparkSession.builder()
+        .master(master)
+        .config("spark.ui.enabled", false)
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.driver.bindAddress", "127.0.0.1")
+        .config("spark.sql.shuffle.partitions", 1)
+        .config("spark.log.level", "ERROR")
+        .getOrCreate();
   }
 }

@@ -47,7 +47,8 @@ public final class WriteOrders {
           array(concat('t', id %% 5)) AS tags,%s
           DATE '2026-12-31' + %d AS dt,
           CASE WHEN id %% 30 < 20 THEN 'eu' WHEN id %% 30 < 29 THEN '=us' END AS region
-        FROM range(%d, %d, 1, 1)"""
+        FROM range(%d, %d, 1, 1)\
+        """
             .formatted(
                 isNew ? "1000000000" : "1",
                 isNew ? "BIGINT" : "INT",
@@ -149,7 +150,8 @@ public final class WriteOrders {
     }
     String ofRows = String.join(", ", aggregates) + " FROM orders";
     String ofFiles =
-        "count(*) AS files, count_if(length < 8192) AS small_files, sum(length) AS bytes FROM files";
+        "count(*) AS files, count_if(length < 8192) AS small_files, sum(length) AS bytes FROM"
+            + " files";
     ObjectNode figures = JSON.createObjectNode();
     for (String keys : List.of("", "dt", "dt, region")) {
       String select = keys.isEmpty() ? "SELECT " : "SELECT " + keys + ", ";
@@ -166,7 +168,8 @@ public final class WriteOrders {
           bool_or(customer = 12345) AS has_12345
         FROM (SELECT *, (row_number() OVER (PARTITION BY path ORDER BY id) - 1) DIV 300 AS stripe
           FROM orders)
-        GROUP BY path, stripe ORDER BY path, stripe""";
+        GROUP BY path, stripe ORDER BY path, stripe\
+        """;
     figures.set("stripes", rows(spark.sql(stripes)));
     ArrayNode files = figures.putArray("files");
     for (Path file : endingIn(table, ".orc")) {

@@ -33,7 +33,8 @@ LISTS = [
 def read(folder, words):
     """The list's records, and then its four readings as data frames."""
     for form in ["csv", "jsonl"]:
-        done = subprocess.run([COMMAND, *words, f"--{form}"], cwd=HERE, capture_output=True)
+        command = [COMMAND, *words, f"--{form}"]
+        done = subprocess.run(command, cwd=HERE, capture_output=True, check=False)
         assert done.returncode == 0 or words[0] in ("compat", "verify"), done.stderr
         (folder / f"list.{form}").write_bytes(done.stdout)
     csv, jsonl = folder / "list.csv", folder / "list.jsonl"
