@@ -3002,6 +3002,22 @@ orcmeta_status orcmeta_schema_export_arrow(const struct orcmeta_schema *schema,
                                            struct orcmeta_error **out_error);
 
 /**
+ * Exports `statistics` as an Arrow record batch into `*out_array` and `*out_schema`. Both are then
+ * yours to release through their own `release` callbacks, and depend on no handle.
+ *
+ * The batch has a row for each stripe, or one for the file, and a struct for each column, named by
+ * its path in `schema`, which must be the file's. The struct has `count`, `min`, `max` and `sum`,
+ * which are null where they are unknown, and then `nulls`, `count_mark`, `min_mark`, `max_mark` and
+ * `sum_mark` as dictionaries of words. A value that its Arrow type cannot hold is unknown: a string
+ * that is not UTF-8, or a time outside the years 1677 to 2262.
+ */
+orcmeta_status orcmeta_statistics_export_arrow(const struct orcmeta_statistics *statistics,
+                                               const struct orcmeta_schema *schema,
+                                               struct ArrowArray *out_array,
+                                               struct ArrowSchema *out_schema,
+                                               struct orcmeta_error **out_error);
+
+/**
  * A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is
  * the fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
  */

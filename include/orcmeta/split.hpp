@@ -1,4 +1,4 @@
-// Splits, serialized tails and Arrow schemas: what a planner hands to readers.
+// Splits, serialized tails and Arrow exports: what a planner hands to readers.
 #ifndef ORCMETA_SPLIT_HPP
 #define ORCMETA_SPLIT_HPP
 
@@ -121,6 +121,13 @@ inline Result<Tail> open_file_tail(detail::Text file_tail, const Options& option
 // `*out` is then released through its own callback, as arrow::ImportSchema does.
 inline Result<> export_arrow(const Schema& schema, ArrowSchema* out, uint32_t column = 0) {
   return detail::call(orcmeta_schema_export_arrow, schema.get(), column, out);
+}
+
+// A record batch of statistics, for arrow::ImportRecordBatch. `schema` is that of their file.
+inline Result<> export_arrow(const Statistics& statistics, const Schema& schema,
+                             ArrowArray* out_array, ArrowSchema* out_schema) {
+  return detail::call(orcmeta_statistics_export_arrow, statistics.get(), schema.get(), out_array,
+                      out_schema);
 }
 
 }  // namespace orcmeta

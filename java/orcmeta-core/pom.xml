@@ -11,7 +11,25 @@
   <artifactId>orcmeta-core</artifactId>
   <description>The orcmeta library for Java, with its native code and no dependencies</description>
 
+  <properties>
+    <!-- Arrow, which the tests import into, reads the addresses of direct buffers. -->
+    <test.options>-Xcheck:jni --add-opens=java.base/java.nio=ALL-UNNAMED</test.options>
+    <arrow.version>18.3.0</arrow.version>
+  </properties>
+
   <dependencies>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-c-data</artifactId>
+      <version>${arrow.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-memory-unsafe</artifactId>
+      <version>${arrow.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>

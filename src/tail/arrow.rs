@@ -12,7 +12,7 @@ use crate::{Quoted, Result, ensure, error};
 
 /// Arrow's type ids of a union are signed bytes.
 const MAX_UNION_CHILDREN: usize = 128;
-const MAX_PRECISION: u32 = 38;
+pub(super) const MAX_PRECISION: u32 = 38;
 /// The scale at which ORC C++ reads the decimals of Hive 0.11, which stored none.
 const HIVE_11_SCALE: u32 = 6;
 
@@ -26,8 +26,15 @@ pub struct ArrowField<'a> {
     pub nullable: bool,
     /// The ORC column; `None` for the struct that Arrow puts between a map and its key and value.
     pub column: Option<u32>,
-    /// Positions in the list of fields.
+    /// Positions in the list of fields. For an integer type, that of its dictionary if it has one.
     pub children: Range<usize>,
+}
+
+impl ArrowField<'_> {
+    /// The position of its dictionary. Only nested types, whose formats start with `+`, have children.
+    pub fn dictionary(&self) -> Option<usize> {
+        self.children.clone().next().filter(|_| !self.format.starts_with('+'))
+    }
 }
 
 impl Schema {
@@ -72,7 +79,7 @@ impl Schema {
     }
 }
 
-fn text(name: &[u8]) -> Cow<'_, str> {
+pub(super) fn text(name: &[u8]) -> Cow<'_, str> {
     let name = String::from_utf8_lossy(name);
     if name.contains('\0') { name.replace('\0', "\u{fffd}").into() } else { name }
 }

@@ -1,6 +1,7 @@
 //! Opening a tail, and its views: summary, schema, stripes, statistics and user metadata.
 
 mod arrow;
+mod arrow_statistics;
 mod cache;
 mod excerpt;
 mod file_version;
@@ -16,6 +17,7 @@ mod summary;
 mod user_metadata;
 
 pub use arrow::ArrowField;
+pub use arrow_statistics::{ArrowBatch, ArrowValues};
 pub use cache::{Cache, CacheCounters, CacheOptions, CacheSetting};
 pub(crate) use excerpt::{AnyStatistics, Excerpt, Selection};
 pub use file_version::{Basis, Current, FileVersion, MAX_TOKEN_BYTES};

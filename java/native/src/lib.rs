@@ -9,6 +9,7 @@ mod jvm;
 mod boundary;
 
 mod array;
+mod arrow;
 mod assembler;
 mod cache;
 mod compat;

@@ -10,7 +10,7 @@ use crate::views::Joined;
 
 const RECORD_BYTES: usize = 16;
 
-fn schema_of(owner: AnyHandle<'_>) -> Result<&Schema> {
+pub fn schema_of(owner: AnyHandle<'_>) -> Result<&Schema> {
     match owner.downcast::<Tail>() {
         Some(tail) => tail.schema(),
         None => owner.get::<Joined>()?.schema(),

@@ -177,6 +177,8 @@ final class Native {
 
   static native boolean schemaIsAcid(long owner);
 
+  static native void schemaExportArrow(long owner, int id, long address) throws OrcMetaException;
+
   static native boolean schemaIsPositional(long owner, int id);
 
   // source.rs
@@ -235,6 +237,9 @@ final class Native {
   static native byte[] statisticsLend(long table, ByteBuffer[] buffers) throws OrcMetaException;
 
   static native long statisticsMemory(long table);
+
+  static native void statisticsExportArrow(long table, long owner, long array, long schema)
+      throws OrcMetaException;
 
   // stored.rs
 

@@ -60,6 +60,18 @@ public final class Schema {
     return column(0);
   }
 
+  /**
+   * Exports the type of a column, or with 0 the whole schema, through the Arrow C Data Interface.
+   * The export does not need this schema open. Importing it, as Arrow's {@code Data.importSchema}
+   * does, releases it.
+   *
+   * @param address that of an empty {@code ArrowSchema} struct, as its {@code memoryAddress()}
+   *     gives it; any other number may crash the JVM
+   */
+  public void exportArrow(int column, long address) throws OrcMetaException {
+    owner.run(at -> Native.schemaExportArrow(at, Objects.checkIndex(column, size), address));
+  }
+
   /** Every column, by id. */
   public List<Column> columns() {
     return new IndexedList<>(size, this::column);

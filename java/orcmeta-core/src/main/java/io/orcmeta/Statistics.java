@@ -61,6 +61,24 @@ public final class Statistics extends StatisticsTable {
         });
   }
 
+  /**
+   * Exports a copy as a record batch through the Arrow C Data Interface, with a row for each stripe
+   * or one for the file, and a struct for each column. Importing it, as Arrow's {@code
+   * Data.importVectorSchemaRoot} does, takes it over.
+   *
+   * <p>The addresses must be those of an empty {@code ArrowArray} and an empty {@code ArrowSchema}
+   * struct, as their {@code memoryAddress()} gives them; any other number may crash the JVM.
+   *
+   * @param schema that of the file, which gives the names and the types
+   */
+  public void exportArrow(Schema schema, long arrayAddress, long schemaAddress)
+      throws OrcMetaException {
+    run(
+        table ->
+            schema.owner.run(
+                owner -> Native.statisticsExportArrow(table, owner, arrayAddress, schemaAddress)));
+  }
+
   /** The native memory that this holds. */
   public long memoryBytes() {
     return call(Native::statisticsMemory);
