@@ -295,7 +295,7 @@ pub(super) fn family(value_type: ValueType) -> (TypeKind, bool) {
 
 /// The columns that a reader opens to read those with `ids`: all above them and all within them.
 /// ORC C++ also opens the whole of any union of which a part is chosen.
-fn opened_columns(schema: &Schema, ids: &[u32]) -> Result<Vec<u32>> {
+pub(super) fn opened_columns(schema: &Schema, ids: &[u32]) -> Result<Vec<u32>> {
     let mut is_read = crate::memory::zeroed::<bool>(schema.len() as u64)?;
     for &id in ids.iter().filter(|&&id| id != NO_COLUMN) {
         let column = schema.column(id)?;

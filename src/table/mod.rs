@@ -6,6 +6,7 @@
 mod binding;
 pub mod census;
 mod description;
+mod extract;
 mod file;
 pub mod index;
 mod indexed;
@@ -13,6 +14,7 @@ mod inside;
 mod job;
 pub mod listing;
 mod local;
+mod merge;
 mod names;
 mod open;
 mod output;
@@ -24,8 +26,11 @@ mod result;
 mod schemas;
 
 pub use description::Table;
+pub use extract::{Extract, extract};
 pub use job::{Action, Job, Object, Operation};
 pub use local::perform;
+pub use merge::{Chosen, Merged, merge};
+pub use names::same_name;
 pub use partition::{FolderFilter, partition_values};
 pub use planner::plan;
 pub use query::{Depth, Order, Query, QuerySetting};

@@ -13,7 +13,8 @@ use crate::plan::{Column, Predicate, TableColumn, ValueType};
 use crate::tail::{self, Schema, folded};
 use crate::{Result, Status, error};
 
-pub(super) fn same_name(one: &[u8], other: &[u8]) -> bool {
+/// Whether two names of columns are equal but for letter case.
+pub fn same_name(one: &[u8], other: &[u8]) -> bool {
     match one.is_ascii() && other.is_ascii() {
         true => one.eq_ignore_ascii_case(other),
         false => folded(one) == folded(other),

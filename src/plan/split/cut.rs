@@ -14,7 +14,7 @@ use crate::{Result, ensure, error};
 const METADATA_LENGTH: u32 = 5;
 const HEADER_LENGTH: u32 = 1;
 const CONTENT_LENGTH: u32 = 2;
-const NUMBER_OF_ROWS: u32 = 6;
+pub(crate) const NUMBER_OF_ROWS: u32 = 6;
 const STRIPE_OFFSET: u32 = 1;
 const STRIPE_ROWS: u32 = 5;
 const STRIPE_ENCRYPTION_ID: u32 = 6;
@@ -136,6 +136,12 @@ fn common_part(tail: &Tail) -> Result<FileTail> {
     // ORC C++ would otherwise judge a split's stripes by the statistics of the file's first ones.
     let mut postscript = without(tail.postscript_bytes(), &[METADATA_LENGTH])?;
     uint64::encode(METADATA_LENGTH, &0, &mut postscript);
+    let footer = footer_without_stripes(tail)?;
+    Ok(FileTail { postscript: postscript.into(), footer: footer.into(), ..FileTail::of(tail) })
+}
+
+/// The footer of [`common_part`], to which some stripes and their row count can be added.
+pub(crate) fn footer_without_stripes(tail: &Tail) -> Result<Vec<u8>> {
     let dropped = [
         Footer::STRIPES,
         Footer::STATISTICS,
@@ -144,8 +150,7 @@ fn common_part(tail: &Tail) -> Result<FileTail> {
         CONTENT_LENGTH,
         NUMBER_OF_ROWS,
     ];
-    let footer = without(tail.footer_bytes(), &dropped)?;
-    Ok(FileTail { postscript: postscript.into(), footer: footer.into(), ..FileTail::of(tail) })
+    without(tail.footer_bytes(), &dropped)
 }
 
 /// A copy of a protobuf message, less the fields with the `dropped` numbers.

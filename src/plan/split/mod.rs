@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 pub(crate) use check::Received;
-pub(crate) use cut::without;
+pub(crate) use cut::{NUMBER_OF_ROWS, footer_without_stripes, without};
 pub use scope::{RowRange, Scope};
 
 use super::file_tail::{FOOTER, FileTail, put_field};
