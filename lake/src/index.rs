@@ -24,7 +24,7 @@ pub enum IndexPlace {
 }
 
 /// Where the index of the table at `path` is, unless none is to be used.
-pub(crate) fn location(path: &Path, place: &IndexPlace) -> Result<Option<Location>> {
+pub fn location(path: &Path, place: &IndexPlace) -> Result<Option<Location>> {
     let table = pattern_folder(path)?.map_or_else(|| folder_as_listed(path), Ok)?;
     let usual = Location::within(&table);
     Ok(match place {

@@ -20,7 +20,7 @@ pub mod sql;
 mod whereabouts;
 
 pub use census::{census, census_of};
-pub use index::{IndexPlace, refresh_index};
+pub use index::{IndexPlace, location as index_location, refresh_index};
 pub use listing::{folder_as_listed, list, list_all, list_all_by, named};
 pub use open::{open, open_listed, source};
 pub use path::resolve;

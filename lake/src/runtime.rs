@@ -2,24 +2,53 @@
 
 use std::cell::RefCell;
 use std::error::Error as StdError;
-use std::sync::Arc;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use once_cell::race::OnceBox;
 use orcmeta::{Error, Result, error};
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
+/// A value of which each process has its own.
+///
+/// A child of `fork` has none of its parent's threads, shares its sockets, and may find a lock held
+/// for good. So it starts from a new value, and neither uses nor drops the one that it inherited.
+pub(crate) struct PerProcess<T>(OnceBox<Owned<T>>);
+
+struct Owned<T> {
+    process: u32,
+    value: T,
+    /// That of a descendant. Setting it takes no lock, so a `fork` at any moment leaves it usable.
+    next: PerProcess<T>,
+}
+
+impl<T: Default> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(OnceBox::new())
+    }
+
+    pub fn get(&self) -> &T {
+        let process = std::process::id();
+        let fresh = || Box::new(Owned { process, value: T::default(), next: Self::new() });
+        let owned = self.0.get_or_init(fresh);
+        // An ancestor that has ended may have had this process's id, so only the last entry counts.
+        let is_own = owned.process == process && owned.next.0.get().is_none();
+        if is_own { &owned.value } else { owned.next.get() }
+    }
+}
+
 /// The process's one runtime, started on first use.
 pub fn runtime() -> Result<&'static Runtime> {
-    static RUNTIME: LazyLock<Result<Runtime>> = LazyLock::new(|| {
+    static RUNTIME: PerProcess<OnceLock<Result<Runtime>>> = PerProcess::new();
+    let runtime = RUNTIME.get().get_or_init(|| {
         // ring has no post-quantum key exchange, but unlike aws-lc it builds in seconds.
         #[allow(deprecated)]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let runtime = Builder::new_multi_thread().enable_all().build();
         runtime.map_err(|cause| Error::io("cannot start the network threads", &cause))
     });
-    RUNTIME.as_ref().map_err(Error::clone)
+    runtime.as_ref().map_err(Error::clone)
 }
 
 /// How many threads can compute at once.

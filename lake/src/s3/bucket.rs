@@ -28,6 +28,8 @@ const SUFFIX_BYTES: u64 = 256 << 10;
 pub struct Bucket {
     name: Arc<str>,
     pub(super) store: AmazonS3,
+    /// The process that the connections belong to.
+    process: u32,
 }
 
 impl Bucket {
@@ -51,7 +53,7 @@ impl Bucket {
             .with_disable_bulk_delete(true)
             .build()
             .map_err(|cause| error!(InvalidArgument, "the S3 settings are unusable: {cause}"))?;
-        Ok(Self { name: name.into(), store })
+        Ok(Self { name: name.into(), store, process: std::process::id() })
     }
 
     /// The URL of `key`, as listings spell it.
@@ -216,6 +218,11 @@ impl ReadAt for Object {
         let start = offset.checked_sub(self.length.saturating_sub(suffix.len() as u64));
         match start.and_then(|start| suffix.get(start as usize..)?.get(..buffer.len())) {
             Some(bytes) => buffer.copy_from_slice(bytes),
+            // An object that was opened before a `fork` is read over this process's own connections.
+            None if self.bucket.process != std::process::id() => {
+                let (bucket, _) = super::locate(self.bucket.url("").as_ref())?;
+                wait(bucket.fill(&self.key, &self.etag, offset, buffer))?
+            }
             None => wait(self.bucket.fill(&self.key, &self.etag, offset, buffer))?,
         }
         Ok(())

@@ -14,6 +14,8 @@ use std::sync::{Mutex, PoisonError};
 use orcmeta::source::Source;
 use orcmeta::{Error, Result, error};
 
+use crate::runtime::PerProcess;
+
 pub use bucket::{Bucket, Object};
 pub(crate) use listing::is_prefix;
 pub use listing::list;
@@ -40,11 +42,11 @@ pub(crate) fn malformed_url() -> Error {
 /// The bucket that `url` names, whose connections all callers share, and the key within it. As in
 /// Hadoop, doubled slashes count as one, and the key has none at its ends.
 pub fn locate(url: &Path) -> Result<(Bucket, String)> {
-    static BUCKETS: Mutex<BTreeMap<String, Bucket>> = Mutex::new(BTreeMap::new());
+    static BUCKETS: PerProcess<Mutex<BTreeMap<String, Bucket>>> = PerProcess::new();
     let mut names = after_scheme(url).unwrap_or_default().split('/');
     let name = names.next().filter(|name| !name.is_empty()).ok_or_else(malformed_url)?;
     let key = names.filter(|name| !name.is_empty()).collect::<Vec<_>>().join("/");
-    let mut buckets = BUCKETS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut buckets = BUCKETS.get().lock().unwrap_or_else(PoisonError::into_inner);
     if !buckets.contains_key(name) {
         let variables = env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
