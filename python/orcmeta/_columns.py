@@ -61,7 +61,9 @@ class Column:
         kinds = list(self._stored_types)
         if any(map(pa.types.is_decimal, kinds)):
             # pyarrow allows an integer one digit too few, and then refuses to convert it.
-            kinds = [pa.decimal128(_INTEGER_DIGITS[k]) if k in _INTEGER_DIGITS else k for k in kinds]
+            kinds = [
+                pa.decimal128(_INTEGER_DIGITS[k]) if k in _INTEGER_DIGITS else k for k in kinds
+            ]
         schemas = [pa.schema({self.name: kind}) for kind in kinds]
         try:
             return pa.unify_schemas(schemas, promote_options="permissive").types[0]

@@ -22,7 +22,7 @@ from ._filter import Filter
 
 # Small parts are read by one task until it has this many of them, or this many bytes.
 _TASK_PARTS, _TASK_BYTES = 64, 4 << 20
-# Beyond one for each core, tasks run ahead of the consumer only up to this many stored bytes a core.
+# Beyond one for each core, tasks run ahead of the consumer up to this many stored bytes a core.
 _AHEAD_BYTES = 16 << 20
 # Threads mostly wait for S3, so there are at least this many.
 _REMOTE_THREADS = 32

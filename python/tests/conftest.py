@@ -14,12 +14,14 @@ def write(path, schema, stripes, age=0, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     options = {"compression": pyorc.CompressionKind.ZSTD, **options}
     sizes = {"batch_size": max(map(len, stripes), default=1), "memory_block_size": 4096}
-    with path.open("wb") as file:
-        with pyorc.Writer(
+    with (
+        path.open("wb") as file,
+        pyorc.Writer(
             file, schema, stripe_size=1, dict_key_size_threshold=1.0, **sizes, **options
-        ) as writer:
-            for rows in stripes:
-                writer.writerows(rows)
+        ) as writer,
+    ):
+        for rows in stripes:
+            writer.writerows(rows)
     os.utime(path, (1e9, 1e9 - age))
     return path
 

@@ -20,12 +20,14 @@ def test_the_summary_and_the_stripes_are_pyarrows():
     assert f"{theirs.nrows:,} rows in {theirs.nstripes} stripes" in repr(ours)
     assert ours.compression.upper() == theirs.compression
     stripes = ours.stripes().to_pylist()
-    assert [it["rows"] for it in stripes] == [len(theirs.read_stripe(n)) for n in range(len(stripes))]
+    assert [it["rows"] for it in stripes] == [
+        len(theirs.read_stripe(n)) for n in range(len(stripes))
+    ]
     last = stripes[-1]
     end = last["offset"] + last["index_length"] + last["data_length"] + last["footer_length"]
-    assert (end, last["first_row"] + last["rows"]) == (3 + theirs.content_length, theirs.nrows) or (
-        end == theirs.content_length
-    )
+    assert last["first_row"] + last["rows"] == theirs.nrows
+    tail = theirs.stripe_statistics_length + theirs.file_footer_length
+    assert end + tail + theirs.file_postscript_length + 1 == ours.size
 
 
 def test_statistics_have_the_types_and_values_of_a_scan(tmp_path):
@@ -64,7 +66,11 @@ def test_a_bound_that_arrow_cannot_hold_is_unknown(tmp_path):
     times = [datetime(2024, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)]
     path = write(tmp_path / "a.orc", "struct<t:timestamp>", [[(time,) for time in times]])
     cell = orcmeta.File(path).statistics()["t"][0].as_py()
-    assert (cell["min"].date(), cell["max"], cell["max_mark"]) == (date(2024, 1, 1), None, "unknown")
+    assert (cell["min"].date(), cell["max"], cell["max_mark"]) == (
+        date(2024, 1, 1),
+        None,
+        "unknown",
+    )
 
 
 def test_the_statistics_of_every_file_are_valid_arrow():

@@ -9,7 +9,7 @@ PROGRAM = Path(__file__).parents[2] / "python_examples" / "read_orders.py"
 def test_the_examples_run_with_pandas_duckdb_and_polars(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(PROGRAM))
-    # A day has the ids of one thousand. The id modulo 4 gives the status, and modulo 100 the amount.
+    # A day has 1,000 ids. The id modulo 4 gives the status, and modulo 100 the amount.
     assert capsys.readouterr().out.splitlines() == [
         "pandas: 50 2024-01-03",
         f"expression: {list(range(3, 40, 4))}",

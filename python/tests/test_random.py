@@ -30,7 +30,10 @@ POOLS = {
     "big": [-(2**63), -(2**53) - 1, -5, 0, 5, 6, 2**53, 2**53 + 1, 2**63 - 1],
     "f": [-INF, -1.5, -0.0, -0.0, 0.0, 0.1, 0.5, 2.0, 2.0**24, INF, NAN],
     "d": [NAN, -1e300, -2.5, -0.0, -0.0, 0.0, 0.1, 1.0, 3.0, 2.0**53, INF],
-    "m": [Decimal(text) for text in "-9999.99 -1.01 0 0.10 0.29 1 1.10 2.50 9999.99".split()],
+    "m": [
+        Decimal(text)
+        for text in ["-9999.99", "-1.01", "0", "0.10", "0.29", "1", "1.10", "2.50", "9999.99"]
+    ],
     "s": ["", "1", "10", "2", "A", "a", "a ", "ab", "b" * 1100, "é", "\uffff", "😀"],
     "c": ["a", "ab", "abc", "b"],
     "bin": [b"", b"\0", b"a", b"\xff"],
@@ -175,7 +178,9 @@ def expression(rng, depth=2):
         case 0:
             return rng.choice([field.is_null(), field.is_valid(), field.is_null(nan_is_null=True)])
         case 1:
-            prefix = pc.starts_with(pc.field("s"), rng.choice("aAb"), ignore_case=rng.random() < 0.3)
+            prefix = pc.starts_with(
+                pc.field("s"), rng.choice("aAb"), ignore_case=rng.random() < 0.3
+            )
             skipping = pc.is_in(pc.field("i"), pa.array([1, None]), skip_nulls=True)
             swapped = pc.scalar(rng.choice(POOLS["i"])) < pc.field("i")
             opaque = pc.field("n") + 1 > pc.field("i")

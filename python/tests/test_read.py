@@ -42,9 +42,8 @@ def test_the_files_of_every_writer_are_read_as_pyarrow_reads_them():
         for columns in (expected.column_names, expected.column_names[-1:]):
             found, wanted = orcmeta.read_table(path, columns), expected.select(columns)
             assert found.schema == wanted.schema, path
-            assert found.equals(wanted) or found.to_string(preview_cols=99) == wanted.to_string(
-                preview_cols=99
-            ), path
+            # NaN equals nothing, so such values are compared as text.
+            assert found.equals(wanted) or repr(found.to_pydict()) == repr(wanted.to_pydict()), path
         compared += 1
     assert compared > 20
 
@@ -67,7 +66,10 @@ def test_some_columns_of_some_large_stripes_are_read(tmp_path, codec):
     [
         ([("id", "=", 35)], {"1.orc": [1]}),
         ([("id", ">=", 15), ("id", "<", 25.5)], {"0.orc": [1], "1.orc": [0]}),
-        ([[("day", "=", 2), ("name", "<", "n101")], [("id", "in", {3})]], {"0.orc": [0], "5.orc": [0]}),
+        (
+            [[("day", "=", 2), ("name", "<", "n101")], [("id", "in", {3})]],
+            {"0.orc": [0], "5.orc": [0]},
+        ),
         (~(pc.field("id") >= 10) | pc.field("name").is_null(), {"0.orc": [0]}),
         ([("day", "not in", [0, 1]), ("id", "<", 90)], {"4.orc": [0]}),
         ([("id", "in", [])], {}),
@@ -182,7 +184,9 @@ def test_sparks_timestamps_without_a_zone_are_microseconds(tmp_path):
     micros.set_attributes({"spark.sql.catalyst.type": "timestamp_ntz"})
     write(tmp_path / "a.orc", pyorc.Struct(t=micros), [[(86_400_000_000,)], [(0,)]])
     day, schema = datetime(1970, 1, 2), pa.schema({"t": pa.timestamp("ms")})
-    assert orcmeta.read_table(tmp_path, None, [("t", "=", day)], schema=schema)["t"][0].as_py() == day
+    assert (
+        orcmeta.read_table(tmp_path, None, [("t", "=", day)], schema=schema)["t"][0].as_py() == day
+    )
 
 
 def test_a_schema_spares_the_files_of_other_partitions(table):
@@ -247,7 +251,9 @@ def test_a_damaged_file_is_named_and_gives_no_table(table, damage):
     path = table / "day=2" / "4.orc"
     content = path.read_bytes()
     end = orcmeta.File(path).stripes()["offset"][1].as_py()
-    path.write_bytes(content[:-9] if damage == "tail" else b"ORC".ljust(end, b"\xfe") + content[end:])
+    path.write_bytes(
+        content[:-9] if damage == "tail" else b"ORC".ljust(end, b"\xfe") + content[end:]
+    )
     with pytest.raises(orcmeta.FormatError, match=r"4\.orc"):
         orcmeta.read_table(table)
 

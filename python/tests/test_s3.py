@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 @pytest.fixture
 def s3(tmp_path, monkeypatch):
-    """A server of `tmp_path`. Its `url` has a new bucket name, since a bucket keeps its endpoint."""
+    """A server of `tmp_path`. Its `url` has a new name, since a bucket keeps its endpoint."""
     for name in list(os.environ):
         if name.startswith("AWS_") or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)

@@ -1,4 +1,5 @@
-// Arrow C++ imports a file's schema and statistics, and compares them with its own reading of the rows.
+// Arrow C++ imports a file's schema and statistics, and compares them with its own reading of the
+// rows.
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/api.h>
 #include <arrow/c/bridge.h>
