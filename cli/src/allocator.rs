@@ -34,9 +34,19 @@ fn account(tag: Tag) -> &'static Account {
 /// allocator, so it must not allocate, block or panic.
 type OnPeak<'a> = dyn Fn(usize) + 'a;
 
+/// The most bytes that a piece of work had at any one time.
+#[derive(Clone, Copy, Default)]
+pub struct Peaks {
+    pub allocated: usize,
+    /// With what it shared and what it announced.
+    pub needed: usize,
+}
+
 struct Meter<'a> {
     tag: Tag,
-    peak: Cell<usize>,
+    /// What it holds of other work's blocks.
+    shared: Cell<usize>,
+    peaks: Cell<Peaks>,
     on_peak: &'a OnPeak<'a>,
 }
 
@@ -45,15 +55,14 @@ thread_local! {
 }
 
 impl Meter<'_> {
-    fn count(&self, bytes: usize) {
-        let before = account(self.tag).bytes.fetch_add(bytes as isize, Relaxed);
-        self.need(before.max(0) as usize + bytes);
-    }
-
-    fn need(&self, bytes: usize) {
-        if bytes > self.peak.get() {
-            self.peak.set(bytes);
-            (self.on_peak)(bytes);
+    /// Notes that the work has allocated `more` bytes, and that it is about to allocate `announced`.
+    fn count(&self, more: usize, announced: usize) {
+        let before = account(self.tag).bytes.fetch_add(more as isize, Relaxed);
+        let (allocated, old) = (before.max(0) as usize + more, self.peaks.get());
+        let needed = old.needed.max(allocated + self.shared.get() + announced);
+        self.peaks.set(Peaks { allocated: allocated.max(old.allocated), needed });
+        if needed > old.needed {
+            (self.on_peak)(needed);
         }
     }
 }
@@ -70,8 +79,8 @@ fn with_meter<T>(work: impl FnOnce(&Meter<'_>) -> T) -> Option<T> {
     unsafe { METER.get().as_ref() }.map(work)
 }
 
-/// Runs `work` and measures what it allocates on this thread. Gives its result and its peak in bytes.
-pub fn metered<T>(on_peak: &OnPeak<'_>, work: impl FnOnce() -> T) -> (T, usize) {
+/// Runs `work` and measures what it allocates on this thread.
+pub fn metered<T>(on_peak: &OnPeak<'_>, work: impl FnOnce() -> T) -> (T, Peaks) {
     static LAST_TAG: AtomicU32 = AtomicU32::new(0);
     let tag = loop {
         let tag = LAST_TAG.fetch_add(1, Relaxed);
@@ -80,19 +89,22 @@ pub fn metered<T>(on_peak: &OnPeak<'_>, work: impl FnOnce() -> T) -> (T, usize) 
         }
     };
     account(tag).bytes.store(0, Relaxed);
-    let meter = Meter { tag, peak: Cell::new(0), on_peak };
+    let meter = Meter { tag, shared: Cell::new(0), peaks: Cell::default(), on_peak };
     METER.set(ptr::from_ref(&meter).cast());
-    (work(), meter.peak.get())
+    (work(), meter.peaks.get())
 }
 
 /// Counts `bytes` that other work allocated against this thread's work, which keeps them in memory.
 pub fn count_shared(bytes: usize) {
-    with_meter(|meter| meter.count(bytes));
+    with_meter(|meter| {
+        meter.shared.set(meter.shared.get() + bytes);
+        meter.count(0, 0);
+    });
 }
 
 /// Tells this thread's meter ahead of time of a step that takes up to `bytes` and cannot be stopped.
 pub fn announce(bytes: usize) {
-    with_meter(|meter| meter.need(account(meter.tag).bytes.load(Relaxed).max(0) as usize + bytes));
+    with_meter(|meter| meter.count(0, bytes));
 }
 
 struct Tagging;
@@ -112,7 +124,7 @@ fn with_tag(size: usize, layout: Layout) -> Option<Layout> {
 unsafe fn charge(block: *mut u8, size: usize) -> *mut u8 {
     if !block.is_null() {
         let tag = with_meter(|meter| {
-            meter.count(size);
+            meter.count(size, 0);
             meter.tag
         });
         // SAFETY: the caller vouches for the room.
@@ -208,7 +220,7 @@ mod tests {
     const MIB: usize = 1 << 20;
 
     fn peak_mib(work: impl FnOnce()) -> usize {
-        metered(&|_| {}, work).1 / MIB
+        metered(&|_| {}, work).1.allocated / MIB
     }
 
     #[test]

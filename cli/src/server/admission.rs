@@ -47,6 +47,8 @@ pub struct Admission {
     streams: Limit,
     /// Calls that had to wait for the long lane. The other half of the calls is left to quick ones.
     jobs: Limit,
+    /// Health checks and watches, beyond the few that each connection may always have.
+    checks: Limit,
     pub messages: Pool,
     /// By the address of the tail's footer.
     pins: Mutex<HashMap<usize, Weak<Pin>>>,
@@ -71,6 +73,7 @@ impl Admission {
             calls: Limit::new(calls),
             streams: Limit::new(streams),
             jobs: Limit::new(calls.div_ceil(2)),
+            checks: Limit::new(calls),
             messages: Pool::new(message_bytes),
             pins: Mutex::default(),
             shed: AtomicU64::new(0),
@@ -99,6 +102,10 @@ impl Admission {
 
     pub fn admit_job(&self) -> Result<Place, Status> {
         self.jobs.places.clone().try_acquire_owned().map_err(|_| self.shed("waiting work"))
+    }
+
+    pub fn admit_check(&self) -> Result<Place, Status> {
+        self.checks.places.clone().try_acquire_owned().map_err(|_| self.shed("health checks"))
     }
 
     pub fn admit_message(&self, peer: &Peer, bytes: usize) -> Result<MessageRoom, Status> {

@@ -34,6 +34,8 @@ use super::workers::broken;
 /// [`SLOW_CALL`]. A burst of small calls is then served, and a queue that only grows is not.
 const MAX_SLOW_CALLS: usize = 128;
 const SLOW_CALL: Duration = Duration::from_secs(1);
+/// A connection may have this many health checks and watches at once, whatever others do.
+const FREE_CHECKS: usize = 8;
 
 #[derive(Clone)]
 pub struct Gate {
@@ -152,7 +154,8 @@ impl Call {
         let Caller { state, peer, method } = &self.caller;
         let backlog = peer.backlog(*method);
         let place = match *method {
-            Method::HEALTH => return Ok(()),
+            Method::HEALTH if backlog.calls.load(Relaxed) <= FREE_CHECKS => return Ok(()),
+            Method::HEALTH => state.admission.admit_check()?,
             _ if !has_token(state, headers) => {
                 return Err(Status::unauthenticated("a valid bearer token is needed"));
             }

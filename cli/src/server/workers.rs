@@ -2,8 +2,9 @@
 //!
 //! Neither the time nor the memory of a job is known before it runs. So every job begins in the quick
 //! lane, with the memory that its thread has. It leases more as it allocates, and moves to the long lane
-//! when its time slice is over. If either is not to be had at once, the job is stopped, which frees all
-//! that it holds. It then waits for the long lane and for memory, and starts again.
+//! when its time slice is over. It is stopped if it cannot get the memory at once, or if the long lane
+//! is full and another job needs its place. That frees all that it holds. It then waits for the long
+//! lane and for memory, and starts again.
 //!
 //! Thus a small job waits only for time slices. No running job waits for memory, so there is no
 //! deadlock. And memory goes to those who wait in order, so the largest job gets its turn too.
@@ -17,7 +18,7 @@ use std::time::Duration;
 
 use orcmeta_lake::Interrupt;
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 use tokio::time::timeout;
 use tonic::Status;
 
@@ -44,6 +45,8 @@ pub struct Line {
 
 pub struct Workers {
     quick: Limit,
+    /// Counts the jobs that wait for the quick lane.
+    queued: Limit,
     long: Limit,
     slice: Duration,
     /// Only its blocking threads are used.
@@ -81,6 +84,7 @@ impl Workers {
             runtime.map_err(|cause| orcmeta::Error::io("cannot start the workers", &cause))?;
         Ok(Self {
             quick: Limit::new(count),
+            queued: Limit::new(Semaphore::MAX_PERMITS),
             long: Limit::new(count),
             slice,
             // Dropping it would wait for a worker that hangs on its storage.
@@ -104,18 +108,25 @@ impl Workers {
         job: Arc<dyn Job<T>>,
     ) -> Result<T, Status> {
         let mut long = None;
+        let queued = self.queued.places.try_acquire();
         let quick = take_turn(&line.quick, &self.quick).await?;
+        drop(queued);
         let (stop, first) = self.start(job.clone(), None);
         let mut first = pin!(first);
-        let ended = timeout(self.slice, &mut first).await;
-        drop(quick);
-        let mut attempt = match ended {
-            Ok(attempt) => attempt,
-            Err(_) => {
-                long = self.long.places.clone().try_acquire_owned().ok();
-                let _stop = long.is_some().then_some(stop);
-                first.await
+        let ended = loop {
+            if let Ok(attempt) = timeout(self.slice, &mut first).await {
+                break Some(attempt);
             }
+            long = self.long.places.clone().try_acquire_owned().ok();
+            if long.is_some() || self.queued.taken() > 0 {
+                break None;
+            }
+        };
+        drop(quick);
+        let _stop = long.is_some().then_some(stop);
+        let mut attempt = match ended {
+            Some(attempt) => attempt,
+            None => first.await,
         };
         let (mut admit, mut _admitted, mut wanted) = (Some(admit), None, 0);
         loop {
@@ -167,20 +178,15 @@ impl Workers {
     }
 
     pub fn write_metrics(&self, out: &mut String) -> fmt::Result {
-        let restarts = self.restarts.load(Relaxed);
-        write_value(
-            out,
-            "busy_workers",
-            "Threads that are reading or decoding.",
-            self.busy.taken(),
-        )?;
-        write_value(out, "work_bytes", "The memory leased to large work.", self.memory.leased())?;
-        write_value(
-            out,
-            "restarts_total",
-            "Work that waited for its turn and began again.",
-            restarts,
-        )
+        let restarts = self.restarts.load(Relaxed) as usize;
+        for (name, help, value) in [
+            ("busy_workers", "Threads that are reading or decoding.", self.busy.taken()),
+            ("work_bytes", "The memory leased to large work.", self.memory.leased()),
+            ("restarts_total", "Work that waited for its turn and began again.", restarts),
+        ] {
+            write_value(out, name, help, value)?;
+        }
+        Ok(())
     }
 }
 
@@ -204,8 +210,9 @@ struct Room {
 impl Room {
     fn attempt<T>(&self, job: &dyn Job<T>) -> Attempt<T> {
         let run = || Interrupt::check().map_err(Refusal::from).and_then(|()| job.run());
-        let (result, peak_bytes) = allocator::metered(&|bytes| self.grow_to(bytes), run);
-        if peak_bytes > allocator::KEPT_FREE_BYTES {
+        let (result, peaks) = allocator::metered(&|bytes| self.grow_to(bytes), run);
+        let peak_bytes = peaks.needed;
+        if peaks.allocated > allocator::KEPT_FREE_BYTES {
             allocator::release_free_pages();
         }
         let refusal = match result {

@@ -129,10 +129,10 @@ fn a_hundred_clients_of_the_worst_files_keep_the_server_within_its_budget() {
     eventually(|| held.iter().all(|name| server.metric(name) == 0.0));
 }
 
-/// Resident KiB and open descriptors.
+/// Resident KiB other than the program itself, which the kernel may drop, and open descriptors.
 fn vitals(server: &Server) -> [u64; 2] {
     let descriptors = fs::read_dir(format!("/proc/{}/fd", server.process.0.id())).unwrap();
-    [server.vital("status", "VmRSS:"), descriptors.count() as u64]
+    [server.vital("status", "RssAnon:"), descriptors.count() as u64]
 }
 
 #[test]
@@ -203,7 +203,7 @@ fn ten_minutes_of_table_plans_end_with_level_memory_and_descriptors() {
         let [kib, descriptors] =
             [0, 1].map(|which| [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].map(|at| median(at, which)));
         println!("{name}, by minute: resident KiB {kib:?}, descriptors {descriptors:?}");
-        assert!(kib[9] <= kib[4] + kib[4] / 20 && descriptors[9] <= descriptors[4] + 8);
+        assert!(kib[9] <= kib[4] + 1024 && descriptors[9] <= descriptors[4] + 8);
         let held = ["active_calls", "busy_workers", "work_bytes", "message_bytes"];
         eventually(|| held.iter().all(|name| server.metric(name) == 0.0));
     }

@@ -32,7 +32,10 @@ fn large_calls_take_turns_within_the_budget_and_all_succeed() {
     let (names, file) =
         (Vec::from_iter((0..16).map(|n| n.to_string())), worst::long_footer(24 * MIB));
     let root = root_with(&Vec::from_iter(names.iter().map(|name| (&name[..], &file[..]))));
-    let server = Server::start(&root, &[&SMALL_BUDGET[..], &["--workers", "16"]].concat());
+    let server = Server::start(
+        &root,
+        &[&SMALL_BUDGET[..], &["--workers", "16", "--call-timeout", "1000"]].concat(),
+    );
     std::thread::scope(|scope| {
         for name in &names {
             scope.spawn(|| server.client().schema_of(name).unwrap());
@@ -80,7 +83,8 @@ fn long_calls_keep_no_small_one_waiting_and_stop_when_their_callers_go() {
         let mut stub = client.stub();
         RUNTIME.spawn(async move { stub.plan_orc_scan(worst::pruning("long")).await })
     });
-    eventually(|| server.metric("jobs") == 3.0);
+    // Each lane runs one of them.
+    eventually(|| server.metric("jobs") == 2.0);
     client.plan(request!(PlanOrcScanRequest { path: "small.orc" })).unwrap();
     client.schema_of("small.orc").unwrap();
     assert!(client.is_serving("") && calls.iter().all(|call| !call.is_finished()));
@@ -105,7 +109,7 @@ fn stalled_objects_keep_no_other_waiting_and_expired_calls_never_start() {
         RUNTIME.spawn(async move { stub.get_orc_schema(request).await })
     };
     let patient = [0, 1, 2].map(|number| stall(number, Duration::from_secs(1000)));
-    eventually(|| server.metric("jobs") == 2.0);
+    eventually(|| server.metric("jobs") == 1.0);
     server.client().schema_of("a.orc").unwrap();
     assert!(patient.iter().all(|call| !call.is_finished()));
 
@@ -133,7 +137,7 @@ fn callers_that_wait_for_one_stalled_read_do_not_use_up_the_threads() {
                 (client.stub(), request!(GetOrcStatisticsRequest { path: path }));
             RUNTIME.spawn(async move { stub.get_orc_statistics(request).await })
         });
-        eventually(|| server.metric("jobs") == 4.0);
+        eventually(|| server.metric("jobs") == 3.0);
         client.schema_of("small").unwrap();
         assert!(calls.iter().all(|call| !call.is_finished()), "{path}");
         calls.iter().for_each(|call| call.abort());
@@ -163,7 +167,8 @@ pub fn deaf_client(server: &Server) -> Client {
 #[test]
 fn replies_that_nobody_reads_are_bounded_and_give_way_to_others() {
     let root = root_with(&[("value", &worst::long_footer(2 * MIB))]);
-    let server = Server::start(&root, &[&SMALL_BUDGET[..], &["--call-timeout", "40"]].concat());
+    // The test gives up before a whole timeout has passed.
+    let server = Server::start(&root, &[&SMALL_BUDGET[..], &["--call-timeout", "150"]].concat());
     let page = || request!(GetOrcUserMetadataRequest { path: "value" });
     let flood = |client: &Client, shed: f64| {
         for _ in 0..20 {

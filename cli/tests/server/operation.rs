@@ -56,6 +56,16 @@ fn calls_past_the_limit_are_shed_but_health_is_answered() {
 }
 
 #[test]
+fn one_connection_cannot_watch_health_without_end_or_keep_another_from_checking() {
+    let server = Server::start(data_folder(), &["--max-calls", "2"]);
+    let mut health = HealthClient::new(server.client().0);
+    let watches = [(); 12].map(|()| RUNTIME.block_on(health.watch(HealthCheckRequest::default())));
+    assert_eq!(watches.iter().filter(|watch| watch.is_ok()).count(), 8 + 2);
+    assert!(server.client().is_serving(""));
+    server.client().schema_of("decimals.orc").unwrap();
+}
+
+#[test]
 fn a_call_that_never_gets_going_loses_its_place() {
     let server = Server::start(data_folder(), &["--call-timeout", "0.2"]);
     refused(RUNTIME.block_on(unfinished_call(&server.client())).unwrap(), Code::DeadlineExceeded);

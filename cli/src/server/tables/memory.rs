@@ -129,11 +129,14 @@ impl Memory {
         let unlisted = old.iter().filter(|file| is_partial && find(files, file).is_none());
         let mut held: Vec<_> = same.into_iter().chain(unlisted).collect();
         let mut rest = &new[..];
+        // A plan holds the whole index, so that must fit in its memory as well as in the cache.
+        let one_result = usize::try_from(self.options.max_result_bytes).unwrap_or(usize::MAX);
+        let max_bytes = one_result.min(self.indexes.max_bytes() / 4 * 3);
         loop {
             Interrupt::check()?;
             // Files that would not fit are left to be read directly.
             let wanted = kept.next_step().min(rest.len());
-            let room = kept.files_in(self.indexes.max_bytes() / 4 * 3).saturating_sub(held.len());
+            let room = kept.files_in(max_bytes).saturating_sub(held.len());
             held.extend(rest.split_off(..wanted.min(room)).unwrap_or_default());
             held.sort_by(|one, other| one.path.cmp(&other.path));
             let files = held.iter().copied().cloned().collect();
