@@ -60,9 +60,20 @@ natives! {
         }))
     }
 
-    fn indexJoin(_, held: &HeldTable, parts: Vec<u8>) -> Handle {
+    fn indexMissing(_, held: &HeldTable, options: Vec<u8>) -> Handle {
+        let table = held.get()?;
+        let options = unpack_options(&options, &table)?;
+        let job = index::missing(location(&table)?, table.files().to_vec(), &options);
+        Ok(HeldJob::handle(job, options.progress, |out, files| {
+            out.list(files, |out, file| _ = out.number(file));
+        }))
+    }
+
+    fn indexJoin(_, held: &HeldTable, parts: Vec<u8>, options: Vec<u8>) -> Handle {
+        let table = held.get()?;
+        let (options, files) = (unpack_options(&options, &table)?, table.files().to_vec());
         let parts = Unpacker(&parts).list(|input| Ok(input.bytes()?.to_vec().into()))?;
-        let job = index::join(location(&*held.get()?)?, parts);
-        Ok(HeldJob::handle(job, Default::default(), pack_report))
+        let job = index::refresh_from_parts(location(&table)?, files, parts, &options);
+        Ok(HeldJob::handle(job, options.progress, pack_report))
     }
 }

@@ -161,7 +161,33 @@ pub fn refresh(
     options: impl Into<Arc<Options>>,
 ) -> Job<Report> {
     let (location, files, options) = (location.clone(), files.into(), options.into());
-    Job::new(move |io| refresh::refresh(io, location.clone(), files.clone(), options.clone()))
+    Job::new(move |io| refresh::refresh(io, location.clone(), files.clone(), options.clone(), None))
+}
+
+/// The places in `files` of those that a refresh would read. It reads all of the index, and no data
+/// file. Other machines can then [`build`] parts of them, for [`refresh_from_parts`].
+pub fn missing(
+    location: &Location,
+    files: impl Into<Arc<Vec<ListedFile>>>,
+    options: impl Into<Arc<Options>>,
+) -> Job<Vec<u32>> {
+    let (location, files, options) = (location.clone(), files.into(), options.into());
+    Job::new(move |io| refresh::missing(io, location.clone(), files.clone(), options.clone()))
+}
+
+/// As [`refresh`], but new and changed files are taken from `parts`, and no data file is read. So
+/// the report counts none as added, unsuitable or unreadable: the parts' own reports do.
+pub fn refresh_from_parts(
+    location: &Location,
+    files: impl Into<Arc<Vec<ListedFile>>>,
+    parts: Vec<Bytes>,
+    options: impl Into<Arc<Options>>,
+) -> Job<Report> {
+    let (location, files, options) = (location.clone(), files.into(), options.into());
+    let parts = Some(Arc::new(parts));
+    Job::new(move |io| {
+        refresh::refresh(io, location.clone(), files.clone(), options.clone(), parts.clone())
+    })
 }
 
 /// Writes the segments for some of a table's files, and no root. It gives a *part*, to send to

@@ -34,13 +34,20 @@ use crate::{Result, cancel, ensure, error};
 /// How many data files are being read at a time.
 const FILES_AT_ONCE: usize = 64;
 
+/// With `parts`, those stand in for the data files, of which none is read.
 pub(super) async fn refresh(
     io: Io,
     location: Location,
     files: Arc<Vec<ListedFile>>,
     options: Arc<Options>,
+    parts: Option<Arc<Vec<Bytes>>>,
 ) -> Result<Report> {
     let mut work = Work::new(io, &location, &files, &options)?;
+    // The first entry of a file counts, so parts go before the damaged segments that they replace.
+    let mut segments = Vec::new();
+    for (number, part) in parts.iter().flat_map(|parts| parts.iter()).enumerate() {
+        segments.try_extend(work.root.segments_of_part(number, part)?)?;
+    }
     let old = work.store.root().await.unwrap_or_else(|error| {
         note(&mut work.report.problems, error);
         None
@@ -55,11 +62,15 @@ pub(super) async fn refresh(
             unused.insert(name, since.min(now));
         }
         if (old.calendar, old.choice) == (work.root.calendar, work.root.choice) {
-            work.reuse(old.segments).await?;
+            segments.try_extend(old.segments)?;
         }
         old_bytes = bytes;
     }
-    work.add_the_rest().await?;
+    work.reuse(segments).await?;
+    if parts.is_none() {
+        work.add_the_rest().await?;
+    }
+    work.write_segment().await?;
     work.check_named_columns()?;
 
     let Work { store, mut root, mut report, .. } = work;
@@ -96,6 +107,28 @@ pub(super) async fn refresh(
     Ok(report)
 }
 
+pub(super) async fn missing(
+    io: Io,
+    location: Location,
+    files: Arc<Vec<ListedFile>>,
+    options: Arc<Options>,
+) -> Result<Vec<u32>> {
+    let mut work = Work::new(io, &location, &files, &options)?;
+    if let Ok(Some((old, _))) = work.store.root().await
+        && (old.calendar, old.choice) == (work.root.calendar, work.root.choice)
+    {
+        let store = work.store.clone();
+        let index =
+            Index::of(store, old.segments, work.table, &files, &options.tail, false).await?;
+        for segment in index.segments {
+            if work.store.verify(&segment.stored).await.is_ok() {
+                live_files(&segment).for_each(|file| work.cover(file));
+            }
+        }
+    }
+    work.uncovered().try_vec()
+}
+
 pub(super) async fn build(
     io: Io,
     location: Location,
@@ -104,23 +137,16 @@ pub(super) async fn build(
 ) -> Result<(Bytes, Report)> {
     let mut work = Work::new(io, &location, &files, &options)?;
     work.add_the_rest().await?;
+    work.write_segment().await?;
     Ok((encode(&work.root, &mut work.report)?, work.report))
 }
 
 pub(super) async fn join(io: Io, folder: Bytes, parts: Arc<Vec<Bytes>>) -> Result<Report> {
-    let mut parts = (0..parts.len()).map(|number| {
-        Root::decode(parts[number].clone())
-            .map_err(|error| error.within(format_args!("part {number}")))
-    });
-    let mut root = parts.next().ok_or_else(|| error!(InvalidArgument, "there are no parts"))??;
-    for part in parts {
-        let part = part?;
-        ensure!(
-            (part.calendar, part.choice) == (root.calendar, root.choice),
-            InvalidArgument,
-            "the parts were built with different columns, Bloom filters or calendars"
-        );
-        root.segments.try_extend(part.segments)?;
+    let first = parts.first().ok_or_else(|| error!(InvalidArgument, "there are no parts"))?;
+    let mut root = Root::decode(first.clone()).map_err(|error| error.within("part 0"))?;
+    for (number, part) in parts.iter().enumerate().skip(1) {
+        let segments = root.segments_of_part(number, part)?;
+        root.segments.try_extend(segments)?;
     }
     let mut seen = HashSet::new();
     seen.try_reserve(root.segments.len())?;
@@ -146,6 +172,20 @@ pub(super) async fn join(io: Io, folder: Bytes, parts: Arc<Vec<Bytes>>) -> Resul
     let mut report = Report { covered, ..Report::default() };
     store.ask(ROOT_NAME, Action::Write(encode(&root, &mut report)?)).await?;
     Ok(report)
+}
+
+impl Root {
+    /// The segments of the part with this `number`, which must have been built as this root is.
+    fn segments_of_part(&self, number: usize, part: &Bytes) -> Result<Vec<Segment>> {
+        let part = Self::decode(part.clone())
+            .map_err(|error| error.within(format_args!("part {number}")))?;
+        ensure!(
+            (part.calendar, part.choice) == (self.calendar, self.choice),
+            InvalidArgument,
+            "the parts were built with different columns, Bloom filters or calendars"
+        );
+        Ok(part.segments)
+    }
 }
 
 /// The bytes of `root`, whose size goes into `report`.
@@ -217,6 +257,12 @@ impl<'a> Work<'a> {
     fn cover(&mut self, file: u32) {
         self.is_covered[file as usize] = true;
         self.report.covered += 1;
+    }
+
+    /// The files that are still to be read. Engines pass over those of no bytes, and so do plans.
+    fn uncovered(&self) -> impl Iterator<Item = u32> {
+        let files = (0..).zip(self.files).zip(&self.is_covered);
+        files.filter(|((_, file), covered)| file.length > 0 && !**covered).map(|(file, _)| file.0)
     }
 
     async fn add(&mut self, file: u32, record: Record) -> Result<()> {
@@ -321,20 +367,13 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Reads and adds the files that are not covered yet, and writes the last segment.
+    /// Reads and adds the files that are not covered yet.
     async fn add_the_rest(&mut self) -> Result<()> {
         let Self { files, table, options, .. } = *self;
-        let mut wanted = Vec::new();
-        for (number, file) in
-            (0..).zip(files).filter(|(number, _)| !self.is_covered[*number as usize])
-        {
-            // Engines pass over files of no bytes, and so do plans.
-            match Entry::of(table, file) {
-                _ if file.length == 0 => {}
-                Some(_) => wanted.try_push(number)?,
-                None => self.report.unsuitable += 1,
-            }
-        }
+        let mut wanted = self.uncovered().try_vec()?;
+        let count = wanted.len();
+        wanted.retain(|&number| Entry::of(table, &files[number as usize]).is_some());
+        self.report.unsuitable += (count - wanted.len()) as u64;
         options.progress.start(wanted.len() as u64);
         wait_until_settled(wanted.iter().map(|&number| &files[number as usize]));
 
@@ -365,7 +404,7 @@ impl<'a> Work<'a> {
             self.take(file, record).await?;
             options.progress.advance();
         }
-        self.write_segment().await
+        Ok(())
     }
 
     /// Adds a file that has been read, or notes why it cannot be added.

@@ -89,6 +89,43 @@ fn a_column_that_no_file_has_is_refused_by_name() {
     assert!(!table.store.objects.contains_key(&format!("{TABLE}/_orcmeta/_root")));
 }
 
+/// Refreshes as several machines do, and gives the number of data files that they read.
+fn refresh_in_parts(table: &mut Table, options: &Options) -> usize {
+    let (files, location) = (table.listing(), location());
+    let missing = table.store.run(index::missing(&location, files.clone(), options)).unwrap();
+    assert_eq!((table.store.data_files_read().len(), writes(&table.store)), (0, 0));
+    let mut parts = Vec::new();
+    for share in missing.chunks(7) {
+        let share = Vec::from_iter(share.iter().map(|&file| files[file as usize].clone()));
+        parts.push(table.store.run(index::build(&location, share, options)).unwrap().0);
+    }
+    let job = index::refresh_from_parts(&location, files.clone(), parts, options);
+    let report = table.store.run(job).unwrap();
+    assert_eq!((report.covered, table.store.data_files_read().len()), (files.len() as u64, 0));
+    assert_eq!(table.store.index_objects().len() as u64, report.segments + 1);
+    assert!(report.segments <= 1 + 4 * report.bytes / options.segment_bytes);
+    missing.len()
+}
+
+#[test]
+fn a_refresh_in_parts_reads_only_what_is_new_changed_or_damaged() {
+    let (mut table, options) = (Table::new(6, 60), small_and_tidy());
+    assert_eq!(refresh_in_parts(&mut table, &options), 60);
+    assert_eq!(refresh_in_parts(&mut table, &options), 0);
+    for _ in 0..10 {
+        let written = table.drift();
+        assert_eq!(refresh_in_parts(&mut table, &options), written.len());
+    }
+    let segment = table.store.index_objects().into_iter().find(|path| path.ends_with(".segment"));
+    let bytes = table.store.objects.get_mut(&segment.unwrap()).unwrap();
+    let mut damaged = bytes.to_vec();
+    *damaged.last_mut().unwrap() ^= 1;
+    *bytes = damaged.into();
+    assert!((1..table.files.len()).contains(&refresh_in_parts(&mut table, &options)));
+    let report = table.refresh(&options);
+    assert_eq!((report.added, report.problems), (0, vec![]));
+}
+
 #[test]
 fn parts_are_joined_only_if_they_belong_together() {
     let mut table = Table::new(5, 12);

@@ -2,6 +2,7 @@ package io.orcmeta;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What a refresh, a build or a join of an index has done.
@@ -22,6 +23,23 @@ public record IndexReport(
     long bytes,
     List<String> problems)
     implements Serializable {
+  private static final int MOST_PROBLEMS = 16;
+
+  /** The report of a join, with what the builders of its {@code parts} found in the data files. */
+  IndexReport including(List<IndexReport> parts) {
+    return new IndexReport(
+        covered,
+        parts.stream().mapToLong(IndexReport::added).sum(),
+        parts.stream().mapToLong(IndexReport::unsuitable).sum(),
+        parts.stream().mapToLong(IndexReport::unreadable).sum(),
+        segments,
+        bytes,
+        Stream.concat(Stream.of(this), parts.stream())
+            .flatMap(report -> report.problems.stream())
+            .limit(MOST_PROBLEMS)
+            .toList());
+  }
+
   static IndexReport unpack(Unpacker in) {
     return new IndexReport(
         in.number(),

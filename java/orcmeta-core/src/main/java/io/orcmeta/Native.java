@@ -108,7 +108,9 @@ final class Native {
 
   static native long indexBuild(long table, byte[] options) throws OrcMetaException;
 
-  static native long indexJoin(long table, byte[] parts);
+  static native long indexMissing(long table, byte[] options) throws OrcMetaException;
+
+  static native long indexJoin(long table, byte[] parts, byte[] options) throws OrcMetaException;
 
   // job.rs
 
@@ -131,6 +133,8 @@ final class Native {
   // lib.rs
 
   static native byte[] version();
+
+  static native byte[] signatures();
 
   static native void free(long address);
 

@@ -202,6 +202,16 @@ public final class Table extends Handle {
   }
 
   /**
+   * Starts finding the files that a refresh would read, by their places in {@link #files}. Other
+   * machines can then share them among calls of {@link #buildIndexPart}.
+   */
+  public synchronized Job<List<Integer>> unindexedFiles(IndexOptions options)
+      throws OrcMetaException {
+    long job = call(at -> Native.indexMissing(at, options.packed));
+    return new Job<>(job, in -> in.list(Unpacker::integer));
+  }
+
+  /**
    * Starts indexing this table's files as one part of a larger table. Plans use the part only after
    * {@link #joinIndex}, which must follow within {@link IndexOptions#keepUnused}.
    */
@@ -210,10 +220,16 @@ public final class Table extends Handle {
     return new Job<>(job, in -> new IndexPart(in.bytes(), IndexReport.unpack(in)));
   }
 
-  /** Starts replacing the index by parts that were built for its folder with equal options. */
-  public synchronized Job<IndexReport> joinIndex(Collection<IndexPart> parts) {
+  /**
+   * Starts a refresh of the whole table's index that reads no data file. It takes new and changed
+   * files from {@code parts}, which were built for the index's folder with equal options.
+   */
+  public synchronized Job<IndexReport> joinIndex(Collection<IndexPart> parts, IndexOptions options)
+      throws OrcMetaException {
     Packer packed = new Packer().number(parts.size());
     parts.forEach(part -> packed.bytes(part.encoded()));
-    return new Job<>(call(at -> Native.indexJoin(at, packed.finish())), IndexReport::unpack);
+    List<IndexReport> reports = parts.stream().map(IndexPart::report).toList();
+    long job = call(at -> Native.indexJoin(at, packed.finish(), options.packed));
+    return new Job<>(job, in -> IndexReport.unpack(in).including(reports));
   }
 }

@@ -256,10 +256,13 @@ class TableTest {
       IndexOptions ids = IndexOptions.DEFAULTS.columns(List.of(ID)).bloomFilters(List.of());
       try (Table one = Table.of(folder.resolve("a.orc")).index(folder.toString(), elsewhere);
           Table other = Table.of(folder.resolve("c.orc")).index(folder.toString(), elsewhere)) {
-        one.joinIndex(List.of(one.buildIndexPart(ids).run(), other.buildIndexPart(ids).run()))
-            .run();
+        List<IndexPart> parts =
+            List.of(one.buildIndexPart(ids).run(), other.buildIndexPart(ids).run());
+        assertEquals(
+            2, table.index(folder.toString(), elsewhere).joinIndex(parts, ids).run().added());
+        assertEquals(List.of(1), table.unindexedFiles(ids).run());
       }
-      try (Plan joined = table.index(folder.toString(), elsewhere).plan(query).run();
+      try (Plan joined = table.plan(query).run();
           Plan direct = table.withoutIndex().plan(query).run()) {
         assertEquals(List.of(2L, 0L), List.of(joined.index().covered(), direct.index().covered()));
         assertEquals(List.of("b.orc", "c.orc"), names(joined.files()));
