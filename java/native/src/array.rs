@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use jni_sys::{jint, jobject};
 use orcmeta::{Result, ensure, error};
 
-use crate::jvm::{Env, Object};
+use crate::jvm::{Buffer, Buffers, Env, Object};
 
 /// The longest array that HotSpot allocates.
 const MAX_LENGTH: usize = i32::MAX as usize - 8;
@@ -147,11 +147,10 @@ impl Env {
     /// Stores a direct buffer over `length` bytes from `start` at `buffers[index]`.
     ///
     /// # Safety
-    /// `buffers` is a `ByteBuffer[]`. Java never writes through the buffer, and reads only what is
-    /// alive.
+    /// Java never writes through the buffer, and reads only what is alive.
     pub unsafe fn lend(
         self,
-        buffers: Object,
+        buffers: Buffers,
         index: usize,
         start: usize,
         length: usize,
@@ -161,7 +160,7 @@ impl Env {
         // SAFETY: the caller vouches for it.
         unsafe {
             let buffer = Object(jni!(self, NewDirectByteBuffer, start, length as i64));
-            jni!(self, SetObjectArrayElement, buffers.0, index as jint, self.created(buffer)?.0);
+            jni!(self, SetObjectArrayElement, buffers.0.0, index as jint, self.created(buffer)?.0);
         }
         self.check()
     }
@@ -170,7 +169,7 @@ impl Env {
     /// Pooled buffers, such as Netty's, are not cleared, so its bytes may never have been written.
     pub fn direct(
         self,
-        buffer: Object,
+        Buffer(buffer): Buffer,
         offset: u32,
         length: u32,
     ) -> Result<*mut [MaybeUninit<u8>]> {
@@ -194,7 +193,7 @@ impl Env {
     pub unsafe fn region<'a>(
         self,
         array: Array,
-        direct: Object,
+        direct: Buffer,
         offset: u32,
         length: u32,
     ) -> Result<Cow<'a, [u8]>> {

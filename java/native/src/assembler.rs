@@ -5,7 +5,7 @@ use orcmeta::transfer::{Assembler, AssemblerOptions, Event, Outcome, Position, T
 
 use crate::array::Array;
 use crate::boundary::{Exclusive, Handle, path, unsigned};
-use crate::jvm::Object;
+use crate::jvm::Buffer;
 use crate::pack::{Packer, Unpacker};
 use crate::transfer::{pack_cursor, pack_payload, pack_runs};
 
@@ -56,7 +56,7 @@ natives! {
         env,
         assembler: &Exclusive<Assembler>,
         array: Array,
-        direct: Object,
+        direct: Buffer,
         start: u32,
         length: u32,
         positioned: bool,

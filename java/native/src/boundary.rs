@@ -10,13 +10,22 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 use orcmeta::{Result, ensure, error};
 
 use crate::array::{Array, Element};
-use crate::jvm::{Env, Object};
+use crate::jvm::{Buffer, Buffers, Callback, Env};
 use crate::pack::Packer;
 
 /// Declares static methods of `io.orcmeta.Native`. A body returns a `Result`, and its first
-/// parameter is the [`Env`].
+/// parameter is the [`Env`]. Each module uses it once, and is listed in [`crate::signature`].
 macro_rules! natives {
-    ($(fn $name:ident($env:pat $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty $body:block)*) => {$(
+    ($(fn $name:ident($env:pat $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty $body:block)*) => {
+      /// Each method as `name(parameters)result` and a line feed, in the JVM's notation for types.
+      pub const SIGNATURES: &[&str] = &[$(
+          stringify!($name), "(",
+          $(<<$type as $crate::boundary::FromJava>::Raw as $crate::signature::JavaType>::DESCRIPTOR,)*
+          ")",
+          <<$result as $crate::boundary::ToJava>::Raw as $crate::signature::JavaType>::DESCRIPTOR,
+          "\n",
+      )*];
+      $(
         #[unsafe(export_name = concat!("Java_io_orcmeta_Native_", stringify!($name)))]
         #[allow(non_snake_case, clippy::too_many_arguments)]
         unsafe extern "system" fn $name(
@@ -33,7 +42,8 @@ macro_rules! natives {
             };
             env.run(class, || $crate::boundary::without_panic(call)).unwrap_or(<$result>::FAILED)
         }
-    )*};
+      )*
+    };
 }
 
 pub fn without_panic<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -129,7 +139,9 @@ from_java! {
     i64: i64 = |_, raw| Ok(raw);
     u32: i32 = |_, raw| Ok(unsigned(raw.into())? as u32);
     u64: i64 = |_, raw| unsigned(raw);
-    Object: Object = |_, raw| Ok(raw);
+    Buffer: Buffer = |_, raw| Ok(raw);
+    Buffers: Buffers = |_, raw| Ok(raw);
+    Callback: Callback = |_, raw| Ok(raw);
     Array: Array = |_, raw| Ok(raw);
     Vec<u8>: Array = |env, raw| env.read(raw);
     Vec<u32>: Array<u32> = |env, raw| all_unsigned(env.read(raw)?, |value| (value as i32).into());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use orcmeta::tail::{Cache, CacheOptions, Options, Tail};
 
 use crate::boundary::{AnyHandle, FromJava, Handle};
-use crate::jvm::Object;
+use crate::jvm::Callback;
 use crate::pack::{Packer, Unpacker};
 
 natives! {
@@ -23,11 +23,11 @@ natives! {
     }
 
     // `load` writes the address of a tail into its array.
-    fn cacheGetOrLoad(env, cache: &Cache, key: Vec<u8>, token: Vec<u8>, load: Object) -> Handle {
+    fn cacheGetOrLoad(env, cache: &Cache, key: Vec<u8>, token: Vec<u8>, load: Callback) -> Handle {
         let tail = cache.get_or_load(&key, &token, |_| {
             let mut address = [0; 8];
             let read = |array| env.read_into(array, 0, &mut address);
-            env.call_back(load, 0, || env.new_array(8), read)?;
+            env.call_back(load.0, 0, || env.new_array(8), read)?;
             // SAFETY: `TailCache` passes a handle of its own, and closes it after this call.
             unsafe { AnyHandle::from_java(env, i64::from_ne_bytes(address)) }?.get().cloned()
         });

@@ -7,7 +7,7 @@ use orcmeta::{Error, Result, Status, error};
 
 use crate::array::Array;
 use crate::boundary::{Exclusive, Handle};
-use crate::jvm::{Global, Object};
+use crate::jvm::{Buffer, Global};
 use crate::pack::Packer;
 
 /// A job of any kind of result.
@@ -112,12 +112,12 @@ natives! {
         Ok(Packer::with(|out| _ = out.list(operations, pack_operation)))
     }
 
-    fn jobAnswer(env, held: &HeldJob, id: u64, array: Array, direct: Object, offset: u32, length: u32, keep: bool) -> () {
+    fn jobAnswer(env, held: &HeldJob, id: u64, array: Array, direct: Buffer, offset: u32, length: u32, keep: bool) -> () {
         // SAFETY: the bytes are copied here, or else the global reference keeps their buffer alive,
         // which the caller of `Job.handOver` has promised neither to change nor to free.
         let bytes = match unsafe { env.region(array, direct, offset, length) }? {
             std::borrow::Cow::Borrowed(bytes) if keep => {
-                Bytes::from_owner(HandedOver { bytes, _buffer: env.keep(direct)? })
+                Bytes::from_owner(HandedOver { bytes, _buffer: env.keep(direct.0)? })
             }
             bytes => bytes.into_owned().into(),
         };

@@ -1,13 +1,13 @@
 //! References, exceptions and callbacks, behind safe calls.
 
 use std::cell::Cell;
-use std::ffi::CStr;
 use std::ptr;
 
 use jni_sys::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jclass, jint, jobject, jthrowable, jvalue};
 use orcmeta::{Error, Result, ensure, error};
 
 use crate::array::Array;
+use crate::signature::{ACCEPT, FAIL};
 
 macro_rules! jni {
     ($env:expr, $function:ident $(, $argument:expr)*) => {
@@ -39,6 +39,21 @@ impl Object {
     }
 }
 
+/// A `ByteBuffer`, or null.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Buffer(pub Object);
+
+/// A `ByteBuffer[]`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Buffers(pub Object);
+
+/// A `Native.Callback`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Callback(pub Object);
+
 impl Env {
     /// Runs the body of a native method of `class`, and throws if it fails: what Java threw
     /// meanwhile, if anything, and otherwise the error.
@@ -65,7 +80,8 @@ impl Env {
                 return;
             }
             jni!(self, SetByteArrayRegion, message, 0, text.len() as jint, text.as_ptr().cast());
-            let fail = jni!(self, GetStaticMethodID, class, c"fail".as_ptr(), c"(I[B)V".as_ptr());
+            let fail =
+                jni!(self, GetStaticMethodID, class, FAIL.name.as_ptr(), FAIL.descriptor.as_ptr());
             if !fail.is_null() {
                 let arguments = [jvalue { i: error.status() as jint }, jvalue { l: message }];
                 jni!(self, CallStaticVoidMethodA, class, fail, arguments.as_ptr());
@@ -115,13 +131,13 @@ impl Env {
         make: impl FnOnce() -> Result<Array>,
         then: impl FnOnce(Array) -> Result<()>,
     ) -> Result<()> {
-        const NAME: &CStr = c"accept";
         ensure!(!callback.is_null(), InvalidArgument, "a callback is null");
         let array = make()?;
         // SAFETY: the references are live until released, and the arguments match the signature.
         unsafe {
             let class = jni!(self, GetObjectClass, callback.0);
-            let method = jni!(self, GetMethodID, class, NAME.as_ptr(), c"(J[B)V".as_ptr());
+            let method =
+                jni!(self, GetMethodID, class, ACCEPT.name.as_ptr(), ACCEPT.descriptor.as_ptr());
             if !method.is_null() {
                 let arguments = [jvalue { j: number as i64 }, jvalue { l: array.0.0 }];
                 jni!(self, CallVoidMethodA, callback.0, method, arguments.as_ptr());

@@ -18,6 +18,7 @@ mod job;
 mod pack;
 mod plan;
 mod schema;
+mod signature;
 mod source;
 mod split;
 mod statistics;
@@ -35,6 +36,10 @@ use boundary::Held;
 natives! {
     fn version(env) -> Array {
         env.array(env!("CARGO_PKG_VERSION").as_bytes())
+    }
+
+    fn signatures(_) -> Vec<u8> {
+        Ok(signature::all())
     }
 
     fn free(_, address: i64) -> () {

@@ -7,7 +7,7 @@ use orcmeta::source::{ReadAt, Source};
 
 use crate::array::Array;
 use crate::boundary::Handle;
-use crate::jvm::{Global, Object};
+use crate::jvm::{Callback, Global};
 
 /// Part of a `byte[]`, read where it lies.
 struct ArrayReader {
@@ -43,8 +43,8 @@ natives! {
         Ok(Handle::new(Source::from_reader(Arc::new(reader), length)))
     }
 
-    fn sourceOfCallback(env, callback: Object, length: u64) -> Handle {
-        let reader = CallbackReader(env.keep(callback)?);
+    fn sourceOfCallback(env, callback: Callback, length: u64) -> Handle {
+        let reader = CallbackReader(env.keep(callback.0)?);
         Ok(Handle::new(Source::from_reader(Arc::new(reader), length)))
     }
 }

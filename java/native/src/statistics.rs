@@ -9,7 +9,7 @@ use orcmeta::{Result, ensure};
 
 use crate::array::Array;
 use crate::boundary::Handle;
-use crate::jvm::{Env, Object};
+use crate::jvm::{Buffers, Env};
 use crate::pack::Packer;
 
 /// Id, value kind, scale, then where the counts, minima, maxima, sums and marks start.
@@ -139,7 +139,7 @@ natives! {
     }
 
     // Returns the headers. A buffer that would be empty is left as it is.
-    fn statisticsLend(env, table: &Arc<Statistics>, buffers: Object) -> Array {
+    fn statisticsLend(env, table: &Arc<Statistics>, buffers: Buffers) -> Array {
         let regions = regions(table);
         let headers = headers_within(table, regions[0].start, regions[1].start);
         for (index, region) in regions.into_iter().enumerate().filter(|it| !it.1.is_empty()) {

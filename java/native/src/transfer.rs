@@ -13,7 +13,7 @@ use orcmeta::{Result, error};
 
 use crate::array::Array;
 use crate::boundary::{Exclusive, Handle};
-use crate::jvm::{Global, Object};
+use crate::jvm::{Buffer, Callback, Global};
 use crate::pack::{Packer, Unpacker};
 
 // `SenderOptions.java` gives these numbers to the options that are bytes.
@@ -134,15 +134,15 @@ natives! {
         env.array(&sender.chunk(index)?)
     }
 
-    fn senderChunkInto(env, sender: &Sender, index: u32, direct: Object, offset: u32, room: u32) -> i32 {
+    fn senderChunkInto(env, sender: &Sender, index: u32, direct: Buffer, offset: u32, room: u32) -> i32 {
         let out = env.direct(direct, offset, room)?;
         // SAFETY: `Sender.chunkInto` passes a writable buffer, which its caller leaves alone meanwhile.
         Ok(sender.chunk_into_uninit(index, unsafe { &mut *out })? as i32)
     }
 
-    fn senderSend(env, sender: &Sender, callback: Object) -> () {
+    fn senderSend(env, sender: &Sender, callback: Callback) -> () {
         sender.send(|index, chunk| {
-            env.call_back(callback, index.into(), || env.array(chunk), |_| Ok(()))
+            env.call_back(callback.0, index.into(), || env.array(chunk), |_| Ok(()))
         })
     }
 
@@ -162,11 +162,11 @@ natives! {
         Receiver::to_file(path).map(Exclusive::handle)
     }
 
-    fn receiverToCallback(env, callback: Object) -> Handle {
-        Ok(Exclusive::handle(Receiver::to_sink(Box::new(CallbackSink(env.keep(callback)?)))))
+    fn receiverToCallback(env, callback: Callback) -> Handle {
+        Ok(Exclusive::handle(Receiver::to_sink(Box::new(CallbackSink(env.keep(callback.0)?)))))
     }
 
-    fn receiverPush(env, receiver: &Exclusive<Receiver>, array: Array, direct: Object, offset: u32, length: u32) -> i32 {
+    fn receiverPush(env, receiver: &Exclusive<Receiver>, array: Array, direct: Buffer, offset: u32, length: u32) -> i32 {
         // SAFETY: the receiver keeps no reference to it.
         let message = unsafe { env.region(array, direct, offset, length) }?;
         Ok(receiver.get()?.push(&message)? as i32)
