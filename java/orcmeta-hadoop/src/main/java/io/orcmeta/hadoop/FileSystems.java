@@ -5,6 +5,9 @@ import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Method;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -19,6 +22,7 @@ import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
 
 /** What differs among Hadoop's file systems, and among its releases from 3.3.0 on. */
 final class FileSystems {
@@ -78,6 +82,17 @@ final class FileSystems {
   static boolean isLocal(FileSystem fileSystem) {
     Class<?> type = fileSystem.getClass();
     return type == LocalFileSystem.class || type == RawLocalFileSystem.class;
+  }
+
+  /** {@code status} with its mode and group. For a local file, Hadoop would run ls to get them. */
+  static FileStatus withMode(FileSystem fileSystem, FileStatus status) throws IOException {
+    if (!isLocal(fileSystem)) {
+      return status;
+    }
+    var local = java.nio.file.Path.of(status.getPath().toUri().getPath());
+    PosixFileAttributes it = Files.readAttributes(local, PosixFileAttributes.class);
+    FsPermission mode = FsPermission.valueOf("-" + PosixFilePermissions.toString(it.permissions()));
+    return new FileStatus(0, false, 0, 0, 0, 0, mode, null, it.group().getName(), status.getPath());
   }
 
   /** The same files, without Hadoop's checksums in side files. */

@@ -1,6 +1,8 @@
 package io.orcmeta.hadoop;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -36,10 +38,17 @@ final class IndexAudience {
       seen.add(above);
     }
     for (int at = 0; at < files.size() && (isEveryone || group != null); at++) {
-      narrow(files.get(at), FsAction.READ);
-      Path above = files.get(at).getPath().getParent();
-      for (; above != null && seen.add(above); above = above.getParent()) {
-        narrow(fileSystem.getFileStatus(above), FsAction.EXECUTE);
+      try {
+        narrow(FileSystems.withMode(fileSystem, files.get(at)), FsAction.READ);
+        Path above = files.get(at).getPath().getParent();
+        for (; above != null && seen.add(above); above = above.getParent()) {
+          narrow(
+              FileSystems.withMode(fileSystem, fileSystem.getFileStatus(above)), FsAction.EXECUTE);
+        }
+      } catch (FileNotFoundException | NoSuchFileException removed) {
+        // Who could read it is no longer known, until the next refresh drops it.
+        isEveryone = false;
+        group = null;
       }
     }
     if (hasPermissions && !isEveryone) {

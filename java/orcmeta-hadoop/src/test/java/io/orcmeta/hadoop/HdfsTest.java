@@ -2,6 +2,7 @@ package io.orcmeta.hadoop;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -26,6 +27,20 @@ class HdfsTest extends FileSystemContract {
   @AfterAll
   static void stop() {
     cluster.shutdown();
+  }
+
+  /** Usage: {@code FOLDER COMMAND...}. Runs the command while ORCMETA_HDFS names such a cluster. */
+  public static void main(String[] arguments) throws Exception {
+    start(new File(arguments[0]));
+    ProcessBuilder command = new ProcessBuilder(List.of(arguments).subList(1, arguments.length));
+    command.environment().put("ORCMETA_HDFS", cluster.getURI().toString());
+    int status;
+    try {
+      status = command.inheritIO().start().waitFor();
+    } finally {
+      stop();
+    }
+    System.exit(status);
   }
 
   @Override

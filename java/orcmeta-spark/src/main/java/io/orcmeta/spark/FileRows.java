@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
@@ -47,9 +47,13 @@ record FileRows(boolean perStripe, List<String> columns) implements Serializable
     if (entry.error() != null) {
       return List.of(without(entry, null, entry.error()));
     }
-    Path path = new Path(entry.path());
-    try (Tail tail = HadoopFile.of(path.getFileSystem(hadoop), path).open()) {
-      return of(entry.path(), tail);
+    try {
+      FileSystem fileSystem = entry.path().getFileSystem(hadoop);
+      try {
+        return of(entry.file(fileSystem));
+      } catch (OrcMetaException.Changed sinceTheListing) {
+        return of(HadoopFile.of(fileSystem, entry.path()));
+      }
     } catch (OrcMetaException.Empty e) {
       return List.of(without(entry, 0L, null));
     } catch (IOException | IllegalArgumentException | DateTimeException e) {
@@ -57,10 +61,16 @@ record FileRows(boolean perStripe, List<String> columns) implements Serializable
     }
   }
 
+  private List<Row> of(HadoopFile file) throws IOException {
+    try (Tail tail = file.open()) {
+      return of(file.path().toString(), tail);
+    }
+  }
+
   /** The row of a file that has no tail: its rows, bytes and stripes are all {@code count}. */
   private static Row without(Entry entry, Long count, String error) {
     return RowFactory.create(
-        entry.path(),
+        entry.path().toString(),
         null,
         null,
         count,

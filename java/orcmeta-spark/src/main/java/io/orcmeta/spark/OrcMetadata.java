@@ -3,21 +3,17 @@ package io.orcmeta.spark;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.util.SerializableConfiguration;
 
 /**
- * The metadata of every ORC file under some paths, as a DataFrame. Executors list the folders and
- * read the tails. A file or folder that cannot be read becomes a row with an {@code error}.
+ * The metadata of every ORC file under some paths or globs, as a DataFrame. Executors list the
+ * folders and read the tails. A file or folder that cannot be read becomes a row with an {@code
+ * error}. If columns are chosen, a first job finds their types while the DataFrame is made.
  */
 public final class OrcMetadata {
-  private static final int TASKS_PER_CORE = 4;
-
   private OrcMetadata() {}
 
   /** One row for each file, with the file's bounds of {@code columns}, which are dotted paths. */
@@ -43,17 +39,25 @@ public final class OrcMetadata {
   }
 
   private static Dataset<Row> scan(SparkSession spark, List<String> paths, FileRows rows) {
-    JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    Configuration hadoop = spark.sessionState().newHadoopConf();
-    Broadcast<SerializableConfiguration> shared =
-        context.broadcast(new SerializableConfiguration(hadoop));
-    int tasks = Math.max(1, context.defaultParallelism()) * TASKS_PER_CORE;
+    Cluster cluster = new Cluster(spark);
+    List<Entry> roots =
+        paths.stream().flatMap(path -> Entry.named(path, cluster.hadoop).stream()).toList();
+    JavaRDD<byte[]> files = cluster.list(roots).repartition(cluster.tasks);
+    Dataset<Row> text = read(spark, cluster, files, rows);
+    if (rows.columns().isEmpty()) {
+      return text;
+    }
+    Dataset<Row> ofFiles = read(spark, cluster, files, new FileRows(false, rows.columns()));
+    return TypedBounds.addTo(text, ofFiles, rows.columns());
+  }
+
+  private static Dataset<Row> read(
+      SparkSession spark, Cluster cluster, JavaRDD<byte[]> files, FileRows rows) {
+    var settings = cluster.shared;
     return spark.createDataFrame(
-        context
-            .parallelize(Entry.spread(paths, tasks, hadoop), tasks)
-            .flatMap(entry -> entry.files(shared.value().value()).iterator())
-            .repartition(tasks)
-            .flatMap(entry -> rows.of(entry, shared.value().value()).iterator()),
+        files
+            .flatMap(batch -> Batches.unpack(batch, Entry.class).iterator())
+            .flatMap(entry -> rows.of(entry, settings.value().value()).iterator()),
         FileRows.SCHEMA);
   }
 }
