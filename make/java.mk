@@ -1,7 +1,7 @@
 TESTS += test-java
 LINTS += lint-java bench-driver-java
 PEER_TESTS += test-java-corpus test-java-hadoop
-LONG_TESTS += test-java-s3a test-java-hdfs
+LONG_TESTS += test-java-s3a test-java-hdfs test-java-spark-index
 BENCHES += bench-java
 
 MAVEN = mvn --batch-mode --no-transfer-progress -f java/pom.xml $(MAVEN_FLAGS)
@@ -18,11 +18,13 @@ JNI_AARCH64 ?=
 
 .PHONY: java-native java-describe java demo-java format-java
 
+# $(call set_java_native,FOLDER) makes the library in that folder the only one of the next jar.
+set_java_native = rm -rf $(JAVA_NATIVE) java/orcmeta-core/target/classes/io/orcmeta/native && \
+  install -Dp -t $(JAVA_NATIVE)/linux-$(MACHINE) $(1)/$(JNI_LIBRARY)
+
 java-native:
 	cargo build --profile $(JNI_PROFILE) --locked --target-dir $(LIBRARY_TARGET) -p orcmeta-jni
-	rm -rf $(JAVA_NATIVE) java/orcmeta-core/target/classes/io/orcmeta/native
-	install -Dp $(LIBRARY_TARGET)/$(subst dev,debug,$(JNI_PROFILE))/$(JNI_LIBRARY) \
-	  $(JAVA_NATIVE)/linux-$$(uname -m)/$(JNI_LIBRARY)
+	$(call set_java_native,$(LIBRARY_TARGET)/$(subst dev,debug,$(JNI_PROFILE)))
 	strip $(JAVA_NATIVE)/*/$(JNI_LIBRARY)
 	$(if $(JNI_X86_64),install -Dp $(JNI_X86_64) $(JAVA_NATIVE)/linux-x86_64/$(JNI_LIBRARY))
 	$(if $(JNI_AARCH64),install -Dp $(JNI_AARCH64) $(JAVA_NATIVE)/linux-aarch64/$(JNI_LIBRARY))
@@ -73,6 +75,20 @@ test-java-s3a: java-native
 
 test-java-hdfs: java-native
 	$(call test-java-module,hadoop) -Phdfs
+
+HADOOP_BUILD := java/orcmeta-hadoop/target
+# The command that follows this runs while ORCMETA_HDFS names a name node and a data node on loopback.
+WITH_HDFS = java -cp $(HADOOP_BUILD)/hdfs-classes:$$(cat $(HADOOP_BUILD)/classpath) \
+  io.orcmeta.hadoop.HdfsTest $(abspath $(HADOOP_BUILD))/hdfs
+
+# Spark's index job on executor processes: on HDFS, and beside the command.
+test-java-spark-index: java-native debug-command
+	$(MAVEN) -q -pl orcmeta-hadoop -am -Phdfs -DskipTests package dependency:build-classpath \
+	  -Dmdep.outputFile=target/classpath
+	rm -rf $(HADOOP_BUILD)/hdfs-classes
+	cp -r $(HADOOP_BUILD)/test-classes $(HADOOP_BUILD)/hdfs-classes
+	$(WITH_HDFS) $(call test-on-spark,$(SPARK_OLDEST),OrcIndexTest)
+	$(WITH_HDFS) $(call test-on-spark,$(SPARK_NEWEST),OrcIndexTest)
 
 JAVA_BENCH := java/orcmeta-benchmarks
 
