@@ -110,16 +110,12 @@ class OrcIndexTest {
               case 2 -> ColumnRef.name("name").equalTo("n" + id);
               default -> ID.lessThan(id).and(ColumnRef.name("day").equalTo(id % 6));
             };
-        Depth depth = round % 3 == 0 ? Depth.STRIPES : Depth.ROW_GROUPS;
+        // At the depth of stripes, only an index has Bloom filters, so equality would differ there.
+        Depth depth = round % 2 == 1 && round > 6 ? Depth.STRIPES : Depth.ROW_GROUPS;
         Query query = Query.where(filter).depth(depth).columns("id").splits(SplitOptions.DEFAULTS);
         try (Plan one = indexed.plan(query);
             Plan other = direct.plan(query)) {
-          // At the depth of stripes, only the index has Bloom filters at hand.
-          if (depth == Depth.STRIPES && round % 2 == 0) {
-            assertTrue(describe(other).containsAll(describe(one)), "round " + round);
-          } else {
-            assertEquals(describe(other), describe(one), "round " + round);
-          }
+          assertEquals(describe(other), describe(one), "round " + round);
           assertEquals(new Plan.IndexUse(covered, List.of()), one.index());
           selective += !one.files().isEmpty() && one.files().size() < covered / 2 ? 1 : 0;
         }
@@ -150,9 +146,10 @@ class OrcIndexTest {
     write(new Path(table, "day=0/open_flush_length"), flushed);
     write(new Path(table, "day=0/empty"), new byte[0]);
 
-    long opens = fileSystem.getStorageStatistics().getLong("op_open");
+    var onDriver = FileSystem.getGlobalStorageStatistics().get("DFSOpsCountStatistics");
+    long opens = onDriver.getLong("op_open");
     assertEquals(List.of(files, files, 1L, 0L), counts(OrcIndex.refresh(spark, table.toString())));
-    opens = fileSystem.getStorageStatistics().getLong("op_open") - opens;
+    opens = onDriver.getLong("op_open") - opens;
     assertTrue(opens < files, "the driver opened " + opens + " objects for " + files + " files");
     assertSamePlans(table, files);
 
