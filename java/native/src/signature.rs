@@ -48,6 +48,7 @@ pub const ACCEPT: Method = Method { name: c"accept", descriptor: c"(J[B)V" };
 pub fn all() -> Vec<u8> {
     let natives = [
         crate::SIGNATURES,
+        crate::arrow::SIGNATURES,
         crate::assembler::SIGNATURES,
         crate::cache::SIGNATURES,
         crate::compat::SIGNATURES,
