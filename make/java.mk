@@ -38,11 +38,13 @@ java-describe: library
 	mkdir -p target/java
 	$(COMPILE_CXX) java/orcmeta-core/src/test/cpp/describe.cpp -o target/java/describe $(LINK_ORCMETA)
 
-# -Xcheck:jni reports some faults only as warnings, which Surefire keeps in files.
+# -Xcheck:jni reports some faults only as warnings, which Surefire keeps in files. The native code
+# of Arrow, which a test loads, draws some for how it spells its classes.
 define test-java-core
 rm -rf java/orcmeta-core/target/surefire-reports
 $(1) $(MAVEN) -pl orcmeta-core $(2) package
-! grep -rs -e 'WARNING in native method' -e 'WARNING: JNI' java/orcmeta-core/target/surefire-reports
+! grep -rs -e 'WARNING in native method' -e 'WARNING: JNI' java/orcmeta-core/target/surefire-reports \
+  | grep -vE 'bad class descriptor "L(org/apache/arrow/|java/lang/(Object|RuntimeException);)'
 endef
 
 DEMO_JAVA := javac -Xlint:all -Werror -cp $(JAVA_JAR) -d target/java/demo java/examples/PlanAndShip.java && \

@@ -31,6 +31,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- Arrow's classes carry these annotations, and javac warns unless it can read them. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.49.3</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
       <version>2.15.0</version>
