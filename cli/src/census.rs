@@ -10,7 +10,7 @@ use orcmeta::tail::{Options, Tail};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::failure::{Outcome, warn};
+use crate::failure::{Failure, Outcome, warn};
 use crate::input::Input;
 use crate::output::Out;
 use crate::output::text::{self, counted};
@@ -53,8 +53,12 @@ impl Subject {
         {
             return Err(error.into());
         }
-        let census = self.census(question)?;
-        if census.totals().files == 0 { Err(error.into()) } else { Ok(Found::Table(census)) }
+        // Where there is no table either, what is wrong with the file is the better explanation.
+        match self.census(question) {
+            Err(Failure::Library(none)) if none.status() == Status::NotFound => Err(error.into()),
+            Ok(census) if census.totals().files == 0 => Err(error.into()),
+            census => census.map(Found::Table),
+        }
     }
 
     /// Answers `question` about the chosen columns, unless it names its own. It warns of whatever made

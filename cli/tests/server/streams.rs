@@ -146,7 +146,7 @@ fn commands_print_the_same_through_a_server() {
         missing.stderr.contains("absent.orc") && missing.stderr.contains("No such file"),
         "{missing:?}"
     );
-    let folder = orcmeta().args(["schema", ".", "--server", &server.url()]).exits(1);
+    let folder = orcmeta().args(["stripes", ".", "--server", &server.url()]).exits(1);
     assert!(folder.stderr.contains("a directory; name a file"), "{folder:?}");
     orcmeta()
         .args(["schema", "a.orc", "--server-ca", "ca.pem", "--server", &server.url()])
