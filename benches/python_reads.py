@@ -32,10 +32,13 @@ NEWEST_DAYS = "dt=2024-03-[123]*"
 BUDGET_SECONDS = 1.0
 
 
+def dataset(paths: Any, base: Path, schema: Any) -> ds.Dataset:
+    return ds.dataset(paths, schema, "orc", partitioning="hive", partition_base_dir=str(base))
+
+
 def by_pyarrow(paths: Any, base: Path, columns: Any, filters: Any, schema: Any) -> pa.Table:
-    options = {"format": "orc", "partitioning": "hive", "partition_base_dir": str(base)}
     keep = filters and filters_to_expression(filters)
-    return ds.dataset(paths, schema, **options).to_table(columns, keep)
+    return dataset(paths, base, schema).to_table(columns, keep)
 
 
 def fastest(read: Callable[[], pa.Table]) -> tuple[float, tuple[int, int]]:
@@ -62,8 +65,8 @@ def main() -> None:
     lake, events = arguments.lake, arguments.events
     for table in (lake, events):
         orcmeta.build_index(table, index=arguments.indexes / table.name)
-    newest = orcmeta.read_batches(events).schema
     late_files = sorted(map(str, events.glob(f"{NEWEST_DAYS}/*/*.orc")))
+    newest = dataset(late_files, events, None).schema
     queries = [
         ("`lake`, a range of `id`", lake, lake, lake, None, ID_RANGE, None),
         ("`lake`, a range of `account`", lake, lake, lake, None, ACCOUNT_RANGE, None),

@@ -1,5 +1,6 @@
 """A table's columns in pyarrow's types: one type for each, whatever its files and folders have."""
 
+import copy
 import difflib
 from collections.abc import Sequence
 from functools import cached_property
@@ -34,6 +35,14 @@ class Column:
             return {_plain(pa.field(kind)).type: path for kind, path in self._stored}
         except pa.ArrowException as error:
             raise UnsupportedError(f"column {self.name!r}: {error}") from error
+
+    def under(self, name: str) -> "Column | None":
+        """The same column with a field called `name`, if some file calls it so."""
+        if not any(pa.field(kind).name == name for kind, _ in self._stored):
+            return None
+        renamed = copy.copy(self)
+        renamed.field = self.field.with_name(name)
+        return renamed
 
     @property
     def is_partition(self) -> bool:
@@ -113,6 +122,7 @@ class Columns(dict[str, Column]):
     """A table's columns by name, in order. With a `schema`, they are the ones that it lists."""
 
     def __init__(self, dataset: _native.Dataset, schema: pa.Schema | None) -> None:
+        self._others: dict[str, Column] = {}
         found = {column[0]: (place, *column) for place, column in enumerate(dataset.columns())}
         if schema is None:
             super().__init__({name: Column(*column, None) for name, column in found.items()})
@@ -125,7 +135,16 @@ class Columns(dict[str, Column]):
             taken.add(column.place)
             self[field.name] = column
 
+    def _by_other_name(self, name: str) -> Column | None:
+        """Which file is the newest can change when a table is copied, so any file's name counts."""
+        found = [renamed for column in self.values() if (renamed := column.under(name))]
+        return found[0] if len(found) == 1 else None
+
     def __missing__(self, name: str) -> Column:
+        if name not in self._others and (column := self._by_other_name(name)):
+            self._others[name] = column
+        if name in self._others:
+            return self._others[name]
         by_lower_case = {known.lower(): known for known in self}
         near = difflib.get_close_matches(name.lower(), by_lower_case, 1)
         hint = f"; did you mean {by_lower_case[near[0]]!r}?" if near else ""
@@ -134,7 +153,11 @@ class Columns(dict[str, Column]):
     def steps(self, name: str) -> list[str]:
         """The names that lead to what `name` means: a column, or a dotted path into one."""
         steps = name.split(".")
-        return steps if name not in self and steps[0] in self else [name]
+        is_path = len(steps) > 1 and not self._has(name) and self._has(steps[0])
+        return steps if is_path else [name]
+
+    def _has(self, name: str) -> bool:
+        return name in self or self._by_other_name(name) is not None
 
     def field(self, steps: Sequence[str]) -> pa.Field:
         field = self[steps[0]].field

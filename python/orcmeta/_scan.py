@@ -104,7 +104,7 @@ class Scan:
     def _decode(self, part: _Part) -> _Decoded:
         extract = self._plan.extract(part.place)
         names = extract.names
-        wanted = [name for name in names if name is not None]
+        wanted = list({name for name in names if name is not None})
         if not wanted:
             return _Decoded(part, names, _without_columns(extract.rows))
         try:

@@ -143,6 +143,16 @@ def test_field_ids_follow_swapped_and_dropped_columns(tmp_path):
     assert orcmeta.read_table(tmp_path, ["b"], [("a", "=", 2)]).to_pydict() == {"b": [1]}
 
 
+@pytest.mark.parametrize("age", [-1, 1])
+def test_a_column_answers_to_its_name_in_any_file(tmp_path, age):
+    old = with_ids(ID=("int", 1), price=("struct<x:int>", 2))
+    write(tmp_path / "1.orc", old, [[(1, (10,))]], age=age)
+    write(tmp_path / "2.orc", with_ids(id=("int", 1), cost=("struct<x:int>", 2)), [[(2, (20,))]])
+    found = orcmeta.read_table(tmp_path, ["ID", "id", "cost.x"], [[(("price", "x"), "<", 15)]])
+    assert found.to_pylist() == [{"ID": 1, "id": 1, "x": 10}]
+    assert orcmeta.plan(tmp_path, [("ID", "=", 1), ("id", "<", 5)]).num_rows == 1
+
+
 def test_columns_that_differ_in_letter_case_within_a_file_stay_apart(tmp_path):
     write(tmp_path / "1.orc", "struct<a:int,A:int>", [[(1, 2)]], age=1)
     write(tmp_path / "2.orc", "struct<a:int>", [[(3,)]])
