@@ -18,7 +18,7 @@ public final class SparkScans {
   private static final int ALONE = 0, TAILS = 1, INDEX = 2;
 
   /** A quick case is repeated within its turn, until the turn has taken this many milliseconds. */
-  private static final double TURN_MS = 2000;
+  private static final double TURN_MS = 700;
 
   private final SparkSession spark;
   private final String name;
@@ -54,8 +54,8 @@ public final class SparkScans {
             + "| --- | --- | --- | --- | --- | --- | --- | --- |");
     var events =
         new SparkScans(spark, "events", arguments[1], arguments[2], "event_id long, user_id long");
-    events.compare("user_id = 1234567", "event_id", rounds + 1);
-    events.compare("event_id >= 0", "user_id", rounds + 1);
+    events.compare("user_id = 1234567", "event_id", 4 * rounds);
+    events.compare("event_id >= 0", "user_id", 4 * rounds);
     var lake = new SparkScans(spark, "lake", arguments[0], arguments[2], "id long, customer long");
     lake.compare("id between 30000000 and 30100000", "customer", rounds);
     lake.compare("id >= 0", "customer", rounds);
