@@ -83,14 +83,9 @@
           <shadedArtifactAttached>true</shadedArtifactAttached>
           <shadedClassifierName>bundle</shadedClassifierName>
           <createDependencyReducedPom>false</createDependencyReducedPom>
-          <filters>
-            <filter>
-              <artifact>*:*</artifact>
-              <excludes>
-                <exclude>META-INF/MANIFEST.MF</exclude>
-              </excludes>
-            </filter>
-          </filters>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+          </transformers>
         </configuration>
       </plugin>
     </plugins>
