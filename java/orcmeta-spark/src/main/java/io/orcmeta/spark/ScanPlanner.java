@@ -58,6 +58,9 @@ final class ScanPlanner {
   /** A sample may take a twentieth of the time in which Spark opens all splits. */
   private static final int SAMPLE_SHARE = 20;
 
+  /** Handing more files than this to the library takes longer than asking if there is an index. */
+  private static final int MANY_FILES = 1000;
+
   /** If the index lacks this many files, it is passed over. This bounds the driver's memory. */
   private static final int MOST_UNINDEXED = 1 << 16;
 
@@ -135,6 +138,13 @@ final class ScanPlanner {
     return folder.getName().contains("=") ? abovePartitions(folder.getParent()) : folder;
   }
 
+  private Path indexFolder(Path table) {
+    Option<String> given = CaseInsensitiveMap$.MODULE$.apply(relation.options()).get(INDEX_OPTION);
+    try (Table empty = new Table().index(table.toString())) {
+      return new Path(given.isDefined() ? given.get() : empty.indexFolder().orElseThrow());
+    }
+  }
+
   private static boolean suits(FileStatus file, URI home) {
     URI uri = file.getPath().toUri();
     // In the files of Hive's ACID tables, Spark does not look for columns where the library does.
@@ -147,17 +157,15 @@ final class ScanPlanner {
   /** Plans the files that the index describes as they are now, and gives the others. */
   private List<FileStatus> planFromIndex(Path folder, List<FileStatus> files) throws IOException {
     Query query = query(Depth.STRIPES).maxOpenFiles(MOST_UNINDEXED);
-    Option<String> elsewhere =
-        CaseInsensitiveMap$.MODULE$.apply(relation.options()).get(INDEX_OPTION);
+    Path index = indexFolder(folder);
+    if (files.size() > MANY_FILES && !index.getFileSystem(hadoop).exists(index)) {
+      return files;
+    }
     List<FileStatus> others = new ArrayList<>();
     while (!files.isEmpty()) {
       BitSet needed = new BitSet();
       try (HadoopTable table = HadoopTable.ofFiles(fileSystem, files)) {
-        if (elsewhere.isDefined()) {
-          filter.declare(table.table()).index(folder.toString(), elsewhere.get());
-        } else {
-          filter.declare(table.table()).index(folder.toString());
-        }
+        filter.declare(table.table()).index(folder.toString(), index.toString());
         Optional<Plan> whole = table.planFromIndex(query, needed);
         if (whole.isPresent()) {
           take(whole.get(), files);

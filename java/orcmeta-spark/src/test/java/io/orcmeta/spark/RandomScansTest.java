@@ -85,8 +85,7 @@ class RandomScansTest {
     spark.sql("drop table if exists t");
     spark.sql(
         "create table t (%s) using orc location '%s'".formatted(DriftingTable.DEFINITION, table));
-    // Where schemas differ, Spark's own pushdown applies one file's search argument to the next, so
-    // its rows depend on which files share a task.
+    // Spark's own pushdown fails where a file's type does not suit a literal.
     spark.conf().set("spark.sql.orc.filterPushdown", !drifts);
     String sql = "select unix_micros(ts) from t where ts is not null";
     return Scans.run(spark, sql, false).rows().stream().distinct().map(Long::valueOf).toList();
