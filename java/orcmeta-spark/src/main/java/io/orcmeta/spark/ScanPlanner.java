@@ -10,6 +10,7 @@ import io.orcmeta.FilePlan;
 import io.orcmeta.ListedFile;
 import io.orcmeta.Plan;
 import io.orcmeta.Query;
+import io.orcmeta.Split;
 import io.orcmeta.SplitOptions;
 import io.orcmeta.Table;
 import io.orcmeta.hadoop.HadoopTable;
@@ -17,6 +18,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -60,6 +62,8 @@ final class ScanPlanner {
 
   /** Handing more files than this to the library takes longer than asking if there is an index. */
   private static final int MANY_FILES = 1000;
+
+  private static final long SMALL_FILE_BYTES = 1 << 20;
 
   /** If the index lacks this many files, it is passed over. This bounds the driver's memory. */
   private static final int MOST_UNINDEXED = 1 << 16;
@@ -156,7 +160,7 @@ final class ScanPlanner {
 
   /** Plans the files that the index describes as they are now, and gives the others. */
   private List<FileStatus> planFromIndex(Path folder, List<FileStatus> files) throws IOException {
-    Query query = query(Depth.STRIPES).maxOpenFiles(MOST_UNINDEXED);
+    Query query = query(Depth.STRIPES, files).maxOpenFiles(MOST_UNINDEXED);
     Path index = indexFolder(folder);
     if (files.size() > MANY_FILES && !index.getFileSystem(hadoop).exists(index)) {
       return files;
@@ -234,7 +238,7 @@ final class ScanPlanner {
   /** Plans files from their own bytes. If one of them cannot be read, they all stay whole. */
   private void openPart(List<FileStatus> files, boolean isLocal) {
     // Of all that lies inside stripes, only Bloom filters often rule out a whole stripe.
-    Query query = query(filter.hasLookups() ? Depth.ROW_GROUPS : Depth.STRIPES);
+    Query query = query(filter.hasLookups() ? Depth.ROW_GROUPS : Depth.STRIPES, files);
     try {
       take(isLocal ? planLocally(files, query) : planThroughHadoop(files, query), files);
       opened.addAndGet(files.size());
@@ -262,8 +266,13 @@ final class ScanPlanner {
     }
   }
 
-  private Query query(Depth depth) {
-    return filter.query().depth(depth).splits(RUNS);
+  /** For many small files, finding out where their stripes lie takes longer than it saves. */
+  private Query query(Depth depth, List<FileStatus> files) {
+    Query query = filter.query().depth(depth);
+    long bytes = files.stream().mapToLong(FileStatus::getLen).sum();
+    return files.size() > MANY_FILES && bytes / files.size() < SMALL_FILE_BYTES
+        ? query
+        : query.splits(RUNS);
   }
 
   /** Notes what {@code plan} leaves of each of its table's {@code files}, and closes it. */
@@ -271,16 +280,20 @@ final class ScanPlanner {
     try (plan) {
       plan.index().problems().forEach(it -> LOG.warn("orcmeta finds the index damaged: {}", it));
       long[][] left = new long[files.size()][];
+      Arrays.fill(left, NO_STRIPES);
       for (FilePlan file : plan.files()) {
-        left[file.number()] =
-            file.splits().stream()
-                .map(split -> split.range())
-                .flatMapToLong(it -> LongStream.of(it.offset(), it.offset() + it.length()))
-                .toArray();
+        left[file.number()] = file.splits().isEmpty() ? null : ranges(file.splits());
       }
       for (int i = 0; i < left.length; i++) {
-        stripes.put(files.get(i), left[i] == null ? NO_STRIPES : left[i]);
+        stripes.put(files.get(i), left[i]);
       }
     }
+  }
+
+  private static long[] ranges(List<Split> splits) {
+    return splits.stream()
+        .map(Split::range)
+        .flatMapToLong(it -> LongStream.of(it.offset(), it.offset() + it.length()))
+        .toArray();
   }
 }

@@ -169,6 +169,22 @@ class OrcMetaExtensionsTest {
   }
 
   @Test
+  void aLargeTableOfSmallFilesIsPlannedWithAndWithoutAnIndex() throws IOException {
+    writeFiles(2);
+    for (int copy = 0; copy < 1100; copy++) {
+      Files.copy(folder.resolve("p=0/0.orc"), folder.resolve("p=0/copy" + copy));
+    }
+    view(folder.toString());
+    for (String source : List.of("orcmetaOpenedFiles", "orcmetaIndexedFiles")) {
+      Scans scans = Scans.run(spark, "select id from t where id = 111", true);
+      assertEquals(List.of("111"), scans.rows());
+      assertEquals(1101, scans.skipped());
+      assertEquals(1102, scans.sum(source));
+      Scans.index(folder);
+    }
+  }
+
+  @Test
   void distantTailsAreReadOnlyWhileThatPays() throws IOException {
     writeFiles(40);
     view("far:" + folder);
