@@ -83,9 +83,20 @@
           <shadedArtifactAttached>true</shadedArtifactAttached>
           <shadedClassifierName>bundle</shadedClassifierName>
           <createDependencyReducedPom>false</createDependencyReducedPom>
-          <transformers>
-            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
-          </transformers>
+          <filters>
+            <filter>
+              <artifact>io.orcmeta:orcmeta-core</artifact>
+              <excludes>
+                <exclude>META-INF/MANIFEST.MF</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>io.orcmeta:orcmeta-hadoop</artifact>
+              <excludes>
+                <exclude>META-INF/MANIFEST.MF</exclude>
+              </excludes>
+            </filter>
+          </filters>
         </configuration>
       </plugin>
     </plugins>
