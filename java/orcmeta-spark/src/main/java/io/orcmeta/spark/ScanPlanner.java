@@ -63,6 +63,7 @@ final class ScanPlanner {
   /** Handing more files than this to the library takes longer than asking if there is an index. */
   private static final int MANY_FILES = 1000;
 
+  /** Spark takes longer to open a file of this size than to read it. */
   private static final long SMALL_FILE_BYTES = 1 << 20;
 
   /** If the index lacks this many files, it is passed over. This bounds the driver's memory. */
@@ -142,10 +143,11 @@ final class ScanPlanner {
     return folder.getName().contains("=") ? abovePartitions(folder.getParent()) : folder;
   }
 
-  private Path indexFolder(Path table) {
+  private Path indexFolder(Path table) throws IOException {
     Option<String> given = CaseInsensitiveMap$.MODULE$.apply(relation.options()).get(INDEX_OPTION);
     try (Table empty = new Table().index(table.toString())) {
-      return new Path(given.isDefined() ? given.get() : empty.indexFolder().orElseThrow());
+      Path index = new Path(given.isDefined() ? given.get() : empty.indexFolder().orElseThrow());
+      return index.getFileSystem(hadoop).makeQualified(index);
     }
   }
 
