@@ -1,7 +1,7 @@
 //! Reads, plans on and ships the metadata of Apache ORC files and tables.
 //!
 //! Imports point one way: [`source`] <- [`orc`] <- [`tail`] <- [`plan`] <- [`table`] <- [`wire`] <-
-//! `ffi`. [`compat`] and [`verify`] stand beside [`table`].
+//! `ffi`. [`compat`], [`recover`] and [`verify`] stand beside [`table`].
 //! [`transfer`] moves bytes and knows nothing of ORC.
 
 #![deny(unsafe_code)]
@@ -17,6 +17,7 @@ pub mod orc;
 pub mod plan;
 mod pool;
 mod protobuf;
+pub mod recover;
 mod schema_version;
 pub mod source;
 pub mod table;

@@ -4,6 +4,7 @@ mod allocator;
 mod census;
 mod client;
 mod commands;
+mod copying;
 mod failure;
 mod input;
 mod network;
@@ -54,8 +55,10 @@ enum Command {
     Assemble(commands::assemble::Arguments),
     /// Report whether old and new readers can read files, and if not, why
     Compat(commands::compat::Arguments),
-    /// Copy a file or a tree, declaring a writer version that an old reader accepts
+    /// Copy a file or a tree, with the writer version and indexes that an old reader needs
     Downgrade(commands::downgrade::Arguments),
+    /// Copy a file that was cut short, up to its last whole footer
+    Recover(commands::recover::Arguments),
     /// Check the structure of files and, with --rows, that their statistics are true
     Verify(commands::verify::Arguments),
     /// Serve the metadata of the files under a folder over gRPC
@@ -78,6 +81,7 @@ fn run(command: Command, out: &mut Out) -> Outcome {
         Command::Assemble(arguments) => commands::assemble::run(arguments, out),
         Command::Compat(arguments) => commands::compat::run(arguments, out),
         Command::Downgrade(arguments) => commands::downgrade::run(arguments, out),
+        Command::Recover(arguments) => commands::recover::run(arguments, out),
         Command::Verify(arguments) => commands::verify::run(arguments, out),
         Command::Serve(arguments) => server::run(*arguments),
         Command::Completions(arguments) => commands::completions::run(arguments, out),

@@ -10,6 +10,8 @@ use orcmeta::{Error, Quoted, Result, Status, error};
 use crate::pattern::Wildcards;
 use crate::{list, resolve, s3};
 
+const RECOVER: &str = "`orcmeta recover`";
+
 /// The tail of the file at `path`. Unless `options` give a length, a local file that is still being
 /// written ends where its side file says.
 pub fn open(path: &Path, options: &Options) -> Result<Tail> {
@@ -55,7 +57,14 @@ fn open_up_to(file: &Path, flushed: Option<u64>, options: &Options) -> Result<Ta
     };
     let Some(length) = flushed else { return opened };
     let place = format_args!("up to byte {length}, as its {FLUSH_LENGTH_SUFFIX} file says");
-    opened.map_err(|error| error.within(place))
+    opened.map_err(|error| match error.within(place) {
+        // The file has lost bytes that its writer had flushed.
+        error if error.status() == Status::Truncated && !error.reason().contains(RECOVER) => {
+            let remedy = "copies it up to its last whole footer";
+            error!(Truncated, "{}; {RECOVER} {remedy}", error.reason()).at(file)
+        }
+        error => error,
+    })
 }
 
 /// Runs `work` on the file that `path` names, or else on the only one that it matches as a pattern.

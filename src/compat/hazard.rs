@@ -73,6 +73,22 @@ const ORC_1_5: &str = "use a reader built on orc-core 1.5 or later";
 const CALENDAR: &str = "rewrite the file with orc.proleptic.gregorian=false, or use orc-core 1.6";
 
 impl Hazard {
+    /// Whether a copy with rewritten indexes is free of it.
+    pub(super) fn is_mended_by_rewrite(self) -> bool {
+        matches!(
+            self,
+            UtcTimestamps
+                | FineUtcTimestamps
+                | MaybeFineUtcTimestamps
+                | LocalTimestamps
+                | Utf8Bloom
+                | Utf8BloomWithNulls
+                | BloomMissesBound
+                | EarlyBloom
+                | MalformedBloom
+        )
+    }
+
     /// `prunes_timestamps` is whether the file declares a version whose timestamp bounds readers
     /// from orc-core 1.3 on believe. Older ones always believe them.
     pub(super) fn effect(self, reader: Reader, prunes_timestamps: bool) -> Option<Effect> {
@@ -135,8 +151,8 @@ impl Hazard {
             TimestampsBefore1970 if reader <= Hive23 => effect(
                 Unknown,
                 Timestamps,
-                "may have times before 1970; the reader puts some with a fraction one \
-                 second early",
+                "may have times before 1970 with a fraction under a millisecond, which the \
+                 reader puts one second early",
             )
             .always(ORC_1_5),
             NegativeNanos => effect(

@@ -1,8 +1,11 @@
-//! Finds timestamps that are stored with negative nanos.
+//! Finds times before 1970 whose nanos trip readers up.
 //!
 //! pyarrow, through ORC C++, and cuDF store a fractional time before 1970 as the next whole second
 //! and a negative number of nanos. ORC C++ reads that back, but Java's timestamps refuse it. The
 //! statistics do not show it, so the stream of nanos has to be read.
+//!
+//! Java readers take a second off a time before 1970 that has a fraction. Since orc-core 1.5 a fraction
+//! under a millisecond does not count, so that is where older readers differ.
 
 use std::ops::Range;
 
@@ -32,7 +35,21 @@ pub(crate) fn suspects(tail: &Tail) -> Result<Vec<Column<'_>>> {
     Ok(suspects.map(|(column, _)| column).collect())
 }
 
-/// A stream of nanos that has a negative one.
+/// Whether a run of stored nanos has a negative one.
+pub(crate) fn are_negative(run: Progression) -> bool {
+    (run.first | run.at(run.count - 1)).cast_signed() < 0
+}
+
+/// Whether a run of stored nanos has one that is not zero and is under a millisecond.
+pub(super) fn are_tiny(run: Progression) -> bool {
+    // The low three bits say how many trailing zeros were taken off, less one.
+    run.values().take(if run.step == 0 { 1 } else { run.count }).any(|stored| {
+        let scale = if stored & 7 == 0 { 1 } else { 10u64.pow((stored & 7) as u32 + 1) };
+        (1..1_000_000).contains(&(stored >> 3).saturating_mul(scale))
+    })
+}
+
+/// A stream of nanos.
 pub(crate) struct Stream {
     /// Counted from the start of the stripe.
     pub(crate) range: Range<u64>,
@@ -41,23 +58,21 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    /// The nanos of `column` in `stripe`, if any of them is negative.
-    pub(crate) fn read(
+    /// The nanos of `column` in `stripe`, if any run of them `is_odd`.
+    pub(crate) fn find(
         parts: &Parts<'_>,
         stripe: &Stripe,
         layout: &Layout,
         column: Column<'_>,
+        is_odd: fn(Progression) -> bool,
     ) -> Result<Option<Self>> {
         let streams = &layout.columns[column.id() as usize];
         let Some(range) = streams.secondary.clone() else { return Ok(None) };
         let is_v2 = streams.encoding.kind == Encoding::DIRECT_V2;
         let read = || {
-            let (bytes, mut has_negative) = (parts.stream(stripe, &range)?, false);
-            let look = |run: Progression| {
-                has_negative |= (run.first | run.at(run.count - 1)).cast_signed() < 0
-            };
-            integers::decode(&bytes, is_v2, look)?;
-            Result::Ok(has_negative.then_some(Self { range, bytes, is_v2 }))
+            let (bytes, mut has_odd) = (parts.stream(stripe, &range)?, false);
+            integers::decode(&bytes, is_v2, |run| has_odd |= is_odd(run))?;
+            Result::Ok(has_odd.then_some(Self { range, bytes, is_v2 }))
         };
         read().map_err(|error| error.within(format!("nanos of {}", named(column))))
     }

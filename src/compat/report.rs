@@ -143,13 +143,12 @@ impl Report {
 pub fn report(tail: &Tail, readers: &[Reader]) -> Result<Vec<Report>> {
     let survey = Survey::of(tail)?;
     let report = |&reader: &Reader| {
-        let mut findings = survey.findings(reader, survey.file.writer_version);
-        if let Some(finding) =
-            findings.iter_mut().find(|finding| finding.cause == Cause::WriterVersion)
-            && downgrade::obstacles(&survey, reader).is_empty()
-        {
-            finding.remedy =
-                format!("make a copy with `orcmeta downgrade SRC DST --reader {reader}`");
+        let mut findings = survey.findings(reader, survey.file.writer_version, false);
+        if !findings.is_empty() && downgrade::obstacles(&survey, reader).is_empty() {
+            for finding in &mut findings {
+                finding.remedy =
+                    format!("make a copy with `orcmeta downgrade SRC DST --reader {reader}`");
+            }
         }
         let verdict = findings.first().map_or(Verdict::Reads, |finding| finding.verdict);
         Report { reader, verdict, findings }
@@ -162,8 +161,14 @@ const NO_PUSHDOWN: &str =
     "turn predicate pushdown off (hive.optimize.index.filter or spark.sql.orc.filterPushdown)";
 
 impl Survey<'_> {
-    /// What `reader` would run into if the file declared `version`, gravest first.
-    pub(super) fn findings(&self, reader: Reader, version: u32) -> Vec<Finding> {
+    /// What `reader` would run into if the file declared `version`, gravest first. With
+    /// `is_rewritten`, it is what would be left in a copy with rewritten indexes.
+    pub(super) fn findings(
+        &self,
+        reader: Reader,
+        version: u32,
+        is_rewritten: bool,
+    ) -> Vec<Finding> {
         let in_tail = [
             self.codec(reader),
             self.writer_version(reader, version),
@@ -190,7 +195,8 @@ impl Survey<'_> {
             else {
                 continue;
             };
-            if !arrives || reasons.contains(&(effect.reason, reach)) {
+            let is_mended = is_rewritten && hazard.is_mended_by_rewrite();
+            if !arrives || is_mended || reasons.contains(&(effect.reason, reach)) {
                 continue;
             }
             reasons.push((effect.reason, reach));

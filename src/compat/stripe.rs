@@ -21,7 +21,8 @@ const STRIPES_AT_A_TIME: u64 = 32;
 pub(crate) struct Streams {
     pub(crate) encoding: Encoding,
     pub(crate) has_present: bool,
-    pub(crate) has_data: bool,
+    pub(crate) data: Option<Range<u64>>,
+    pub(crate) dictionary: Option<Range<u64>>,
     /// For a timestamp, its nanos.
     pub(crate) secondary: Option<Range<u64>>,
     pub(crate) row_index: Option<Range<u64>>,
@@ -105,12 +106,12 @@ impl<'a> Parts<'a> {
         Ok(bytes)
     }
 
-    /// Reads the stripe's footer into `layout`.
-    pub(crate) fn layout(&self, stripe: &Stripe, layout: &mut Layout) -> Result<()> {
+    /// Reads the stripe's footer into `layout`, and returns it decompressed.
+    pub(crate) fn layout(&self, stripe: &Stripe, layout: &mut Layout) -> Result<Bytes> {
         let room = stripe.index_length + stripe.data_length;
         let mut parse = || {
             let footer = self.decompress(&self.read(stripe, &(room..stripe.length()))?)?;
-            layout.parse(&footer, self.tail.summary().column_count, room)
+            layout.parse(&footer, self.tail.summary().column_count, room).map(|()| footer)
         };
         parse().map_err(|error| error.within("footer"))
     }
@@ -137,7 +138,8 @@ impl Layout {
             let streams = &mut columns.borrow_mut()[column as usize];
             match kind {
                 StreamKind::Present => streams.has_present = true,
-                StreamKind::Data => streams.has_data = !range.is_empty(),
+                StreamKind::Data => streams.data = Some(range),
+                StreamKind::DictionaryData => streams.dictionary = Some(range),
                 StreamKind::Secondary => streams.secondary = Some(range),
                 StreamKind::RowIndex => streams.row_index = Some(range),
                 StreamKind::BloomFilter => streams.bloom = Some(range),
@@ -163,10 +165,14 @@ pub(crate) struct Indexes<'a> {
 impl Indexes<'_> {
     /// The decompressed stream at a range that the stripe's [`Layout`] gave.
     pub(crate) fn stream(&self, range: &Range<u64>) -> Result<Bytes> {
-        let stored = match range.end <= self.area.len() as u64 {
-            true => self.area.slice(range.start as usize..range.end as usize),
-            false => self.parts.read(self.stripe, range)?,
-        };
-        self.parts.decompress(&stored)
+        self.parts.decompress(&self.stored(range)?)
+    }
+
+    /// The same stream as it is stored.
+    pub(crate) fn stored(&self, range: &Range<u64>) -> Result<Bytes> {
+        match range.end <= self.area.len() as u64 {
+            true => Ok(self.area.slice(range.start as usize..range.end as usize)),
+            false => self.parts.read(self.stripe, range),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! One pass over a file's stripe footers, row indexes and statistics for what trips readers up.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::hazard::Hazard::{self, *};
 use super::stripe::{Indexes, Layout, Parts, Streams, for_each_stripe};
@@ -8,7 +9,7 @@ use super::{named, nanos};
 use crate::Result;
 use crate::orc::Program::{Cpp, Go, Java};
 use crate::orc::bloom::{BloomFilters, hash_long};
-use crate::orc::statistics::Stored;
+use crate::orc::statistics::{Stored, Timestamps};
 use crate::orc::{Encoding, RowIndex, Writer};
 use crate::tail::{Calendar, Column, Schema, Stripe, Summary, Tail, TypeKind, ValueKind};
 
@@ -19,6 +20,9 @@ const DAY: i64 = 86_400_000;
 const BATCH: u64 = 1024;
 /// The first version of the Java writer whose timestamp bounds are in UTC.
 pub(super) const UTC_BOUNDS: u32 = 6;
+/// The milliseconds by which an old reader's timestamps can lie outside the stored UTC bounds. Its zone
+/// is up to 14 hours from UTC, and a writer that was told the wrong zone is off by as much again.
+pub(super) const ZONE_MARGIN: i64 = 28 * 3_600_000;
 
 /// Which readers come to see a hazard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +50,8 @@ pub(super) struct Survey<'a> {
     /// False if the tail came without its file.
     pub(super) saw_stripes: bool,
     roles: Vec<Role>,
-    /// The timestamp columns whose nanos have to be looked at.
-    early_times: Vec<Column<'a>>,
+    /// The timestamp columns whose nanos have to be looked at, and the hazard that they may show.
+    early_times: Vec<(Column<'a>, Hazard)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -64,7 +68,9 @@ impl<'a> Survey<'a> {
         let (file, schema) = (tail.summary(), tail.schema()?);
         let saw_stripes = tail.source().is_some() || file.stripe_count == 0;
         let (writer, roles) = (file.writer(), roles(schema));
-        let (hazards, early_times) = (BTreeMap::new(), nanos::suspects(tail)?);
+        let hazards = BTreeMap::new();
+        let early_times =
+            nanos::suspects(tail)?.into_iter().map(|it| (it, NegativeNanos)).collect();
         let mut survey = Self { file, writer, schema, hazards, saw_stripes, roles, early_times };
         survey.file_statistics(tail)?;
         let Some(source) = tail.source() else { return Ok(survey) };
@@ -111,11 +117,13 @@ impl<'a> Survey<'a> {
                 (ProlepticDays, proleptic && early),
                 (UnboundedProlepticDays, proleptic && first_day.is_none()),
                 (AncientTimestamps, is_time && early),
-                (TimestampsBefore1970, new_times && first_day.is_none_or(|day| day < 0)),
             ] {
                 if is_there {
                     self.note(hazard, Reach::Direct, column, None);
                 }
+            }
+            if new_times && first_day.is_none_or(|day| day < 0) {
+                self.early_times.push((column, TimestampsBefore1970));
             }
         }
         Ok(())
@@ -152,12 +160,14 @@ impl<'a> Survey<'a> {
         }
         parts.layout(stripe, layout)?;
         for at in 0..self.early_times.len() {
-            let column = self.early_times[at];
-            if nanos::Stream::read(parts, stripe, layout, column)?.is_some() {
-                self.note(NegativeNanos, Reach::Direct, column, Some(number));
-                // One place is all that a report names.
-                self.early_times.clear();
-                break;
+            let (column, hazard) = self.early_times[at];
+            let is_odd =
+                if hazard == NegativeNanos { nanos::are_negative } else { nanos::are_tiny };
+            // One place is all that a report names.
+            if !self.hazards.contains_key(&(hazard, Reach::Direct))
+                && nanos::Stream::find(parts, stripe, layout, column, is_odd)?.is_some()
+            {
+                self.note(hazard, Reach::Direct, column, Some(number));
             }
         }
         let indexes =
@@ -189,7 +199,7 @@ impl<'a> Survey<'a> {
         let one_batch = rows <= BATCH && (stride == 0 || rows <= stride);
         let listed_floats = ValueKind::of(column.kind()) == ValueKind::Double
             && self.roles[column.id() as usize].in_collection;
-        let no_floats = !streams.has_data && !streams.has_present;
+        let no_floats = streams.data.as_ref().is_none_or(Range::is_empty) && !streams.has_present;
         let short_decimal = matches!(column.stored_decimal(), Some((1..=18, _)));
         let encoding = streams.encoding.kind;
         // A struct has nothing to encode, and some writers store -1 for it.
@@ -289,6 +299,9 @@ impl<'a> Survey<'a> {
             (_, ValueKind::Timestamp) if self.writer.program() == Go => Some(GoTimestamps),
             _ if self.writer.program() == Go => Some(GoStatistics),
             (_, ValueKind::Timestamp) => match typed.timestamps {
+                Some(times) if self.file.writer_version < UTC_BOUNDS && suit_any_zone(times) => {
+                    None
+                }
                 Some(times) if times.min.is_some() && times.min_utc.is_none() => {
                     Some(LocalTimestamps)
                 }
@@ -330,6 +343,14 @@ impl<'a> Survey<'a> {
             _ => complete(typed.buckets.map(|counts| counts.true_count.is_some())),
         }
     }
+}
+
+/// Whether the bounds that old readers use are as wide as a downgraded copy makes them.
+fn suit_any_zone(times: Timestamps) -> bool {
+    let are_apart = |low: Option<i64>, high: Option<i64>| {
+        low.zip(high).is_some_and(|(low, high)| high.saturating_sub(low) >= ZONE_MARGIN)
+    };
+    are_apart(times.min, times.min_utc) && are_apart(times.max_utc, times.max)
 }
 
 /// Writers order strings by their bytes, and Java readers by their UTF-16 units.

@@ -53,6 +53,22 @@ impl PostScript {
         Ok(this)
     }
 
+    /// Whether `bytes` are the postscript of DWRF, Meta's fork of ORC, whose files start with the same
+    /// magic. It holds only numbers, in fields 1 to 6, and field 4 is one number where ORC has a list.
+    pub fn is_dwrf(bytes: &[u8]) -> bool {
+        const LAST_CODEC: u64 = 6;
+        let (mut fields, mut seen) = (Scanner::new(bytes), 0u32);
+        while let Ok(Some(found)) = fields.tag() {
+            match (found >> 3, found & 7, fields.uint64()) {
+                (2, _, Ok(codec)) if codec > LAST_CODEC => return false,
+                (field @ 1..=6, VARINT, Ok(_)) if seen >> field == 0 => seen |= 1 << field,
+                _ => return false,
+            }
+        }
+        let required = 1 << 1 | 1 << 2 | 1 << 4;
+        fields.is_finished() && seen & required == required
+    }
+
     /// How the other sections are compressed. Refuses a format or codec that we do not know.
     pub fn compression(&self) -> Result<Compression> {
         let [major, minor] = self.format_version;

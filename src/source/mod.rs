@@ -6,6 +6,7 @@ mod identity;
 mod system;
 
 use std::fs::File;
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ pub use identity::FileIdentity;
 pub use system::is_on_this_machine;
 
 use crate::memory::zeroed;
-use crate::{Result, ensure};
+use crate::{Error, Result, ensure};
 
 /// Positional reads of one fixed content, such as an object pinned to its ETag.
 pub trait ReadAt: Send + Sync {
@@ -124,6 +125,19 @@ impl Source {
     /// XXH3-128 of all its bytes.
     pub(crate) fn digest(&self) -> Result<u128> {
         self.with_reader(|reader| generation::digest(0..self.len(), |range| reader.read(range)))
+    }
+
+    /// Copies all its bytes to `out`, a few megabytes at a time. After a failure, discard what was written.
+    pub fn write_to(&self, out: &mut dyn Write) -> Result<()> {
+        const PIECE: u64 = 8 << 20;
+        let mut buffer = zeroed(self.len().min(PIECE))?;
+        self.with_reader(|reader| {
+            (0..self.len()).step_by(PIECE as usize).try_for_each(|start| {
+                let piece = &mut buffer[..(self.len() - start).min(PIECE) as usize];
+                reader.read_into(start, piece)?;
+                out.write_all(piece).map_err(|cause| Error::io("cannot write the copy", &cause))
+            })
+        })
     }
 
     /// The part of this source at `range`.

@@ -219,24 +219,39 @@ impl Request {
         let offset = self.length - suffix.len() as u64;
         let starts_with_magic =
             if offset == 0 { Some(suffix.starts_with(MAGIC)) } else { starts_with_magic };
-        ensure!(!suffix.ends_with(b"PAR1"), NotOrc, "not an ORC file: it ends like a Parquet file");
+        let length = self.length;
+        let not_orc = |sign| error!(NotOrc, "not an ORC file: {sign} (it has {length} bytes)");
+        // Parquet has the second magic when its footer is encrypted.
+        if suffix.ends_with(b"PAR1") || suffix.ends_with(b"PARE") {
+            return Err(not_orc("it ends like a Parquet file"));
+        }
+        if postscript_range(suffix).is_some_and(|range| PostScript::is_dwrf(&suffix[range])) {
+            return Err(not_orc("it ends like a DWRF file, of Meta's fork of ORC"));
+        }
         // Format 0.11 has no magic at its end, so only the header tells it from other bytes.
         let found = postscript_range(suffix).and_then(|range| {
             let postscript = PostScript::scan(&suffix[range.clone()]).ok()?;
-            let plausible = postscript.footer_length.is_some() && postscript.format_version[0] == 0;
-            (postscript.has_magic || plausible).then_some((postscript, offset + range.start as u64))
+            let start = offset + range.start as u64;
+            // Where a file was cut, its last bytes can parse as a postscript by chance.
+            let is_plausible = || {
+                postscript.footer_length.is_some()
+                    && postscript.format_version[0] == 0
+                    && postscript.compression().is_ok()
+                    && postscript.offsets(start).is_ok()
+            };
+            (postscript.has_magic || is_plausible()).then_some((postscript, start))
         });
         let (postscript, postscript_offset) = match (found, starts_with_magic) {
             (Some(found), _) if found.0.has_magic => found,
             (Some(found), Some(true)) => found,
             (_, None) => return Ok(Need::Header),
-            (_, Some(false)) => {
-                return Err(error!(NotOrc, "not an ORC file: neither end has the magic \"ORC\""));
-            }
+            (_, Some(false)) => return Err(not_orc("neither end has the magic \"ORC\"")),
             (None, Some(true)) => {
                 return Err(error!(
                     Truncated,
-                    "the file starts as ORC but does not end in a postscript: it is truncated, damaged or still being written"
+                    "the file starts as ORC but does not end in a postscript: it is truncated, \
+                     damaged or still being written; `orcmeta recover` copies it up to its last \
+                     flushed footer, if it has one"
                 ));
             }
         };

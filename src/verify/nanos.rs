@@ -1,7 +1,7 @@
 //! Helps a row decoder that cannot read negative nanos, as pyarrow and cuDF write them before 1970.
 
 use crate::Result;
-use crate::compat::nanos::{Stream, suspects};
+use crate::compat::nanos::{Stream, are_negative, suspects};
 use crate::compat::stripe::{Layout, Parts};
 use crate::memory::reserve;
 use crate::orc::integers;
@@ -33,7 +33,8 @@ pub fn negative_nanos(
     let (parts, mut layout) = (Parts::new(tail, file), Layout::default());
     parts.layout(stripe, &mut layout)?;
     for column in suspects {
-        let Some(Stream { range, bytes, is_v2 }) = Stream::read(&parts, stripe, &layout, column)?
+        let Some(Stream { range, bytes, is_v2 }) =
+            Stream::find(&parts, stripe, &layout, column, are_negative)?
         else {
             continue;
         };

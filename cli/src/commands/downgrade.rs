@@ -1,18 +1,19 @@
 //! `orcmeta downgrade`: a copy of a file or a tree that an old reader accepts.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
-use std::path::{self, Path, PathBuf};
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use orcmeta::compat::{Downgrade, Reader};
-use orcmeta::table::listing::{FLUSH_LENGTH_SUFFIX, is_data};
+use orcmeta::source::Source;
+use orcmeta::table::listing::FLUSH_LENGTH_SUFFIX;
 use orcmeta::tail::Options;
-use orcmeta::{Error, Result, Status, ensure, error};
+use orcmeta::{Result, Status, ensure};
 use serde_json::json;
-use walkdir::WalkDir;
 
-use crate::failure::{Failure, Outcome, complain, warn};
+use crate::copying::tree::{self, Entry, Kind};
+use crate::copying::{Content, Destination, Item, in_parallel, jobs};
+use crate::failure::{Failure, Outcome, complain};
 use crate::input::Access;
 use crate::output::text::{self, counted};
 use crate::output::{self, Out};
@@ -20,10 +21,10 @@ use crate::output::{self, Out};
 #[derive(clap::Args)]
 #[command(after_help = "If any file is refused, nothing is written.")]
 pub struct Arguments {
-    /// An ORC file, or a directory such as a partitioned table
+    /// An ORC file, or a directory or S3 prefix such as a partitioned table
     #[arg(value_name = "SRC")]
     source: PathBuf,
-    /// The local file or directory to create; it must not exist
+    /// The file or directory to create, locally or on S3; it must not exist
     #[arg(value_name = "DST")]
     destination: PathBuf,
     /// The reader that must accept the copy, such as hive-2.1 or orc-1.2
@@ -39,60 +40,46 @@ pub struct Arguments {
     access: Access,
 }
 
-/// One thing to create. `name` is relative to the source, and empty for the source itself.
-struct Entry {
-    source: PathBuf,
-    name: PathBuf,
-    content: Content,
-}
-
-enum Content {
-    Directory,
-    /// A marker such as `_SUCCESS`, or a file of no bytes.
-    Verbatim,
-    Orc(Downgrade),
-}
-
 pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
-    let destination = check_destination(&arguments.source, &arguments.destination)?;
-    let (mut entries, mut refused) = (Vec::new(), 0);
-    for entry in plan(&arguments) {
-        match entry {
-            Ok(entry) => entries.push(entry),
-            Err(error) => {
-                complain(error);
-                refused += 1;
-            }
-        }
+    let source = orcmeta_lake::resolve(&arguments.source)?;
+    let tree = tree::entries(&source)?;
+    let destination = Destination::check(&source, tree.is_some(), &arguments.destination)?;
+    let (items, refusals): (Vec<_>, Vec<_>) =
+        plan(&arguments, source, tree)?.into_iter().partition(Result::is_ok);
+    if !refusals.is_empty() {
+        let refused = counted(refusals.len() as u64, "file");
+        refusals.into_iter().filter_map(Result::err).for_each(complain);
+        return Err(Failure::failed(format_args!("{refused} refused, so nothing was written")));
     }
-    if refused > 0 {
-        return Err(Failure::failed(format_args!(
-            "{} refused, so nothing was written",
-            counted(refused, "file")
-        )));
-    }
+    let items: Vec<_> = items.into_iter().flatten().collect();
     if !arguments.dry_run {
-        write(&entries, &destination)?;
+        destination.write(&items)?;
     }
 
-    let copies = entries.iter().filter_map(|entry| match &entry.content {
-        Content::Orc(copy) => Some((&entry.source, copy.versions())),
+    let copies = items.iter().filter_map(|item| match &item.content {
+        Content::Downgraded(copy) => Some((&item.source, copy.versions(), copy.rewrites_indexes())),
         _ => None,
     });
     if arguments.json {
-        let file = |(path, [from, to]): (&PathBuf, [u32; 2])| {
-            let path = path.to_string_lossy();
-            json!({"path": path, "from_version": from, "to_version": to})
-        };
+        let files = copies.map(|(path, [from, to], is_rewritten)| {
+            json!({
+                "path": path.to_string_lossy(),
+                "from_version": from,
+                "to_version": to,
+                "indexes_rewritten": is_rewritten,
+            })
+        });
         let result = json!({
             "reader": arguments.reader.name(),
             "written": !arguments.dry_run,
-            "files": copies.map(file).collect::<Vec<_>>(),
+            "files": files.collect::<Vec<_>>(),
         });
         return Ok(output::json(out, &result)?);
     }
-    let (lowered, unchanged): (Vec<_>, Vec<_>) = copies.partition(|(_, [from, to])| from != to);
-    Ok(writeln!(
+    let rewritten = copies.clone().filter(|&(.., is_rewritten)| is_rewritten).count();
+    let (lowered, unchanged): (Vec<_>, Vec<_>) =
+        copies.partition(|&(_, [from, to], is_rewritten)| from != to || is_rewritten);
+    writeln!(
         out,
         "{} {}: {} lowered for {}, {} unchanged",
         if arguments.dry_run { "would write" } else { "wrote" },
@@ -100,149 +87,61 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
         counted(lowered.len() as u64, "file"),
         arguments.reader,
         unchanged.len(),
-    )?)
-}
-
-/// The destination as an absolute path, once it is known to be free and outside the source.
-fn check_destination(source: &Path, given: &Path) -> Result<PathBuf> {
-    let check = || {
-        ensure!(
-            given.symlink_metadata().is_err(),
-            Io,
-            "it exists already, and is never overwritten"
-        );
-        let names_folder = given.as_os_str().as_encoded_bytes().ends_with(b"/");
-        ensure!(
-            !names_folder || source.is_dir(),
-            Io,
-            "the source is a file, so name a file to write"
-        );
-        let cannot = |cause| Error::io("cannot use its directory", &cause);
-        let absolute = path::absolute(given).map_err(cannot)?;
-        let (folder, name) = absolute
-            .parent()
-            .zip(absolute.file_name())
-            .ok_or_else(|| error!(Io, "it names no file"))?;
-        let folder = folder.canonicalize().map_err(cannot)?;
-        let inside = source.canonicalize().is_ok_and(|source| folder.starts_with(source));
-        ensure!(!inside, Io, "it lies inside the source, which is never altered");
-        Ok(folder.join(name))
-    };
-    check().map_err(|error: Error| error.at(given))
-}
-
-fn plan(arguments: &Arguments) -> Vec<Result<Entry>> {
-    let root = &arguments.source;
-    let entry = |source: &Path, content| {
-        let name = source.strip_prefix(root).unwrap_or(source).to_owned();
-        Entry { source: source.to_owned(), name, content }
-    };
-    let data_file = |path: &Path| {
-        plan_file(arguments, path)
-            .map(|content| entry(path, content))
-            .map_err(|error| error.at(path))
-    };
-    if !root.is_dir() {
-        return vec![data_file(root)];
+    )?;
+    if rewritten > 0 {
+        let files = counted(rewritten as u64, "file");
+        writeln!(out, "{files} needed new timestamp bounds or Bloom filters")?;
     }
-    let mut entries = Vec::new();
-    let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    while let Some(found) = walk.next() {
-        let found = match found {
-            Ok(found) => found,
-            Err(cause) => {
-                let path = cause.path().unwrap_or(root).to_owned();
-                entries.push(Err(Error::io("cannot read", &cause.into()).at(&path)));
-                continue;
-            }
-        };
-        let (path, kind, name) =
-            (found.path(), found.file_type(), found.file_name().as_encoded_bytes());
-        let wanted = found.depth() == 0 || is_data(name);
-        if wanted {
-            entries.push(if kind.is_dir() {
-                Ok(entry(path, Content::Directory))
-            } else {
-                data_file(path)
-            });
-        } else if name.ends_with(b".crc") {
-            // It would not match the copy, and Hadoop would then reject the copy.
-        } else if kind.is_file() && !name.starts_with(b".") {
-            entries.push(Ok(entry(path, Content::Verbatim)));
-        } else {
-            warn(format_args!("{}: hidden from readers, so not copied", text::path(path)));
-            if kind.is_dir() {
-                walk.skip_current_dir();
-            }
+    Ok(())
+}
+
+/// What to create for each entry of `tree`, or for the file `source` if it is no tree.
+fn plan(
+    arguments: &Arguments,
+    source: PathBuf,
+    tree: Option<Vec<Result<Entry>>>,
+) -> Result<Vec<Result<Item>>> {
+    let jobs = jobs(&source);
+    let (markers, entries): (HashSet<_>, _) = match tree {
+        Some(entries) => {
+            let markers = entries.iter().flatten().filter(|entry| entry.kind == Kind::Marker);
+            (markers.map(|entry| entry.source.clone()).collect(), entries)
         }
-    }
-    entries
+        None => {
+            let side = Some(side_file(&source)).filter(|side| orcmeta_lake::source(side).is_ok());
+            let entry = Entry { source, name: PathBuf::new(), kind: Kind::Data };
+            (side.into_iter().collect(), vec![Ok(entry)])
+        }
+    };
+    let item = |Entry { source, name, kind }| {
+        let content = match kind {
+            Kind::Folder => Ok(Content::Folder),
+            Kind::Marker => arguments.access.source(&source).map(Content::Bytes),
+            Kind::Data => plan_file(arguments, &source, markers.contains(&side_file(&source))),
+        };
+        Ok(Item { content: content.map_err(|error| error.at(&source))?, source, name })
+    };
+    // A refusal must not stop the others, since every one is to be named.
+    in_parallel(jobs, entries.into_iter(), |entry| Ok(entry.and_then(item)))
 }
 
-fn plan_file(arguments: &Arguments, path: &Path) -> Result<Content> {
+fn side_file(path: &Path) -> PathBuf {
     let mut side = path.as_os_str().to_owned();
     side.push(FLUSH_LENGTH_SUFFIX);
-    ensure!(
-        !Path::new(&side).exists(),
-        Unsupported,
-        "it has a {FLUSH_LENGTH_SUFFIX} file, so it is still being written"
-    );
-    match arguments.access.open(path, Options::default()) {
-        Err(error) if error.status() == Status::Empty => Ok(Content::Verbatim),
-        tail => Downgrade::plan(&tail?, arguments.reader).map(Content::Orc),
-    }
+    side.into()
 }
 
-/// Builds everything in a hidden directory beside `destination`, and only then gives it its name:
-/// a table that lacks some files has lost rows just as a cut file has.
-fn write(entries: &[Entry], destination: &Path) -> Result<()> {
-    let failed = |cause: io::Error| Error::io("cannot write the copy", &cause).at(destination);
-    let folder = destination.parent().unwrap_or(destination);
-    let staging = tempfile::Builder::new()
-        .prefix(".orcmeta-")
-        .suffix(".part")
-        .tempdir_in(folder)
-        .map_err(failed)?;
-    let root = staging.path().join("copy");
-    let place = |entry: &Entry| root.iter().chain(&entry.name).collect::<PathBuf>();
-    for entry in entries {
-        // The copy is open to nobody who could not read the source.
-        let permissions = fs::metadata(&entry.source).map(|metadata| metadata.permissions());
-        let mode = permissions.unwrap_or(Permissions::from_mode(0o666)).mode() & 0o777;
-        if let Content::Directory = entry.content {
-            fs::DirBuilder::new().mode(mode | 0o700).create(place(entry)).map_err(failed)?;
-            continue;
+fn plan_file(arguments: &Arguments, path: &Path, has_side_file: bool) -> Result<Content> {
+    ensure!(
+        !has_side_file,
+        Unsupported,
+        "it has a {FLUSH_LENGTH_SUFFIX} file, so it is still being written; if its writer has \
+         died, `orcmeta recover` makes a closed copy"
+    );
+    match arguments.access.open(path, Options::default()) {
+        Err(error) if error.status() == Status::Empty => {
+            Ok(Content::Bytes(Source::from_bytes(Vec::new())))
         }
-        let mut file = File::options()
-            .write(true)
-            .create_new(true)
-            .mode(mode)
-            .open(place(entry))
-            .map_err(failed)?;
-        match &entry.content {
-            Content::Orc(copy) => copy.write_to(&mut file)?,
-            _ => {
-                _ = File::open(&entry.source)
-                    .and_then(|mut source| io::copy(&mut source, &mut file))
-                    .map_err(|cause| Error::io("cannot copy", &cause).at(&entry.source))?
-            }
-        }
-        file.sync_all().map_err(failed)?;
+        tail => Downgrade::plan(&tail?, arguments.reader).map(Content::Downgraded),
     }
-    // Some file systems cannot sync a directory; their files are in place all the same.
-    let sync = |folder: &Path| _ = File::open(folder).and_then(|folder| folder.sync_all());
-    entries
-        .iter()
-        .filter(|entry| matches!(entry.content, Content::Directory))
-        .for_each(|entry| sync(&place(entry)));
-    // Neither replaces what appeared meanwhile: renaming a directory fails unless that is empty.
-    match root.is_dir() {
-        true => fs::rename(&root, destination).map_err(failed)?,
-        false => tempfile::TempPath::try_from_path(&root)
-            .map_err(failed)?
-            .persist_noclobber(destination)
-            .map_err(|failure| failed(failure.error))?,
-    }
-    sync(folder);
-    Ok(())
 }

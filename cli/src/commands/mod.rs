@@ -10,6 +10,7 @@ mod gate;
 pub mod index;
 pub mod info;
 pub mod prune;
+pub mod recover;
 pub mod schema;
 pub mod splits;
 pub mod stats;

@@ -18,7 +18,7 @@ pub fn downgrade(source: &Path, destination: &Path, reader: &str) -> Command {
     command
 }
 
-fn names(folder: &Path) -> Vec<String> {
+pub fn names(folder: &Path) -> Vec<String> {
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     entries
         .map(|entry| entry.unwrap().path().strip_prefix(folder).unwrap().to_str().unwrap().into())
@@ -26,7 +26,7 @@ fn names(folder: &Path) -> Vec<String> {
 }
 
 /// A partitioned table, with what writers leave beside the data.
-fn table(folder: &Path) -> PathBuf {
+pub fn table(folder: &Path) -> PathBuf {
     let table = folder.join("table");
     for partition in ["day=1", "day=2", "day=3", "_temporary"] {
         fs::create_dir_all(table.join(partition)).unwrap();
@@ -87,11 +87,9 @@ fn whatever_could_fail_or_lose_rows_is_refused_with_its_reason() {
         (file("encrypted_columns"), "is encrypted"),
         (file("codec_lz4"), "no lz4 codec"),
         (file("geospatial"), "of type geometry"),
-        (file("timestamps"), "only UTC bounds"),
+        (file("tiny_fraction_before_1970"), "one second early"),
         (file("long_strings"), "minimum too long"),
         (file("long_minimum_in_row_group"), "minimum too long"),
-        (file("bloom_bigint"), "Bloom filter"),
-        (file("bloom_string_original"), "Bloom filter"),
         (file("old_dates_proleptic"), "proleptic"),
         (file("nan_first"), "NaN"),
     ] {
@@ -99,7 +97,6 @@ fn whatever_could_fail_or_lose_rows_is_refused_with_its_reason() {
         assert!(refusal.contains(reason), "{reason}: {refusal}");
         assert_eq!(names(folder.path()), ["cpp"]);
     }
-    downgrade(&file("bloom_bigint"), &folder.path().join("copy"), "orc-1.2").exits(0);
 }
 
 #[test]
@@ -132,7 +129,7 @@ fn a_tree_keeps_its_shape_markers_and_privacy_but_not_stale_checksums() {
 fn one_refused_file_stops_the_whole_tree_and_all_are_named() {
     let folder = tempfile::tempdir().unwrap();
     let table = table(folder.path());
-    fs::copy(file("timestamps"), table.join("day=3/part-0")).unwrap();
+    fs::copy(file("nan_first"), table.join("day=3/part-0")).unwrap();
     fs::write(table.join("day=1/part-0_flush_length"), 0u64.to_be_bytes()).unwrap();
     symlink("gone", table.join("day=3/part-1")).unwrap();
     let refusal = downgrade(&table, &folder.path().join("copy"), "hive-2.1").exits(1).stderr;
@@ -186,10 +183,11 @@ fn a_run_killed_while_it_writes_leaves_nothing_under_the_final_name() {
 fn a_source_replaced_after_it_was_checked_is_not_copied() {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("source");
-    fs::copy(file("strings"), &source).unwrap();
-    let plan =
-        Downgrade::plan(&Tail::open_path(&source, &Options::default()).unwrap(), Reader::Hive21)
-            .unwrap();
-    fs::copy(file("bloom_string"), &source).unwrap();
-    assert_eq!(plan.write_to(&mut Vec::new()).unwrap_err().status(), Status::Changed);
+    for name in ["strings", "timestamps"] {
+        fs::copy(file(name), &source).unwrap();
+        let tail = Tail::open_path(&source, &Options::default()).unwrap();
+        let plan = Downgrade::plan(&tail, Reader::Hive21).unwrap();
+        fs::copy(file("bloom_string"), &source).unwrap();
+        assert_eq!(plan.write_to(&mut Vec::new()).unwrap_err().status(), Status::Changed);
+    }
 }

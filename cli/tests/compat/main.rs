@@ -1,11 +1,14 @@
-//! The `compat`, `downgrade` and `verify` commands.
+//! The `compat`, `downgrade`, `recover` and `verify` commands.
 
 #[path = "../common/mod.rs"]
 mod common;
 
 mod downgrade;
+mod on_s3;
 mod peers;
+mod recover;
 mod report;
+mod rewrite;
 mod verify;
 
 use std::fs;

@@ -1,4 +1,4 @@
-//! The report and the copies, held against real readers and Flink's real writer.
+//! The report and the copies, held against real readers, Flink's real writer and orc-tools.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -30,10 +30,15 @@ struct Seen {
 }
 
 fn probe(reader: Reader, files: &[PathBuf]) -> Vec<Seen> {
+    probe_in(reader, ["UTC", "UTF-8"], files)
+}
+
+fn probe_in(reader: Reader, [zone, charset]: [&str; 2], files: &[PathBuf]) -> Vec<Seen> {
     let mut names: File = tempfile::tempfile().unwrap();
     files.iter().for_each(|file| writeln!(names, "{}", file.display()).unwrap());
     names.rewind().unwrap();
-    let printed = java(reader.name(), "Probe").stdin(names).text();
+    let locale = [("PEER_ZONE", zone), ("PEER_CHARSET", charset)];
+    let printed = java(reader.name(), "Probe").envs(locale).stdin(names).text();
     let parse = |line: &str| {
         let fields: Vec<_> = line.split('\t').collect();
         let rows = (fields[0] != "throws")
@@ -57,29 +62,113 @@ fn open(file: &Path) -> Tail {
 #[ignore = "needs Flink, Hive and orc-core: make test-compat-flink"]
 fn what_flink_writes_kills_hive_2_1_until_it_is_downgraded() {
     let folder = tempfile::tempdir().unwrap();
-    let files = ["written.orc", "copy.orc"].map(|name| folder.path().join(name));
-    java("flink", "FlinkWriter").arg(&files[0]).arg("25000").exits(0);
-    let written = open(&files[0]).summary().clone();
+    let [strings, events] = ["strings.orc", "events.orc"].map(|name| folder.path().join(name));
+    let mut writer = java("flink", "FlinkWriter");
+    writer.arg(folder.path()).arg("25000").env("PEER_ZONE", "America/Los_Angeles").exits(0);
+    let written = open(&strings).summary().clone();
     assert_eq!(
         (written.codec, written.block_size, written.writer_version),
         (Codec::Snappy, Some(5 << 20), 7)
     );
+    assert!(open(&events).summary().stripe_count > 2);
 
     let warning =
-        orcmeta().arg("compat").arg(&files[0]).args(["--reader", "hive-2.1"]).exits(1).stdout;
+        orcmeta().arg("compat").arg(&strings).args(["--reader", "hive-2.1"]).exits(1).stdout;
     assert!(warning.contains("ArrayIndexOutOfBoundsException: 7 in OrcFile$WriterVersion.from"));
-    downgrade(&files[0], &files[1], "hive-2.1").exits(0);
-
-    let (old, current) = (probe(Reader::Hive21, &files), probe(Reader::CURRENT, &files));
-    println!("Hive 2.1.1: {old:#?}\norc-core 2.3.0: {current:#?}");
-    // Java 8 words the same exception as "ArrayIndexOutOfBoundsException: 7".
-    assert!(old[0].detail.starts_with("java.lang.ArrayIndexOutOfBoundsException: Index 7 "));
-    assert!(old[0].detail.contains("OrcFile$WriterVersion.from"));
-    assert_eq!(current[0].rows.unwrap().0, 25_000);
-    for copy in [&old[1], &current[1]] {
-        assert_eq!((copy.outcome.as_str(), copy.rows), ("reads", current[0].rows));
-        assert!(copy.detail.parse::<u64>().unwrap() > 0, "pushdown skipped nothing");
+    // Each file, its rows, and the columns by which Hive 2.1 and the current reader skip rows in its copy.
+    let cases = [
+        (strings, 25_000, [&["_col0", "_col11"][..]; 2]),
+        (events, 25_000, [&["id", "name", "ts"], &["id", "name"]]),
+        (file("faults/flink-with-timestamp"), 3000, [&[]; 2]),
+    ];
+    let mut files = Vec::new();
+    for (number, (source, ..)) in cases.iter().enumerate() {
+        let copy = folder.path().join(format!("copy-{number}.orc"));
+        downgrade(source, &copy, "hive-2.1").exits(0);
+        files.extend([source.clone(), copy]);
     }
+
+    for locale in
+        [["UTC", "UTF-8"], ["Pacific/Kiritimati", "US-ASCII"], ["Etc/GMT+12", "ISO-8859-1"]]
+    {
+        let [old, current] =
+            [Reader::Hive21, Reader::CURRENT].map(|it| probe_in(it, locale, &files));
+        println!("{locale:?}\nHive 2.1.1: {old:#?}\norc-core 2.3.0: {current:#?}");
+        for ((old, current), (_, rows, skipping)) in
+            old.chunks(2).zip(current.chunks(2)).zip(&cases)
+        {
+            // Java 8 words the same exception as "ArrayIndexOutOfBoundsException: 7".
+            assert!(
+                old[0].detail.starts_with("java.lang.ArrayIndexOutOfBoundsException: Index 7 ")
+            );
+            assert!(old[0].detail.contains("OrcFile$WriterVersion.from"));
+            assert_eq!(current[0].rows.unwrap().0, *rows);
+            for (copy, skipping) in [&old[1], &current[1]].into_iter().zip(skipping) {
+                assert_eq!((copy.outcome.as_str(), copy.rows), ("reads", current[0].rows));
+                let skipped: Vec<_> = copy.detail.split(',').collect();
+                assert!(skipping.iter().all(|it| skipped.contains(it)), "{skipping:?}: {copy:?}");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs orc-tools: make test-compat-recover"]
+fn a_cut_file_of_any_codec_is_recovered_as_orc_tools_recovers_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [cut, theirs, ours] = ["cut", "theirs", "ours"].map(|name| folder.path().join(name));
+    [&cut, &theirs, &ours].iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    let flushes = java("orc-tools", "Flushes").arg("write").arg(folder.path()).text();
+    let (mut random, mut cases) = (fastrand::Rng::with_seed(17), Vec::new());
+    for line in flushes.lines() {
+        let (codec, ends) = line.split_once(' ').unwrap();
+        let ends: Vec<usize> = ends.split(' ').map(|end| end.parse().unwrap()).collect();
+        let whole = fs::read(folder.path().join(codec)).unwrap();
+        let near = ends.iter().flat_map(|end| [end - 20, end - 1, *end, end + 1]);
+        let anywhere = std::iter::repeat_with(|| random.usize(3..whole.len())).take(20);
+        for (number, length) in near.chain(anywhere).chain([whole.len() - 1]).enumerate() {
+            let name = format!("{codec}-{number}");
+            // The side file is missing, up to date, or one flush behind.
+            let flushed = ends.iter().filter(|&&end| end <= length).count();
+            let side = ends[..flushed.saturating_sub(number % 3 / 2)].iter();
+            let side = Vec::from_iter(side.flat_map(|&end| (end as u64).to_be_bytes()));
+            for place in [&cut, &theirs] {
+                fs::write(place.join(&name), &whole[..length]).unwrap();
+                if number % 3 > 0 {
+                    fs::write(place.join(format!("{name}_flush_length")), &side).unwrap();
+                }
+            }
+            cases.push((name, ends[..flushed].last().copied()));
+        }
+    }
+
+    let mut recover = java("orc-tools", "Flushes");
+    recover.arg("recover").arg(folder.path().join("backup"));
+    let rows = recover.args(cases.iter().map(|(name, _)| theirs.join(name))).text();
+    assert_eq!((flushes.lines().count(), rows.lines().count()), (7, cases.len()));
+    for ((name, flushed), rows) in cases.iter().zip(rows.lines()) {
+        let mut recover = orcmeta();
+        recover.arg("recover").args([cut.join(name), ours.join(name)]).arg("--json");
+        let Some(flushed) = *flushed else {
+            // Here orc-tools puts a file without columns in place of the damaged one.
+            assert!(recover.exits(1).stderr.contains("no whole footer") && rows == "0", "{name}");
+            continue;
+        };
+        let found = recover.json();
+        assert_eq!(
+            (found["rows"].to_string(), &found["saved_bytes"]),
+            (rows.into(), &flushed.into())
+        );
+        assert!(
+            fs::read(ours.join(name)).unwrap() == fs::read(theirs.join(name)).unwrap(),
+            "{name}"
+        );
+    }
+    println!(
+        "{} cut files, {} of them recoverable",
+        cases.len(),
+        fs::read_dir(ours).unwrap().count()
+    );
 }
 
 /// Whether the reader threw one of the classes, with the words, that `finding` announces.
@@ -151,14 +240,14 @@ fn every_reader_does_what_the_report_says_and_reads_every_copy() {
     for source in 0..files.len() {
         for reader in [Reader::Hive21, Reader::Orc12] {
             let copy = folder.path().join(format!("{source}-{reader}.orc"));
-            let is_lowered = open(&files[source]).summary().writer_version > 5;
-            if is_lowered
-                && downgrade(&files[source], &copy, reader.name())
-                    .output()
-                    .unwrap()
-                    .status
-                    .success()
-            {
+            let run = downgrade(&files[source], &copy, reader.name()).output().unwrap();
+            // A copy that equals its source, or the one for the other reader, is probed only once.
+            let is_copy = |other: &PathBuf| fs::read(other).unwrap() == fs::read(&copy).unwrap();
+            if run.status.success() && !is_copy(&files[source]) {
+                if files.last().is_some_and(is_copy) {
+                    copies.push((files.len() - 1, source, reader));
+                    continue;
+                }
                 copies.push((files.len(), source, reader));
                 files.push(copy);
             }
@@ -190,10 +279,19 @@ fn every_reader_does_what_the_report_says_and_reads_every_copy() {
     }
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
 
+    let of_corpus =
+        copies.iter().filter(|it| it.1 < corpus.len() && it.2 == Reader::Hive21).count();
     println!("{} more files, and {} downgraded copies", edges.len(), copies.len());
+    println!("{of_corpus} of the copies are of corpus files, for hive-2.1");
     assert!(copies.len() > 20);
     for (copy, source, old) in copies {
         for reader in [old, Reader::CURRENT] {
+            assert_eq!(
+                reports[copy][reader as usize].verdict,
+                Verdict::Reads,
+                "{:?}",
+                files[source]
+            );
             let seen = &seen[reader as usize][copy];
             assert_eq!(
                 (seen.outcome.as_str(), seen.rows),

@@ -42,17 +42,16 @@ fn a_new_writer_version_names_the_exception_and_the_cure() {
 }
 
 #[test]
-fn a_downgrade_that_would_be_refused_is_not_offered_as_the_cure() {
-    let printed = orcmeta()
-        .arg("compat")
-        .arg(file("timestamps"))
-        .args(["--reader", "hive-2.1"])
-        .exits(1)
-        .stdout;
-    assert!(
-        printed.contains("every row for null") && !printed.contains("orcmeta downgrade"),
-        "{printed}"
-    );
+fn a_downgrade_is_offered_as_the_cure_unless_it_would_be_refused() {
+    for (name, is_offered) in
+        [("timestamps", true), ("bloom_bigint", true), ("long_strings", false)]
+    {
+        let report =
+            report(&Tail::open_path(file(name), &Options::default()).unwrap(), &[Reader::Hive21]);
+        let findings = &report.unwrap()[0].findings;
+        assert_eq!(findings.len(), 2, "{name}");
+        assert!(findings.iter().all(|it| it.remedy.contains("orcmeta downgrade") == is_offered));
+    }
 }
 
 #[test]

@@ -109,6 +109,21 @@ impl Bucket {
         Ok(page)
     }
 
+    /// The key and size of every object whose key starts with `prefix`, markers and hidden ones too.
+    /// No further page is asked for once there are `enough`.
+    pub fn objects(&self, prefix: &str, enough: usize) -> Result<Vec<(String, u64)>> {
+        let (mut objects, mut next) = (Vec::new(), Some(Query::deep(prefix)));
+        while let Some(query) = next.filter(|_| objects.len() < enough) {
+            let page = wait(self.page(&query)).map_err(|error| match error.status() {
+                Status::NotFound => error!(NotFound, "no such bucket"),
+                _ => error,
+            })?;
+            next = query.after(&page);
+            objects.extend(page.contents.into_iter().map(|entry| (entry.key, entry.size)));
+        }
+        Ok(objects)
+    }
+
     fn listed(&self, Entry { key, size, last_modified, etag }: Entry) -> ListedFile {
         listed(self.url(&key).into(), size, last_modified, etag)
     }

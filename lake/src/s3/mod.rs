@@ -5,6 +5,7 @@ mod credentials;
 mod listing;
 mod profile;
 mod transport;
+mod upload;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -19,6 +20,7 @@ use crate::runtime::PerProcess;
 pub use bucket::{Bucket, Object};
 pub(crate) use listing::is_prefix;
 pub use listing::list;
+pub use upload::Upload;
 
 /// Hadoop writes the scheme as `s3a`, and used to write `s3n`.
 pub(crate) fn is_scheme(scheme: &str) -> bool {

@@ -30,6 +30,10 @@ pub struct State {
     pub gather: usize,
     /// Reads that are pinned to an ETag are never answered.
     pub stalls_pinned_reads: bool,
+    /// The parts of each multipart upload that is under way, by its key.
+    pub uploads: BTreeMap<String, Vec<u8>>,
+    /// A request is refused if its method and decoded target start like this.
+    pub refused: Option<String>,
 }
 
 type Reply = (u16, String, Vec<u8>);
@@ -85,6 +89,10 @@ impl FakeS3 {
                 _ if target.contains("stall") => continue,
                 _ if state.stalls_pinned_reads && header("if-match: ").is_some() => continue,
                 _ if target.contains("forbidden") || gathering.timed_out() => bare(403),
+                _ if state.refuses_last_request() => bare(403),
+                _ if target.contains("?upload") || target.contains("&uploadId=") => {
+                    state.upload(method, target, body)
+                }
                 _ if state.slow_downs > 0 => {
                     state.slow_downs -= 1;
                     (503, String::new(), b"<Error><Code>SlowDown</Code></Error>".into())
@@ -111,6 +119,33 @@ impl FakeS3 {
 }
 
 impl State {
+    fn refuses_last_request(&self) -> bool {
+        let both = self.requests.last().zip(self.refused.as_ref());
+        both.is_some_and(|(request, start)| request.starts_with(start))
+    }
+
+    /// One step of a multipart upload, whose parts must come in order.
+    fn upload(&mut self, method: &str, target: &str, part: Vec<u8>) -> Reply {
+        let (key, query) = target.splitn(3, '/').nth(2).unwrap().split_once('?').unwrap();
+        let (key, headers) = (decoded(key), format!("ETag: {}\r\n", etag(&part)));
+        let reply = match method {
+            "POST" if query.starts_with("uploads") => {
+                self.uploads.insert(key, Vec::new());
+                "<UploadId>1</UploadId>"
+            }
+            "PUT" => {
+                self.uploads.get_mut(&key).unwrap().extend(part);
+                ""
+            }
+            "POST" => {
+                self.objects.extend(self.uploads.remove_entry(&key));
+                "<ETag>whole</ETag>"
+            }
+            _ => return bare(if self.uploads.remove(&key).is_some() { 204 } else { 404 }),
+        };
+        (200, headers, format!("<Result>{reply}</Result>").into())
+    }
+
     fn put(&mut self, key: String, bytes: Vec<u8>) -> Reply {
         let headers = format!("ETag: {}\r\n", etag(&bytes));
         self.objects.insert(key, bytes);

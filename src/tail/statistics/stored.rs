@@ -18,6 +18,11 @@ pub struct StoredColumns<'a> {
 }
 
 impl<'a> StoredColumns<'a> {
+    /// The encoded fields that hold the entries which are left.
+    pub(crate) fn encoded(&self) -> &'a [u8] {
+        self.fields.rest()
+    }
+
     /// Lends `visit` the next entry. An entry is large, and this spares moving it.
     #[inline]
     pub(crate) fn with_next<T>(

@@ -40,7 +40,7 @@ import org.apache.orc.TypeDescription;
  * <p>It reads every row, then pushes down {@code column = value} for values that it saw and {@code
  * column IS NULL}, and compares the matches. Each answer is a line of tab-separated fields: {@code
  * throws EXCEPTION}, {@code reads ROWS DIGEST SKIPPED}, or {@code loses ROWS DIGEST
- * PREDICATES}. SKIPPED counts the rows that pushdown saved reading.
+ * PREDICATES}. SKIPPED lists the columns in which pushdown saved reading rows for every value.
  */
 public final class Probe {
   private static final int PROBED_COLUMNS = 40;
@@ -138,19 +138,22 @@ public final class Probe {
     records.close();
 
     List<String> losses = new ArrayList<>();
-    long skipped = 0;
+    List<String> skipped = new ArrayList<>();
     for (Map.Entry<Integer, Sought> entry : samples.entrySet()) {
       int field = entry.getKey();
       Set<Object> sought = entry.getValue().all();
       Map<Object, Long> expected = count(reader, field, sought, null);
+      String name = schema.getFieldNames().get(field);
+      skipped.add(name);
       for (Object value : sought) {
-        String name = schema.getFieldNames().get(field);
         String shown = name + " = " + (value == NULL ? "NULL" : value);
         shown = shown.substring(0, Math.min(60, shown.length())).replaceAll("[^ -~]", "?");
         try {
           SearchArgument search = search(name, fields.get(field), value);
           Map<Object, Long> found = count(reader, field, Set.of(value), search);
-          skipped += rows - found.getOrDefault(RETURNED, 0L);
+          if (value != NULL && found.getOrDefault(RETURNED, 0L) == rows) {
+            skipped.remove(name);
+          }
           if (!found.get(value).equals(expected.get(value))) {
             losses.add(shown);
             break;
@@ -162,7 +165,7 @@ public final class Probe {
       }
     }
     return losses.isEmpty()
-        ? "reads\t" + rows + "\t" + digest + "\t" + skipped
+        ? "reads\t" + rows + "\t" + digest + "\t" + String.join(",", skipped)
         : "loses\t" + rows + "\t" + digest + "\t" + String.join("; ", losses);
   }
 

@@ -32,17 +32,27 @@ public final class Samples {
     write("strings", "string", words);
     write("bloom_string", "string", words, BLOOM);
     write("bloom_string_original", "string", words, BLOOM, ORIGINAL);
+    write("bloom_ascii", "string", row -> "cafe " + row / 100, BLOOM);
     write("bloom_bigint", "bigint", row -> (long) row / 100, BLOOM);
     write("bloom_bigint_original", "bigint", row -> (long) row / 100, BLOOM, ORIGINAL);
     write("bloom_decimal", "decimal(10,2)", prices, BLOOM);
     write("bloom_timestamp", "timestamp", times, BLOOM);
     write("timestamps", "timestamp", times);
     write("timestamps_all_null", "timestamp", row -> null);
+    // Old and new readers agree on a time before 1970 unless its fraction is under a millisecond.
+    write("millis_before_1970", "timestamp", row -> before1970(row, 250_000_000));
+    write("tiny_fraction_before_1970", "timestamp", row -> before1970(row, row == 2500 ? 250 : 0));
     // The stripe's bounds are short; only the last row group starts, or ends, with a long string.
     write("long_minimum_in_row_group", "string", row -> around(row, "m".repeat(2000), "n"));
     write("long_maximum_in_row_group", "string", row -> around(row, "m".repeat(2000), "l"));
     long day = LocalDate.of(1200, 1, 1).toEpochDay();
     write("old_dates_proleptic", "date", row -> day + row / 100, "orc.proleptic.gregorian=true");
+  }
+
+  private static Timestamp before1970(int row, int nanos) {
+    Timestamp time = new Timestamp((row / 100 - 100) * 86_400_000L);
+    time.setNanos(nanos);
+    return time;
   }
 
   private static String around(int row, String last, String lastGroup) {

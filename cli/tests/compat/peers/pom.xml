@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- One profile for each reader in the compatibility table, and one for Flink's writer. -->
+<!-- One profile for each reader in the compatibility table, one for Flink's writer and one for orc-tools. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>orcmeta</groupId>
@@ -117,6 +117,29 @@
           <exclusions>
             <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
           </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>orc-tools</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.orc</groupId>
+          <artifactId>orc-tools</artifactId>
+          <version>2.3.0</version>
+          <exclusions>
+            <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-java</artifactId>
+          <version>3.25.8</version>
+        </dependency>
+        <dependency>
+          <groupId>com.aayushatharva.brotli4j</groupId>
+          <artifactId>brotli4j</artifactId>
+          <version>1.20.0</version>
         </dependency>
       </dependencies>
     </profile>
