@@ -21,9 +21,10 @@ mod whereabouts;
 
 pub use census::{census, census_of};
 pub use index::{IndexPlace, location as index_location, refresh_index};
-pub use listing::{folder_as_listed, list, list_all, list_all_by, named};
+pub use listing::{folder_as_listed, list, list_all, list_all_by, list_pattern, named, only_match};
 pub use open::{open, open_listed, source};
 pub use path::resolve;
+pub use pattern::is_pattern;
 pub use perform::{Deliver, Perform, perform_all, run};
 pub use plan::{PlanError, Planned, Request, plan, plan_file, plan_listed};
 pub use runtime::{Interrupt, cores, describe, runtime};

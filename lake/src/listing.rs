@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use orcmeta::table::listing::{self, Collector, ListedFile, Listing, is_data, is_marker};
-use orcmeta::{Result, Status, ensure};
+use orcmeta::{Quoted, Result, Status, ensure, error};
 
 use crate::path::{bytes, resolve};
 use crate::pattern::Wildcards;
-use crate::{cores, s3};
+use crate::{Interrupt, cores, s3};
 
 /// More threads would only wait for the kernel's locks.
 const MAX_THREADS: usize = 16;
 
 pub(crate) type KeepFolder<'a> = dyn Fn(&[u8]) -> bool + Sync + 'a;
+type ListFolder<'a> = dyn Fn(&Path, &KeepFolder<'_>) -> Result<Listing> + 'a;
 
 /// Lists the data files at or under `path`: a file, a folder, an S3 object or prefix, or a pattern
 /// with wildcards. A path is a pattern only if nothing has that very name.
@@ -27,10 +28,8 @@ pub fn list(path: &Path, keep_folder: impl Fn(&[u8]) -> bool + Sync) -> Listing 
         let listing = list_exactly(&path, &keep_folder)?;
         let is_absent = matches!(&listing.unreadable[..], [(place, error)]
             if place == bytes(&path) && error.status() == Status::NotFound);
-        match Wildcards::parse(path.to_str().filter(|_| is_absent).unwrap_or_default())? {
-            Some(pattern) => list_matches(&pattern, &keep_folder),
-            None => Ok(listing),
-        }
+        let matches = is_absent.then(|| list_pattern(&path, &keep_folder, &list_exactly));
+        matches.flatten().unwrap_or(Ok(listing))
     });
     listed.unwrap_or_else(|error| Listing::failed(bytes(path), error))
 }
@@ -62,22 +61,56 @@ fn root_of(pattern: &Wildcards) -> Result<String> {
     })
 }
 
-fn list_matches(pattern: &Wildcards, keep_folder: &KeepFolder<'_>) -> Result<Listing> {
+/// The files that `path` matches, or `None` if it has no wildcards. `list_folder` lists the folder
+/// before the first of them, whose path ends in a slash, and leaves out what its second argument refuses.
+pub fn list_pattern(
+    path: &Path,
+    keep_folder: &KeepFolder<'_>,
+    list_folder: &ListFolder<'_>,
+) -> Option<Result<Listing>> {
+    let pattern = Wildcards::parse(path.to_str()?).transpose()?;
+    Some(pattern.and_then(|pattern| list_matches(&pattern, keep_folder, list_folder)))
+}
+
+fn list_matches(
+    pattern: &Wildcards,
+    keep_folder: &KeepFolder<'_>,
+    list_folder: &ListFolder<'_>,
+) -> Result<Listing> {
     let root = root_of(pattern)?;
     let has_refused = AtomicBool::new(false);
     let keep = |folder: &[u8]| {
-        let may_match = pattern.may_match_under(&folder[root.len()..]);
+        let may_match = pattern.may_match_under(beneath(folder, &root));
         let is_refused = may_match && !keep_folder(folder);
         has_refused.fetch_or(is_refused, Relaxed);
         may_match && !is_refused
     };
-    let mut listing = list_exactly(root.as_ref(), &keep)?;
-    listing.files.retain(|file| pattern.matches(&file.path[root.len()..]));
-    listing.unreadable.retain(|(place, _)| pattern.may_match_under(&place[root.len()..]));
+    let mut listing = list_folder(root.as_ref(), &keep)?;
+    // Many files and many braces take long, which is wasted once the caller has gone.
+    let is_match = |file: &ListedFile| pattern.matches(beneath(&file.path, &root));
+    listing.files.retain(|file| Interrupt::check().is_ok() && is_match(file));
+    Interrupt::check()?;
+    listing.unreadable.retain(|(place, _)| pattern.may_match_under(beneath(place, &root)));
     // Files that match may lie in a folder that the caller refused.
     let may_have_matches = listing != Listing::default() || has_refused.into_inner();
     ensure!(may_have_matches, NotFound, "no data file matches this pattern");
     Ok(listing)
+}
+
+/// What follows the folder `root` in `path`.
+fn beneath<'a>(path: &'a [u8], root: &str) -> &'a [u8] {
+    path.get(root.len()..).unwrap_or_default()
+}
+
+/// The one file among the `matches` of the pattern `path`, if it has any.
+pub fn only_match(path: &Path, matches: Listing) -> Result<Option<ListedFile>> {
+    let mut files = matches.into_files()?;
+    if let [first, _, ..] = &files[..] {
+        let (count, first) = (files.len(), Quoted(&first.path));
+        let advice = format_args!("where one is wanted; name one, such as {first}");
+        return Err(error!(Ambiguous, "the pattern matches {count} files {advice}").at(path));
+    }
+    Ok(files.pop())
 }
 
 /// The paths to look at. A shell's `table/*` also names markers and hidden folders such as

@@ -5,10 +5,9 @@ use std::path::Path;
 use orcmeta::source::Source;
 use orcmeta::table::listing::{FLUSH_LENGTH_SUFFIX, ListedFile, flushed_length};
 use orcmeta::tail::{Options, Tail};
-use orcmeta::{Error, Quoted, Result, Status, error};
+use orcmeta::{Error, Result, Status, error};
 
-use crate::pattern::Wildcards;
-use crate::{list, resolve, s3};
+use crate::{is_pattern, list, only_match, resolve, s3};
 
 const RECOVER: &str = "`orcmeta recover`";
 
@@ -74,20 +73,10 @@ fn with_one_file<T>(path: &Path, work: impl Fn(&Path) -> Result<T>) -> Result<T>
         Err(error) if error.status() == Status::NotFound => error,
         done => return done,
     };
-    if !matches!(Wildcards::parse(path.to_str().unwrap_or_default()), Ok(Some(_))) {
+    if !is_pattern(&path) {
         return Err(if s3::is_prefix(&path) { is_a_prefix().at(&path) } else { absent });
     }
-    match &list(&path, |_| true).into_files()?[..] {
-        [] => Err(absent),
-        [only] => work(only.as_path()),
-        all => Err(error!(
-            Ambiguous,
-            "the pattern matches {} files where one is wanted; name one, such as {}",
-            all.len(),
-            Quoted(&all[0].path)
-        )
-        .at(&path)),
-    }
+    work(only_match(&path, list(&path, |_| true))?.ok_or(absent)?.as_path())
 }
 
 fn is_a_prefix() -> Error {

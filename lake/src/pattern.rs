@@ -1,10 +1,17 @@
 //! Paths with wildcards that no shell has expanded: `*`, `?`, `[a-z]`, `{a,b}` and `**`.
 
+use std::path::Path;
+
 use glob::Pattern;
 use orcmeta::{Result, ensure, error};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 const MAX_ALTERNATIVES: usize = 4096;
+
+/// Whether `path` can be read as a pattern. It is one only if nothing has that very name.
+pub fn is_pattern(path: &Path) -> bool {
+    matches!(Wildcards::parse(path.to_str().unwrap_or_default()), Ok(Some(_)))
+}
 
 /// A pattern stands for the files that it matches, and for those under the folders that it matches.
 pub(crate) struct Wildcards {
@@ -32,7 +39,10 @@ impl Wildcards {
                 pending.extend(choices.split(',').map(|choice| [before, choice, after].concat()));
                 continue;
             }
-            let names = text.split('/').filter(|name| !name.is_empty()).map(Pattern::new);
+            let mut names: Vec<_> = text.split('/').filter(|name| !name.is_empty()).collect();
+            // A run of `**` means what one does, and would make matching try every way to share it out.
+            names.dedup_by(|one, other| *one == "**" && *other == "**");
+            let names = names.into_iter().map(Pattern::new);
             alternatives.push(names.collect::<std::result::Result<_, _>>().map_err(|cause| {
                 error!(NotFound, "nothing has this name, and it is no pattern: {}", cause.msg)
             })?);

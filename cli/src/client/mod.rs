@@ -14,6 +14,7 @@ use orcmeta::proto::StreamOrcFooterRequest;
 use orcmeta::tail::{Options, Tail};
 use orcmeta::transfer::{Payload, Receiver};
 use orcmeta::{Error, Result, Status as Cause, error};
+use orcmeta_lake::{is_pattern, only_match};
 use prost::Message;
 use tokio::runtime::Runtime;
 use tokio::time::{sleep, timeout};
@@ -58,7 +59,7 @@ impl Client {
 
     /// The tail of the file at `path` under the server's root. It blocks; threads may share it.
     pub fn tail(&self, path: &Path, with_statistics: bool, options: &Options) -> Result<Tail> {
-        let get = || {
+        let get = |path: &Path| {
             let request = StreamOrcFooterRequest {
                 path: name(path)?,
                 omit_statistics: !with_statistics,
@@ -66,7 +67,13 @@ impl Client {
             };
             Tail::from_payload(&self.runtime.block_on(self.receive(request))?, options)
         };
-        get().map_err(|error| error.at(path))
+        let tail = match get(path) {
+            Err(absent) if absent.status() == Cause::NotFound && is_pattern(path) => {
+                only_match(path, self.list(path))?.map_or(Err(absent), |file| get(file.as_path()))
+            }
+            tail => tail,
+        };
+        tail.map_err(|error| error.at(path))
     }
 
     async fn receive(&self, mut request: StreamOrcFooterRequest) -> Result<Payload> {

@@ -54,7 +54,11 @@ impl From<Barrier> for Error {
             Barrier::LeavesRoot => Self::denied(LEAVES_ROOT),
             Barrier::Directory => error!(InvalidArgument, "a directory; name a file"),
             Barrier::ShorterThanFlushed => {
-                error!(Truncated, "the file is shorter than its _flush_length file says")
+                error!(
+                    Truncated,
+                    "the file is shorter than its _flush_length file says; `orcmeta recover` \
+                     copies it up to its last whole footer"
+                )
             }
             Barrier::Unusable(why) => error!(InvalidArgument, "{why}"),
             Barrier::System(cause) => match cause.kind() {

@@ -178,6 +178,11 @@ pub fn normalized(path: &str) -> std::result::Result<String, Barrier> {
     if path.len() > MAX_PATH_BYTES || path.contains('\0') {
         return Err(Barrier::Unusable("a path has at most 4096 bytes, none of them NUL"));
     }
+    if path == "-" || path.contains("://") || path.starts_with("file:/") {
+        return Err(Barrier::Unusable(
+            "URLs and standard input are not supported; give a path relative to the server's root",
+        ));
+    }
     let names: Vec<_> = path.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
     if path.starts_with('/') || names.contains(&"..") {
         return Err(Barrier::LeavesRoot);

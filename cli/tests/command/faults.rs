@@ -8,6 +8,20 @@ use crate::{command, each, line_with, pruned, table};
 const SPARK: &str = "faults/dt=2027-01-01/spark";
 
 #[test]
+fn a_stripe_stays_for_a_value_that_it_holds_whatever_its_bounds_say() {
+    for (name, sql, stripe) in [
+        ("cpp-1.7.3-tokyo", "at = '2024-03-01 12:00:00'", 0),
+        ("cpp-berlin-epoch", "c = '1970-01-01 01:00:00.5'", 0),
+        // This is the time as ORC C++ reads it.
+        ("java-amsterdam-1930", "c = '1930-06-01 01:19:32'", 9),
+        ("trino-empty-maximum", "s = 'apple'", 0),
+    ] {
+        let (report, _) = pruned(data(&format!("faults/{name}")), sql, &[]);
+        assert!(report["stripes"].as_array().unwrap().contains(&json!(stripe)), "{name}");
+    }
+}
+
+#[test]
 fn a_string_against_an_int_keeps_what_matches_as_text_unless_the_type_is_given() {
     let stripes = |options| {
         pruned(data("faults/int-later-string"), "code < '2'", options).0["stripes"].take()

@@ -86,3 +86,36 @@ fn what_is_not_supported_is_named() {
         }
     }
 }
+
+#[test]
+fn a_file_of_another_format_is_named_with_its_size() {
+    // DWRF's postscript has a footer of 9 bytes, zlib, blocks of 256 KiB, writer version 1 and a cache.
+    let dwrf = b"ORC a footer\x08\x09\x10\x01\x18\x80\x80\x10\x20\x01\x28\x03\x30\x00\x0e";
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("part-0");
+    for (bytes, cause) in [
+        (&dwrf[..], "it ends like a DWRF file"),
+        (b"PAR1 and so on PAR1", "it ends like a Parquet file"),
+        (b"PARE and so on PARE", "it ends like a Parquet file"),
+        (b"id,name\n1,a\n", "neither end has the magic"),
+    ] {
+        fs::write(&file, bytes).unwrap();
+        for name in ["info", "schema", "verify"] {
+            let printed = format!("{:?}", command(name, &file, &[]).exits(1));
+            let size = format!("it has {} bytes", bytes.len());
+            assert!(printed.contains(cause) && printed.contains(&size), "{name}: {printed}");
+            assert!(!printed.contains("damaged"), "{name}: {printed}");
+        }
+    }
+}
+
+#[test]
+fn a_profile_in_the_home_folder_gives_the_keys() {
+    let (home, s3) = table();
+    fs::create_dir(home.path().join(".aws")).unwrap();
+    let keys = "[lake]\naws_access_key_id = id\naws_secret_access_key = secret\n";
+    fs::write(home.path().join(".aws/credentials"), keys).unwrap();
+    let mut info = command("info", "s3://b/t", &["--json"]);
+    info.env_clear().env("HOME", home.path()).env("AWS_PROFILE", "lake");
+    assert_eq!(info.env("AWS_ENDPOINT_URL", &s3.endpoint).json()["files"], 4);
+}

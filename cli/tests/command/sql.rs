@@ -26,6 +26,11 @@ fn each_form_prunes_as_its_plain_form_does() {
                 "!(i32 <= 2010bd)",
                 "\u{feff}i32 > cast('2010' as int)",
                 "i32 > cast(2010 as smallint) and i32 > -1Y",
+                "`o`.`i32` > int('2010') and i32 > cast('5' as long) and i32 > BIGINT '5'",
+                "1 = 1 and (1=0 or isnotnull(i32) and i32 > 2010) and not isnull(i32)",
+                "i32 > 2010 order by day desc, 2 limit 10 offset 5",
+                "WHERE i32 > 2010 group by day having count(*) > 1 limit all",
+                "i32 > 2010 offset 5 rows fetch first 10 rows only",
             ][..],
         ),
         ("point.x < 1000", &["o.point.x < 1000"]),
@@ -38,6 +43,7 @@ fn each_form_prunes_as_its_plain_form_does() {
                 "price < DECIMAL '10.5'",
                 "price < cast(10.5 as decimal(10, 2))",
                 "price < cast(10.5 as double)",
+                "price < double(10.5)",
             ],
         ),
         (
@@ -50,6 +56,8 @@ fn each_form_prunes_as_its_plain_form_does() {
                 "text = ‘b050’",
                 "text in (“b050”, 'b050’s')",
                 "text = cast('b050' as string)",
+                "text = cast('b050' as varchar(4))",
+                "text = string('b050')",
             ],
         ),
         (
@@ -60,6 +68,14 @@ fn each_form_prunes_as_its_plain_form_does() {
                 "day < date_add('2020-12-30', 2)",
                 "day < DATE '2021-01-08' - interval 7 days",
                 "to_date(day) <= '2020-12-31'",
+                "day < to_date('2021-01-01', 'yyyy-MM-dd')",
+                "day < from_iso8601_date('2021-01-01')",
+                "day < date_add('day', -7, date '2021-01-08')",
+                "day < dateadd(date '2021-01-08', -7)",
+                "day < date '2021-01-08' - interval '7 days'",
+                "day < date '2021-01-08' - interval 1 week",
+                "year(day) < 2021",
+                "extract(year from day) in (2019, 2020)",
             ],
         ),
         (day, &["to_date(at) = '2024-01-02'", "cast(at as date) in (date '2024-01-02')"]),
@@ -86,6 +102,26 @@ fn todays_date_is_that_of_any_time_zone() {
 }
 
 #[test]
+fn the_present_moment_is_that_of_any_time_zone() {
+    // Stripe 1 starts at 2024-01-02 00:00, which is day 19,724.
+    let hours =
+        SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() / 3600 - 19_724 * 24;
+    let stripes = |sql: String| {
+        let (splits, warnings) = plan(&sql, &[]);
+        assert_eq!(warnings, "", "{sql}");
+        splits.as_array().unwrap().len()
+    };
+    assert_eq!(stripes("at > now() - interval '7' day".into()), 0);
+    assert_eq!(stripes("not current_timestamp < instant".into()), 4);
+    assert_eq!(stripes(format!("at < current_timestamp - interval {} hours", hours + 20)), 1);
+    // In a zone 14 hours ahead of UTC, this moment lies within stripe 1.
+    for sql in ["at <= #", "not at > #", "# >= at"] {
+        let moment = format!("current_timestamp() - interval {} hours", hours + 13);
+        assert_eq!(stripes(sql.replace('#', &moment)), 2);
+    }
+}
+
+#[test]
 fn what_engines_evaluate_differently_keeps_every_stripe_and_is_reported() {
     let all = plan("true", &[]).0;
     for (sql, options) in [
@@ -98,6 +134,11 @@ fn what_engines_evaluate_differently_keeps_every_stripe_and_is_reported() {
         ("to_date(instant) = '2021-01-01'", &[]),
         ("to_date(text) = '2021-01-01'", &[]),
         ("day = date '2021-01-01' + interval 1 month", &[]),
+        ("day = date '2021-01-01' + interval 24 hours", &[]),
+        ("day = to_date('2021-02-01', 'yyyy-dd-MM')", &[]),
+        ("text = cast('b050' as varchar(2))", &[]),
+        ("year(instant) = 2021", &[]),
+        ("text > now()", &[]),
         ("o.i32 = 5", &["--absent-as-null"]),
     ] {
         let (splits, warnings) = plan(sql, options);
@@ -107,7 +148,9 @@ fn what_engines_evaluate_differently_keeps_every_stripe_and_is_reported() {
         ("o.nope = 1", "no column \"o"),
         ("point.i32 = 1", "i32"),
         ("\"nope\" = 1", "no column \"nope\""),
-        ("text = 20261229", "cannot be compared with a number"),
+        ("text = 20261229", "put the number in quotes"),
+        ("select * from t where i32 = 5", "only what follows its WHERE"),
+        ("i32 = 5 limit 1 union select 1", "cannot read the SQL"),
     ] {
         let stderr = command("splits", data("codec_none"), &["--where", sql]).exits(2).stderr;
         assert!(stderr.contains(cause), "{sql}: {stderr}");

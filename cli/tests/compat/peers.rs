@@ -118,7 +118,7 @@ fn a_cut_file_of_any_codec_is_recovered_as_orc_tools_recovers_it() {
     let folder = tempfile::tempdir().unwrap();
     let [cut, theirs, ours] = ["cut", "theirs", "ours"].map(|name| folder.path().join(name));
     [&cut, &theirs, &ours].iter().for_each(|folder| fs::create_dir(folder).unwrap());
-    let flushes = java("orc-tools", "Flushes").arg("write").arg(folder.path()).text();
+    let flushes = java("orc-2.3,orc-tools", "Flushes").arg("write").arg(folder.path()).text();
     let (mut random, mut cases) = (fastrand::Rng::with_seed(17), Vec::new());
     for line in flushes.lines() {
         let (codec, ends) = line.split_once(' ').unwrap();
@@ -142,7 +142,7 @@ fn a_cut_file_of_any_codec_is_recovered_as_orc_tools_recovers_it() {
         }
     }
 
-    let mut recover = java("orc-tools", "Flushes");
+    let mut recover = java("orc-2.3,orc-tools", "Flushes");
     recover.arg("recover").arg(folder.path().join("backup"));
     let rows = recover.args(cases.iter().map(|(name, _)| theirs.join(name))).text();
     assert_eq!((flushes.lines().count(), rows.lines().count()), (7, cases.len()));

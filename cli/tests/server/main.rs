@@ -12,6 +12,7 @@ mod operation;
 mod peers;
 mod s3;
 mod security;
+mod spellings;
 mod streams;
 mod tables;
 mod views;

@@ -2,12 +2,13 @@
 //!
 //! It needs no schema: the library reads numbers and plain strings as the type of the column they
 //! meet. Given the table's columns, it also understands aliases (`o.id`), Spark's strings in double
-//! quotes, `to_date(column)` and `map[key]`.
+//! quotes, `to_date(column)`, `now()` and `map[key]`.
 
 mod columns;
 mod elements;
 mod operand;
 mod syntax;
+mod times;
 
 use std::cell::Cell;
 use std::ops::RangeInclusive;
@@ -21,6 +22,7 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
 pub use columns::{column_names, table_columns};
 use operand::{Scope, call};
+use times::compare_days;
 
 const MAX_BYTES: usize = 1 << 20;
 /// Printing a tree takes kilobytes of stack for each level, so only short clauses are quoted back.
@@ -76,16 +78,18 @@ pub fn parse(sql: &str) -> Result<Filter> {
 pub fn parse_for(sql: &str, columns: &Columns<'_>, absent_as_null: bool) -> Result<Filter> {
     ensure!(sql.len() <= MAX_BYTES, LimitExceeded, "the SQL is longer than {MAX_BYTES} bytes");
     let translate = || {
+        let now = Utc::now().timestamp();
         // Time zones reach from 12 hours behind UTC to 14 ahead.
-        let [first, last] =
-            [-12, 14].map(|hours| (Utc::now().timestamp() + hours * 3600) / DAY_SECONDS);
+        let [first, last] = [-12, 14].map(|hours| (now + hours * 3600) / DAY_SECONDS);
         let mut translator = Translator {
             filter: Filter::default(),
             scope: Scope {
                 columns,
                 absent_as_null,
+                now,
                 today: first,
                 has_used_today: Cell::new(false),
+                is_near_now: Cell::new(false),
                 needs_columns: Cell::new(false),
             },
             todays: first..=last,
@@ -135,6 +139,7 @@ impl Translator<'_> {
             _ => {}
         }
         let mut readings = Vec::new();
+        self.scope.is_near_now.set(false);
         for today in self.todays.clone() {
             self.scope.today = today;
             let terms = self.scope.terms(whole);
@@ -148,7 +153,8 @@ impl Translator<'_> {
         // No statistic can show that some element of every row matches.
         let is_negated = self.is_negated != (readings[0].last() == Some(&Term::Not));
         let denies_element = is_negated && readings[0].contains(&Term::AnyElement);
-        if readings[0].contains(&Term::Unknown) || denies_element {
+        let is_unknown = readings[0].contains(&Term::Unknown) && !self.scope.is_near_now.take();
+        if is_unknown || denies_element {
             let number = self.filter.unknown.len() + 1;
             self.filter.unknown.push(if self.is_long {
                 format!("unsupported condition {number}")
@@ -253,6 +259,11 @@ impl Scope<'_> {
             {
                 (self.any(left, op, right)?, false)
             }
+            _ if let Some((name, arguments)) = call(whole)
+                && let ("isnull" | "isnotnull", [operand]) = (&*name, &arguments[..]) =>
+            {
+                (is(operand, Literal::Null), name == "isnotnull")
+            }
             _ if let Some(terms) = self.holds(whole)? => (terms, false),
             _ => (vec![self.alone(whole)?], false),
         };
@@ -278,14 +289,27 @@ impl Scope<'_> {
 
     fn compare(&self, left: &Expr, comparison: Comparison, right: &Expr) -> Result<Vec<Term>> {
         let (first, second) = (self.literal(left)?, self.literal(right)?);
-        let sides = [(left, comparison, second), (right, comparison.swapped(), first)];
-        for (operand, comparison, value) in sides {
+        // Programs that build SQL start it with `1 = 1`.
+        if let (Some(Literal::Number(first)), Some(Literal::Number(second))) = (&first, &second)
+            && let (Ok(first), Ok(second)) = (first.parse::<i64>(), second.parse::<i64>())
+            && comparison == Comparison::Equal
+        {
+            return Ok(vec![if first == second { Term::And(0) } else { Term::Or(0) }]);
+        }
+        let sides = [(left, comparison, right, second), (right, comparison.swapped(), left, first)];
+        for (operand, comparison, other, value) in sides {
+            if let Some(terms) = self.compare_now(operand, comparison, other) {
+                self.is_near_now.set(true);
+                return Ok(terms);
+            }
             let Some(value) = value else { continue };
             if let Some(column) = self.column(operand) {
                 return Ok(vec![Term::Compare(column, comparison, value)]);
             }
-            if let Some((column, day)) = self.day_of(operand).zip(day(&value)) {
-                return Ok(compare_day(column, comparison, day));
+            if let Some((column, part)) = self.part_of(operand)
+                && let Some(days) = part.days(&value)
+            {
+                return Ok(compare_days(column, comparison, days));
             }
             let test = |element| Term::Compare(element, comparison, value);
             if let Some(terms) = self.on_element(operand, test)? {
@@ -314,7 +338,7 @@ impl Scope<'_> {
 
     fn is_in(&self, operand: &Expr, list: &[Expr]) -> Result<Vec<Term>> {
         let mut terms = Vec::new();
-        if self.day_of(operand).is_some() {
+        if self.part_of(operand).is_some() {
             for item in list {
                 terms.extend(self.compare(operand, Comparison::Equal, item)?);
             }
@@ -389,36 +413,6 @@ fn is(column: Option<Column>, value: Literal) -> Vec<Term> {
             let equal = Term::Compare(column.clone(), Comparison::Equal, value);
             vec![equal, Term::IsNull(column), Term::Not, Term::And(2)]
         }
-    }
-}
-
-/// The days since 1970 of a date, or of a string that is one in every engine.
-fn day(value: &Literal) -> Option<i64> {
-    match value {
-        Literal::Date(days) => Some(*days),
-        // Hive 1 compares the result of `to_date` as text, so only the padded form is certain.
-        Literal::String(text) if let [_, _, _, _, b'-', _, _, b'-', _, _] = text[..] => {
-            day(&Literal::parse_date(str::from_utf8(text).ok()?).ok()?)
-        }
-        _ => None,
-    }
-}
-
-/// Compares the date of a column's values with `day`, by the midnights around that day.
-fn compare_day(column: Column, comparison: Comparison, day: i64) -> Vec<Term> {
-    let compare = |comparison, day: i64| {
-        let midnight = Literal::Timestamp { seconds: day * DAY_SECONDS, nanos: 0 };
-        Term::Compare(column.clone(), comparison, midnight)
-    };
-    let before = |day| compare(Comparison::Less, day);
-    let from = |day| compare(Comparison::GreaterOrEqual, day);
-    match comparison {
-        Comparison::Equal => vec![from(day), before(day + 1), Term::And(2)],
-        Comparison::NotEqual => vec![before(day), from(day + 1), Term::Or(2)],
-        Comparison::Less => vec![before(day)],
-        Comparison::LessOrEqual => vec![before(day + 1)],
-        Comparison::Greater => vec![from(day + 1)],
-        Comparison::GreaterOrEqual => vec![from(day)],
     }
 }
 

@@ -3,13 +3,13 @@
 use std::cell::Cell;
 
 use orcmeta::plan::{Column, Literal};
-use orcmeta::tail::TypeKind;
 use orcmeta::{Quoted, Result, ensure, error};
 use sqlparser::ast::{
-    BinaryOperator, DataType, DateTimeField, ExactNumberInfo, Expr, Function, FunctionArg,
-    FunctionArgExpr, FunctionArguments, Ident, UnaryOperator, Value,
+    BinaryOperator, CharacterLength, DataType, ExactNumberInfo, Expr, Function, FunctionArg,
+    FunctionArgExpr, FunctionArguments, Ident, Interval, UnaryOperator, Value,
 };
 
+use super::times::is_padded_date;
 use super::{Columns, DAY_SECONDS, Found, bare, shown};
 
 /// A column may be qualified by a catalog, a database and a table.
@@ -21,9 +21,13 @@ const MAX_CONSTANT_DEPTH: usize = 16;
 pub(super) struct Scope<'a> {
     pub columns: &'a Columns<'a>,
     pub absent_as_null: bool,
+    /// In seconds since 1970.
+    pub now: i64,
     /// The value of `current_date`, in days since 1970.
     pub today: i64,
     pub has_used_today: Cell<bool>,
+    /// The condition is unknown only for times near the present moment, so it does prune.
+    pub is_near_now: Cell<bool>,
     /// The condition has asked about a column that is [`Found::NotYetKnown`].
     pub needs_columns: Cell<bool>,
 }
@@ -70,25 +74,6 @@ impl Scope<'_> {
             Some(_) if self.absent_as_null => None,
             Some(rest) => Some(path(rest)),
         }
-    }
-
-    /// The column in `to_date(c)`, `date(c)` or `CAST(c AS DATE)`, if its days begin at midnight in
-    /// every session. Those of an instant follow the session's time zone.
-    pub fn day_of(&self, expr: &Expr) -> Option<Column> {
-        let column = match bare(expr) {
-            Expr::Cast { expr, data_type: DataType::Date, format: None, .. } => self.column(expr),
-            other => match call(other)? {
-                (name, arguments)
-                    if matches!(&*name, "to_date" | "date") && arguments.len() == 1 =>
-                {
-                    self.column(arguments[0])
-                }
-                _ => None,
-            },
-        };
-        column.filter(|column| {
-            matches!(self.found(column), Found::Typed(TypeKind::Date | TypeKind::Timestamp))
-        })
     }
 
     /// The text of a string, with its backslashes as they were written.
@@ -156,40 +141,102 @@ impl Scope<'_> {
         })
     }
 
-    /// The result of a function of dates.
+    /// The result of a function of dates, or of one that casts.
     fn result(&self, name: &str, arguments: &[&Expr], depth: usize) -> Option<Literal> {
         let converted = |value, to| cast(self.constant(value, depth).ok()??, &to).ok()?;
         match (name, arguments) {
-            ("current_date", []) => {
+            ("current_date" | "curdate", []) => {
                 self.has_used_today.set(true);
                 Some(Literal::Date(self.today))
             }
-            ("date" | "to_date", [value]) => converted(value, DataType::Date),
+            ("date" | "to_date" | "from_iso8601_date", [value]) => converted(value, DataType::Date),
+            ("to_date", [value, format])
+                if self.string(format)? == "yyyy-MM-dd"
+                    && is_padded_date(self.string(value)?.as_bytes()) =>
+            {
+                converted(value, DataType::Date)
+            }
             ("timestamp" | "to_timestamp", [value]) => {
                 converted(value, DataType::TimestampNtz(None))
             }
-            ("date_add" | "date_sub", [date, days]) => {
-                shifted(converted(date, DataType::Date), name == "date_add", self.days(days))
+            ("date_add" | "dateadd" | "date_sub", [date, days]) => {
+                shifted(converted(date, DataType::Date), name != "date_sub", self.days(days))
             }
+            // This is Trino's form, whose result has the type of its last argument.
+            ("date_add", [unit, days, date]) if self.string(unit)?.eq_ignore_ascii_case("day") => {
+                shifted(self.constant(date, depth).ok()?, true, whole_number(days))
+            }
+            (_, [value]) => converted(value, spark_type(name)?),
             _ => None,
         }
     }
 
-    /// The count in `7`, `INTERVAL 7 DAYS` or `INTERVAL '7' DAY`.
+    /// The count of days in `7`, or in an interval of days or weeks.
     fn days(&self, expr: &Expr) -> Option<i32> {
-        use DateTimeField::{Day, Days};
         match bare(expr) {
-            Expr::Interval(interval) => {
-                let count = digits(&interval.value).or(self.string(&interval.value))?;
-                let fields = (&interval.leading_field, &interval.last_field);
-                count.parse().ok().filter(|_| matches!(fields, (Some(Day | Days), None)))
+            Expr::Interval(_) => {
+                // An interval of hours turns a date into a timestamp, even if they make whole days.
+                let (count, unit) = self.interval(expr).filter(|&(_, unit)| unit >= DAY_SECONDS)?;
+                count.checked_mul((unit / DAY_SECONDS) as i32)
             }
-            Expr::UnaryOp { op: UnaryOperator::Minus, expr } => {
-                digits(expr)?.parse::<i32>().ok()?.checked_neg()
-            }
-            other => digits(other)?.parse().ok(),
+            other => whole_number(other),
         }
     }
+
+    pub fn interval_seconds(&self, expr: &Expr) -> Option<i64> {
+        self.interval(expr).map(|(count, unit)| i64::from(count) * unit)
+    }
+
+    /// The count in `INTERVAL 7 DAYS`, `INTERVAL '7' DAY` or `INTERVAL '7 days'`, and the seconds in
+    /// its unit. Months and years have no fixed length, and engines differ on their ends.
+    fn interval(&self, expr: &Expr) -> Option<(i32, i64)> {
+        let Expr::Interval(Interval { value, leading_field, last_field: None, .. }) = bare(expr)
+        else {
+            return None;
+        };
+        let (count, unit) = match (self.string(value), leading_field) {
+            (Some(count), Some(unit)) => (count.parse().ok()?, unit.to_string()),
+            (None, Some(unit)) => (whole_number(value)?, unit.to_string()),
+            (text, None) => {
+                let (count, unit) = text?.trim().split_once(' ')?;
+                (count.parse().ok()?, unit.trim().to_owned())
+            }
+        };
+        let unit = unit.to_ascii_lowercase();
+        let seconds = match unit.strip_suffix('s').unwrap_or(&unit) {
+            "week" => 7 * DAY_SECONDS,
+            "day" => DAY_SECONDS,
+            "hour" => 3600,
+            "minute" => 60,
+            "second" => 1,
+            _ => return None,
+        };
+        Some((count, seconds))
+    }
+}
+
+fn whole_number(expr: &Expr) -> Option<i32> {
+    match bare(expr) {
+        Expr::UnaryOp { op: UnaryOperator::Minus, expr } => {
+            digits(expr)?.parse::<i32>().ok()?.checked_neg()
+        }
+        other => digits(other)?.parse().ok(),
+    }
+}
+
+/// The type that Spark means by a name in `int('5')` or `CAST('5' AS long)`.
+fn spark_type(name: &str) -> Option<DataType> {
+    Some(match name {
+        "tinyint" | "byte" => DataType::TinyInt(None),
+        "smallint" | "short" => DataType::SmallInt(None),
+        "int" => DataType::Int(None),
+        "bigint" | "long" => DataType::BigInt(None),
+        "float" => DataType::Float(ExactNumberInfo::None),
+        "double" => DataType::Double(ExactNumberInfo::None),
+        "string" => DataType::String(None),
+        "boolean" => DataType::Boolean,
+        _ => return None,
+    })
 }
 
 fn path(names: &[Ident]) -> Column {
@@ -267,6 +314,11 @@ fn other_value(expr: &Expr, value: &Value) -> Result<Option<Literal>> {
 fn cast(value: Literal, to: &DataType) -> Result<Option<Literal>> {
     use DataType::*;
     use ExactNumberInfo::{None as Any, Precision, PrecisionAndScale};
+    if let Custom(name, _) = to
+        && let Some(known) = spark_type(&name.to_string().to_ascii_lowercase())
+    {
+        return cast(value, &known);
+    }
     let (text, is_string) = match (&value, to) {
         (Literal::Null, _) | (Literal::Date(_), Date) => return Ok(Some(value)),
         (&Literal::Date(days), Timestamp(None, _) | TimestampNtz(None)) => {
@@ -319,6 +371,9 @@ fn cast(value: Literal, to: &DataType) -> Result<Option<Literal>> {
             let is_printed_alike =
                 is_string || text.parse().is_ok_and(|n: i64| n.to_string() == text);
             is_printed_alike.then(|| Literal::String(text.into()))
+        }
+        Varchar(Some(CharacterLength::IntegerLength { length, .. })) => {
+            (is_string && text.len() as u64 <= *length).then(|| Literal::String(text.into()))
         }
         Boolean | Bool => digits.to_ascii_lowercase().parse().ok().map(Literal::Boolean),
         _ => None,

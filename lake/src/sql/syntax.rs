@@ -22,17 +22,41 @@ pub(super) fn tree(sql: &str) -> Result<Expr> {
         let mut parser = parser.with_tokens_with_locations(tokens(sql)?);
         let _ = parser.parse_keyword(Keyword::WHERE);
         let tree = parser.parse_expr()?;
-        // A limit says how many of the matching rows are wanted, and not which.
-        if parser.parse_keyword(Keyword::LIMIT) {
-            parser.parse_literal_uint()?;
-        }
+        skip_later_clauses(&mut parser)?;
         let _ = parser.consume_token(&Token::SemiColon);
         match parser.peek_token() {
             end if end.token == Token::EOF => Ok(tree),
             other => parser.expected("AND, OR or the end", other),
         }
     };
-    parse().map_err(syntax_error)
+    parse().map_err(|cause| {
+        let first = sql.trim_start_matches('\u{feff}').split_whitespace().next();
+        match first.is_some_and(|word| word.eq_ignore_ascii_case("select")) {
+            true => {
+                error!(InvalidArgument, "this is a whole query; give only what follows its WHERE")
+            }
+            false => syntax_error(cause),
+        }
+    })
+}
+
+/// Passes over the clauses that say what is done with the matching rows, and not which rows match.
+fn skip_later_clauses(parser: &mut Parser<'_>) -> std::result::Result<(), ParserError> {
+    parser.parse_optional_group_by()?;
+    if parser.parse_keyword(Keyword::HAVING) {
+        parser.parse_expr()?;
+    }
+    parser.parse_optional_order_by()?;
+    let limits = [Keyword::LIMIT, Keyword::OFFSET, Keyword::FETCH];
+    while let Some(keyword) = parser.parse_one_of_keywords(&limits) {
+        match keyword {
+            Keyword::LIMIT if parser.parse_keyword(Keyword::ALL) => {}
+            Keyword::LIMIT => _ = parser.parse_literal_uint()?,
+            Keyword::OFFSET => _ = parser.parse_offset()?,
+            _ => _ = parser.parse_fetch()?,
+        }
+    }
+    Ok(())
 }
 
 fn tokens(sql: &str) -> std::result::Result<Vec<TokenWithSpan>, ParserError> {

@@ -75,6 +75,11 @@ pub(super) fn add_places(literal: &Literal, subject: Subject, to: &mut Vec<Place
         (ValueKind::String | ValueKind::Binary, Literal::String(bytes)) => {
             to.try_push(Place(Key::Bytes(vec_of(bytes)?), Key::Bytes(joined(&[bytes, &[0]])?)))
         }
+        (ValueKind::String, Literal::Number(_)) => Err(error!(
+            InvalidArgument,
+            "its values cannot be compared with a number, since engines would convert each of \
+             them; to compare as text, put the number in quotes"
+        )),
         _ => Err(mismatch(literal)),
     }
 }

@@ -132,7 +132,7 @@ fn verify(arguments: &Arguments, file: &Path, worker: &mut Worker) -> Findings {
         Ok(_) => {}
         Err(error) => match error.status() {
             Status::Empty => return Findings { status: "empty", ..found },
-            Status::NotOrc | Status::Truncated | Status::Corrupt | Status::BadOffset => {
+            Status::Truncated | Status::Corrupt | Status::BadOffset => {
                 found.damage.push(error.reason().into())
             }
             _ => found.unchecked = Some(error.reason().into()),

@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -21,6 +22,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::storage::{Storage, listed_bytes};
 use super::turns::Turns;
+use super::walk::as_path;
 use crate::server::recent::Recent;
 use crate::server::workers::share;
 
@@ -93,7 +95,13 @@ impl Memory {
         files: &[ListedFile],
         is_partial: bool,
     ) -> Result<(Location, IndexView)> {
-        let (location, mut view) = (Location::within(table), IndexView::default());
+        // The files of a pattern are some of those of the folder before its first wildcard.
+        let holds_all =
+            |folder: &&Path| files.iter().all(|file| file.as_path().starts_with(folder));
+        let folder = as_path(table).ancestors().find(holds_all);
+        let folder = folder.map_or(table, |folder| folder.as_os_str().as_encoded_bytes());
+        let is_partial = is_partial || folder != table;
+        let (location, mut view) = (Location::within(folder), IndexView::default());
         let mut has_own = true;
         self.storage.read(vec![location.root_operation()], &mut |operation, root| {
             has_own = root.as_ref().err().is_none_or(|error| error.status() != Status::NotFound);

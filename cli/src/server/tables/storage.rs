@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use orcmeta::table::listing::{ListedFile, Listing};
 use orcmeta::table::{Action, Object, Operation};
 use orcmeta::{Error, Result, Status, ensure};
-use orcmeta_lake::{Deliver, Interrupt, perform_all, s3};
+use orcmeta_lake::{Deliver, Interrupt, list_pattern, perform_all, s3};
 
 use super::walk::{self, KeepFolder, as_path};
 use crate::server::folder::{Barrier, Folder, identity};
@@ -31,8 +32,22 @@ pub fn for_client(path: &[u8]) -> &[u8] {
 }
 
 impl Storage {
-    /// Lists the data files at or under `path`. It fails if nothing can be seen there.
+    /// Lists the data files at or under `path`, or else those that it matches as a pattern. It fails if
+    /// nothing can be seen there.
     pub fn list(&self, path: &[u8], keep_folder: &KeepFolder<'_>) -> Result<Listing> {
+        match self.list_exactly(path, keep_folder) {
+            Err(absent) if absent.status() == Status::NotFound => {
+                let list_folder = |folder: &Path, keep: &KeepFolder<'_>| {
+                    let folder = folder.as_os_str().as_encoded_bytes();
+                    self.list_exactly(folder.strip_suffix(b"/").unwrap_or(folder), keep)
+                };
+                list_pattern(as_path(path), keep_folder, &list_folder).unwrap_or(Err(absent))
+            }
+            listed => listed,
+        }
+    }
+
+    fn list_exactly(&self, path: &[u8], keep_folder: &KeepFolder<'_>) -> Result<Listing> {
         let mut listing = match self {
             Self::Folder(root) => walk::list(root, path, keep_folder)?,
             Self::Bucket(root) => {

@@ -40,7 +40,9 @@ public final class FlinkWriter {
     }
   }
 
-  /** Only Bloom filters can find an id, a day or a text, since each row group has their full range. */
+  /**
+   * Only Bloom filters can find an id, a day or a text, since each row group has their full range.
+   */
   private static final class Events extends Vectorizer<Integer> {
     private static final long serialVersionUID = 1;
 

@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TimeZone;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -39,8 +40,8 @@ import org.apache.orc.TypeDescription;
  *
  * <p>It reads every row, then pushes down {@code column = value} for values that it saw and {@code
  * column IS NULL}, and compares the matches. Each answer is a line of tab-separated fields: {@code
- * throws EXCEPTION}, {@code reads ROWS DIGEST SKIPPED}, or {@code loses ROWS DIGEST
- * PREDICATES}. SKIPPED lists the columns in which pushdown saved reading rows for every value.
+ * throws EXCEPTION}, {@code reads ROWS DIGEST SKIPPED}, or {@code loses ROWS DIGEST PREDICATES}.
+ * SKIPPED lists the columns in which pushdown saved reading rows for every value.
  */
 public final class Probe {
   private static final int PROBED_COLUMNS = 40;
@@ -206,11 +207,16 @@ public final class Probe {
     Object literal =
         switch (leaf) {
           case BOOLEAN -> (Long) value != 0;
-          case DATE -> new java.sql.Date((Long) value * 86_400_000);
+          case DATE -> localMidnight((Long) value);
           case DECIMAL -> new HiveDecimalWritable(((BigDecimal) value).toPlainString());
           default -> value;
         };
     return builder.equals(name, leaf, literal).end().build();
+  }
+
+  private static java.sql.Date localMidnight(long day) {
+    long millis = day * 86_400_000;
+    return new java.sql.Date(millis - TimeZone.getDefault().getOffset(millis));
   }
 
   private static PredicateLeaf.Type leafType(TypeDescription type) {

@@ -121,20 +121,21 @@
       </dependencies>
     </profile>
     <profile>
+      <!-- It is used together with orc-2.3, whose orc-core has every codec. -->
       <id>orc-tools</id>
       <dependencies>
         <dependency>
           <groupId>org.apache.orc</groupId>
           <artifactId>orc-tools</artifactId>
-          <version>2.3.0</version>
+          <version>1.9.4</version>
           <exclusions>
             <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
           </exclusions>
         </dependency>
         <dependency>
-          <groupId>com.google.protobuf</groupId>
-          <artifactId>protobuf-java</artifactId>
-          <version>3.25.8</version>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+          <version>3.12.0</version>
         </dependency>
         <dependency>
           <groupId>com.aayushatharva.brotli4j</groupId>
