@@ -1,6 +1,7 @@
 //! `s3://` against SeaweedFS, and against a server of our own for faults.
 //! Every client has static keys and a loopback endpoint.
 
+mod copies;
 mod indexed_tables;
 mod spark_table;
 
@@ -134,6 +135,7 @@ fn s3_objects_are_read_in_few_requests_and_never_mixed() {
     cold_requests_take_at_most_two(&s3);
     a_replaced_object_is_noticed(&s3);
     failures_show_nothing_of_the_bucket(&s3);
+    copies::a_table_is_downgraded_and_a_file_recovered(&s3);
 }
 
 #[test]

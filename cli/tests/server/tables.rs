@@ -415,7 +415,8 @@ fn on_s3_a_second_plan_costs_a_listing_and_a_look_for_the_index() {
             .eq(paths().collect::<Vec<_>>().iter().map(String::as_bytes))
     );
     assert_eq!(list(&server.client(), folder("t/day=0/part-00.orc")).unwrap().0, files[..1]);
-    refused(list(&server.client(), folder("t/*")), Code::NotFound);
+    assert_eq!(list(&server.client(), folder("t/day=0/*")).unwrap().0, files[..FILES_A_DAY]);
+    refused(list(&server.client(), folder("{..,x}/lake-outside/*")), Code::NotFound);
     refused(list(&server.client(), folder("../lake-outside")), Code::PermissionDenied);
     s3.put("lake/t/forbidden.orc", b"ORC");
     let message = refused(plan(&server, "t", "", &Query::default()), Code::PermissionDenied);

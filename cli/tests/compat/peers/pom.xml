@@ -138,6 +138,16 @@
           <version>3.12.0</version>
         </dependency>
         <dependency>
+          <groupId>commons-cli</groupId>
+          <artifactId>commons-cli</artifactId>
+          <version>1.6.0</version>
+        </dependency>
+        <dependency>
+          <groupId>com.google.code.gson</groupId>
+          <artifactId>gson</artifactId>
+          <version>2.10.1</version>
+        </dependency>
+        <dependency>
           <groupId>com.aayushatharva.brotli4j</groupId>
           <artifactId>brotli4j</artifactId>
           <version>1.20.0</version>
