@@ -1379,6 +1379,9 @@ typedef struct orcmeta_index_report orcmeta_index_report;
  * to `orcmeta_job_answer` or `orcmeta_job_fail`, until `orcmeta_job_is_done`. Then take the result
  * with `orcmeta_job_finish_plan` or `orcmeta_job_finish_index`. Threads may share a job, so
  * answers may come from wherever the reads complete. Freeing it cancels it.
+ *
+ * After `ORCMETA_OUT_OF_MEMORY` or `ORCMETA_CANCELLED`, the next call begins the work again. You may
+ * still answer the operations that you have taken, but need not.
  */
 typedef struct orcmeta_job orcmeta_job;
 

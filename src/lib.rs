@@ -12,6 +12,7 @@ pub mod compat;
 mod error;
 #[allow(unsafe_code, non_camel_case_types)]
 pub mod ffi;
+mod lists;
 mod memory;
 pub mod orc;
 pub mod plan;

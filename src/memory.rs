@@ -1,10 +1,11 @@
 //! Allocations that fail with an error where the standard ones would abort the process.
 //!
-//! Whatever may grow past 256 KiB with the input is allocated through these, or after a
+//! Whatever may grow past 512 KiB with the input is allocated through these, or after a
 //! `try_reserve`. Mind the standard calls that allocate unseen: stable sorts, `split_off`,
 //! `shrink_to_fit`, and turning a vector into an `Arc<[T]>`.
 
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -42,6 +43,7 @@ impl<T> Grow<T> for Vec<T> {
         reserve(self, 1).map(|()| self.push(value))
     }
 
+    #[inline]
     fn try_extend(&mut self, values: impl IntoIterator<Item = T>) -> Result<()> {
         let values = values.into_iter();
         let (least, most) = values.size_hint();
@@ -87,6 +89,14 @@ pub(crate) fn joined(pieces: &[&[u8]]) -> Result<Vec<u8>> {
     reserve(&mut all, pieces.iter().map(|piece| piece.len()).sum())?;
     pieces.iter().for_each(|piece| all.extend_from_slice(piece));
     Ok(all)
+}
+
+/// The value behind `shared`, to change. If others share it, it is first replaced by what `clone` makes.
+pub(crate) fn unshared<T>(shared: &mut Arc<T>, clone: fn(&T) -> Result<T>) -> Result<&mut T> {
+    if Arc::get_mut(shared).is_none() {
+        *shared = Arc::new(clone(shared)?);
+    }
+    Arc::get_mut(shared).ok_or_else(|| error!(Internal, "a new value is shared"))
 }
 
 /// A copy of `text`.
@@ -181,19 +191,28 @@ pub(crate) fn copied(bytes: &[u8]) -> Result<Bytes> {
     Ok(vec_of(bytes)?.into())
 }
 
-/// Faulting a large block in 4 KiB at a time costs more than copying into it. From this size on
-/// `malloc` gives a block a mapping of its own, so the advice ends with the block.
+/// Asks for huge pages, because faulting a large block in 4 KiB at a time costs more than filling it.
+///
+/// The advice stays on the addresses until they are unmapped. So it is given only for a block that
+/// has a mapping of its own from glibc's `malloc`, which `free` unmaps. Other allocators keep their
+/// mappings, and the advice would then apply to the host's data.
+#[inline(never)]
 #[allow(unsafe_code)]
 fn prefer_huge_pages(block: *const u8, length: usize) {
+    /// From this size on, glibc maps each block separately unless it is told not to.
     const OWN_MAPPING: usize = 32 << 20;
-    #[cfg(target_os = "linux")]
-    if length >= OWN_MAPPING {
-        // SAFETY: `sysconf` takes any name, and this advice changes no contents. It covers the pages
-        // at both ends too, because `realloc` cannot move a mapping that advice has split.
-        unsafe {
-            let before = block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let start = block.wrapping_sub(before).cast_mut().cast();
-            libc::madvise(start, before + length, libc::MADV_HUGEPAGE);
+    /// Such a block follows glibc's header at the start of its mapping.
+    const HEADER: usize = 2 * size_of::<usize>();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the first two calls only read, and this advice changes no contents. It covers the header
+    // too, because `realloc` cannot move a mapping that advice has split.
+    unsafe {
+        if length >= OWN_MAPPING
+            && block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize == HEADER
+            && libc::mallinfo().hblkhd as u32 as usize >= length
+        {
+            let start = block.wrapping_sub(HEADER).cast_mut().cast();
+            libc::madvise(start, HEADER + length, libc::MADV_HUGEPAGE);
         }
     }
 }

@@ -2,23 +2,51 @@
 
 use std::sync::Mutex;
 
-/// Holds at most one value per slot, however many threads call. It never waits for a lock, so a
-/// `fork` while another thread is inside costs the child one slot and nothing else.
-pub(crate) struct Pool<T>([Slot<T>; 16]);
+use libdeflater::Decompressor;
+use zstd::zstd_safe::{CCtx, DCtx};
+
+use crate::{Result, error};
+
+/// The contexts that have been needed so far, of one caller at a time.
+#[derive(Default)]
+pub(crate) struct Contexts {
+    pub(crate) deflate: Option<Decompressor>,
+    pub(crate) zstd_compressor: Option<CCtx<'static>>,
+    pub(crate) zstd_decompressor: Option<DCtx<'static>>,
+}
 
 #[repr(align(128))]
-struct Slot<T>(Mutex<Option<T>>);
+struct Slot(Mutex<Option<Contexts>>);
 
-impl<T: Default> Pool<T> {
-    pub(crate) const fn new() -> Self {
-        Self([const { Slot(Mutex::new(None)) }; 16])
-    }
+/// Holds at most one set per slot, however many threads call. Nobody ever waits for a lock, so a
+/// `fork` while another thread is inside costs the child one slot and nothing else.
+static POOL: [Slot; 16] = [const { Slot(Mutex::new(None)) }; 16];
 
-    /// Runs `work` on an idle value, or on a fresh one if all are busy.
-    pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
-        match self.0.iter().find_map(|slot| slot.0.try_lock().ok()) {
-            Some(mut slot) => work(slot.get_or_insert_with(T::default)),
-            None => work(&mut T::default()),
-        }
+/// Runs `work` on idle contexts, or on fresh ones if all are busy.
+pub(crate) fn with_contexts<R>(work: impl FnOnce(&mut Contexts) -> R) -> R {
+    // Naming the hook makes a static link keep it.
+    std::hint::black_box(&ON_UNLOAD);
+    match POOL.iter().find_map(|slot| slot.0.try_lock().ok()) {
+        Some(mut slot) => work(slot.get_or_insert_default()),
+        None => work(&mut Contexts::default()),
     }
+}
+
+/// The zstd context in `slot`, which is made on first use.
+pub(crate) fn zstd_context<T>(slot: &mut Option<T>, create: fn() -> Option<T>) -> Result<&mut T> {
+    if slot.is_none() {
+        *slot = create();
+    }
+    slot.as_mut().ok_or_else(|| error!(OutOfMemory, "cannot allocate a zstd context"))
+}
+
+/// The loader calls this when the library is unloaded or the process ends. Without it, every `dlclose`
+/// would leak the idle contexts.
+#[allow(unsafe_code)]
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".fini_array"))]
+static ON_UNLOAD: extern "C" fn() = free_idle_contexts;
+
+extern "C" fn free_idle_contexts() {
+    POOL.iter().filter_map(|slot| slot.0.try_lock().ok()).for_each(|mut slot| *slot = None);
 }

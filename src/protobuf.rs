@@ -8,6 +8,9 @@ pub(crate) use prost::encoding::{
     encoded_len_varint, fixed64, int32, message, skip_field, uint32, uint64,
 };
 
+use crate::Result;
+use crate::memory::reserve;
+
 /// What precedes a field's value, before it is encoded as a varint. Field numbers are below 2^29.
 #[inline(always)]
 pub(crate) const fn key(field: u32, wire_type: WireType) -> u32 {
@@ -56,6 +59,18 @@ pub(crate) fn put_length(out: &mut Vec<u8>, field: u32, length: usize) {
     }
     put_varint(out, key);
     encode_varint(length as u64, out);
+}
+
+/// As [`put_varint`], for a vector that may have no room yet.
+#[inline]
+pub(crate) fn try_put_varint(out: &mut Vec<u8>, value: u32) -> Result<()> {
+    reserve(out, 5).map(|()| put_varint(out, value))
+}
+
+/// As [`put_bytes`], for a vector that may have no room yet.
+#[inline]
+pub(crate) fn try_put_bytes(out: &mut Vec<u8>, field: u32, bytes: &[u8]) -> Result<()> {
+    reserve(out, field_bytes(field, bytes.len())).map(|()| put_bytes(out, field, bytes))
 }
 
 #[inline]

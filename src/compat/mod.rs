@@ -19,16 +19,18 @@ use crate::tail::{Column, Schema};
 pub(crate) fn named(column: Column<'_>) -> String {
     match column.id() {
         0 => "the root column".into(),
-        _ => format!("column {}", Quoted(&column.path())),
+        _ => format!("column {}", Quoted(&column.shown_path())),
     }
 }
 
 /// Whether column ids follow a depth-first walk of the types, as Java's readers demand.
 pub(crate) fn is_in_pre_order(schema: &Schema) -> bool {
-    let mut pending = vec![0];
+    // For each level above, the children that are still to come.
+    let mut open = vec![[0].iter()];
     schema.columns(0).all(|column| {
-        let expected = pending.pop();
-        pending.extend(column.child_ids().iter().rev());
-        expected == Some(column.id())
+        while open.pop_if(|children| children.len() == 0).is_some() {}
+        let expected = open.last_mut().and_then(Iterator::next);
+        open.push(column.child_ids().iter());
+        expected == Some(&column.id())
     })
 }

@@ -132,6 +132,7 @@ impl<'a> Parts<'a> {
 impl Layout {
     fn parse(&mut self, footer: &[u8], column_count: u32, room: u64) -> Result<()> {
         self.columns.clear();
+        self.columns.try_reserve(column_count as usize)?;
         self.columns.resize(column_count as usize, Streams::default());
         let columns = RefCell::new(&mut self.columns);
         let on_stream = |Stream { kind, column, range }| {

@@ -7,6 +7,7 @@ use super::hazard::Hazard::{self, *};
 use super::stripe::{Indexes, Layout, Parts, Streams, for_each_stripe};
 use super::{named, nanos};
 use crate::Result;
+use crate::memory::Gather;
 use crate::orc::Program::{Cpp, Go, Java};
 use crate::orc::bloom::{BloomFilters, hash_long};
 use crate::orc::statistics::{Stored, Timestamps};
@@ -67,10 +68,10 @@ impl<'a> Survey<'a> {
     pub(super) fn of(tail: &'a Tail) -> Result<Self> {
         let (file, schema) = (tail.summary(), tail.schema()?);
         let saw_stripes = tail.source().is_some() || file.stripe_count == 0;
-        let (writer, roles) = (file.writer(), roles(schema));
+        let (writer, roles) = (file.writer(), roles(schema)?);
         let hazards = BTreeMap::new();
         let early_times =
-            nanos::suspects(tail)?.into_iter().map(|it| (it, NegativeNanos)).collect();
+            nanos::suspects(tail)?.into_iter().map(|it| (it, NegativeNanos)).try_vec()?;
         let mut survey = Self { file, writer, schema, hazards, saw_stripes, roles, early_times };
         survey.file_statistics(tail)?;
         let Some(source) = tail.source() else { return Ok(survey) };
@@ -362,8 +363,9 @@ fn reversed_in_utf16(min: &[u8], max: &[u8]) -> bool {
         .is_some_and(|pair| matches!(pair, (0xee..=0xef, 0xf0..=0xf4)))
 }
 
-fn roles(schema: &Schema) -> Vec<Role> {
-    let mut roles: Vec<Role> = Vec::with_capacity(schema.len());
+fn roles(schema: &Schema) -> Result<Vec<Role>> {
+    let mut roles: Vec<Role> = Vec::new();
+    roles.try_reserve_exact(schema.len())?;
     let row_depth = if schema.is_acid() { 2 } else { 1 };
     for column in schema.columns(0) {
         let mut role = Role { per_row: column.id() == 0, ..Role::default() };
@@ -382,5 +384,5 @@ fn roles(schema: &Schema) -> Vec<Role> {
         }
         roles.push(role);
     }
-    roles
+    Ok(roles)
 }

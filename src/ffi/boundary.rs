@@ -227,5 +227,6 @@ pub(super) unsafe fn c_string<'a>(text: *const c_char, name: &str) -> Result<&'a
 /// `path` is NULL or NUL-terminated.
 pub(super) unsafe fn c_path<'a>(path: *const c_char, name: &str) -> Result<&'a Path> {
     // SAFETY: the caller's promise.
-    Ok(Path::new(OsStr::from_bytes(unsafe { c_string(path, name) }?)))
+    let bytes = unsafe { c_string(path, name) }?;
+    crate::memory::check_name(bytes, name).map(|()| Path::new(OsStr::from_bytes(bytes)))
 }

@@ -27,6 +27,16 @@ impl orcmeta_bytes {
         // SAFETY: the caller's promise.
         unsafe { array(self.data, self.length, name) }
     }
+
+    /// A copy of a name, a path or a token.
+    ///
+    /// # Safety
+    /// As for [`orcmeta_bytes::get`].
+    pub(super) unsafe fn to_name(self, name: &str) -> Result<Vec<u8>> {
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { self.get(name) }?;
+        crate::memory::check_name(bytes, name).map(|()| bytes.to_vec())
+    }
 }
 
 impl From<&[u8]> for orcmeta_bytes {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use super::boundary::{borrow, c_string, fill, give, guard, page_start, release};
+use super::boundary::{borrow, fill, give, guard, page_start, release};
 use super::buffer::orcmeta_bytes;
 use super::error::orcmeta_error;
 use super::tail::orcmeta_tail;
@@ -91,9 +91,12 @@ pub unsafe extern "C" fn orcmeta_tail_compat(
         guard(out_error, || {
             let readers = match reader.is_null() {
                 true => Reader::ALL.to_vec(),
-                false => vec![String::from_utf8_lossy(c_string(reader, "reader")?).parse()?],
+                false => vec![
+                    crate::ffi::boundary::c_path(reader, "reader")?.to_string_lossy().parse()?,
+                ],
             };
-            let reports = compat::report(&borrow(tail, "tail")?.0, &readers)?;
+            let tail = &borrow(tail, "tail")?.0;
+            let reports = crate::cancel::without_setbacks(|| compat::report(tail, &readers))?;
             give(out_compat, "out_compat", orcmeta_compat(reports))
         })
     }

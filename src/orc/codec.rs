@@ -1,13 +1,16 @@
 //! Decompression of one block under each of ORC's codecs.
 
-use brotli_decompressor::{BrotliDecompressStream, BrotliResult, BrotliState, StandardAlloc};
+use brotli_decompressor::{
+    Allocator, BrotliDecompressStream, BrotliResult, BrotliState, StandardAlloc,
+};
 use libdeflater::{DecompressionError, Decompressor};
 use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode;
 use zstd::zstd_safe::{self, DCtx};
 
+use crate::cancel::without_setbacks;
 use crate::memory::reserve;
-use crate::pool::Pool;
-use crate::{Result, error};
+use crate::pool::{with_contexts, zstd_context};
+use crate::{Error, Result, error};
 
 /// How a file is compressed. The numbers are ORC's own.
 #[repr(u32)]
@@ -44,10 +47,27 @@ impl Output {
 enum Failure {
     NoRoom,
     Damaged,
+    NoMemory(Error),
 }
 
-static ZSTD: Pool<DCtx<'static>> = Pool::new();
-static DEFLATE: Pool<Decompressor> = Pool::new();
+/// Brotli's allocator. A block's own header chooses a window of up to 16 MiB.
+#[derive(Clone, Copy)]
+struct BrotliHeap;
+
+impl<T: Clone + Default> Allocator<T> for BrotliHeap {
+    type AllocatedMemory = <StandardAlloc as Allocator<T>>::AllocatedMemory;
+
+    /// The decoder takes an empty cell for a failure.
+    fn alloc_cell(&mut self, length: usize) -> Self::AllocatedMemory {
+        let mut cell = Vec::new();
+        if cell.try_reserve_exact(length).map_err(Error::from).is_ok() {
+            cell.resize(length, T::default());
+        }
+        cell.into()
+    }
+
+    fn free_cell(&mut self, _: Self::AllocatedMemory) {}
+}
 
 impl Codec {
     pub fn from_number(number: u32) -> Option<Self> {
@@ -88,6 +108,7 @@ impl Codec {
                         "a {name} block expands past the block size, {block_size}"
                     ));
                 }
+                Err(Failure::NoMemory(error)) => return Err(error),
                 Err(Failure::Damaged) => return Err(error!(Corrupt, "a {name} block is damaged")),
             }
         }
@@ -98,9 +119,10 @@ impl Codec {
         let failure = |no_room| if no_room { Failure::NoRoom } else { Failure::Damaged };
         match self {
             Self::None => Err(Failure::Damaged),
-            Self::Zlib => DEFLATE
-                .with(|context| context.deflate_decompress(block, room))
-                .map_err(|cause| failure(cause == DecompressionError::InsufficientSpace)),
+            Self::Zlib => with_contexts(|all| {
+                all.deflate.get_or_insert_with(Decompressor::new).deflate_decompress(block, room)
+            })
+            .map_err(|cause| failure(cause == DecompressionError::InsufficientSpace)),
             Self::Snappy => snap::raw::Decoder::new()
                 .decompress(block, room)
                 .map_err(|cause| failure(matches!(cause, snap::Error::BufferTooSmall { .. }))),
@@ -109,24 +131,31 @@ impl Codec {
             Self::Lz4 => lz4_flex::block::decompress_into(block, room).map_err(|cause| {
                 failure(matches!(cause, lz4_flex::block::DecompressError::OutputTooSmall { .. }))
             }),
-            Self::Zstd => ZSTD.with(|context| context.decompress(room, block)).map_err(|code| {
+            Self::Zstd => with_contexts(|all| {
+                let context = zstd_context(&mut all.zstd_decompressor, DCtx::try_create);
+                context.map(|context| context.decompress(room, block))
+            })
+            .map_err(Failure::NoMemory)?
+            .map_err(|code| {
                 failure(code.wrapping_neg() == ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize)
             }),
             Self::Brotli => {
                 // The strict decoder refuses the extension that lets a block ask for a 1 GiB window.
-                let heap = StandardAlloc::default();
-                let mut state = BrotliState::new_strict(heap, heap, heap);
                 let (mut left, mut free, mut written) = (block.len(), room.len(), 0);
-                match BrotliDecompressStream(
-                    &mut left,
-                    &mut 0,
-                    block,
-                    &mut free,
-                    &mut written,
-                    room,
-                    &mut 0,
-                    &mut state,
-                ) {
+                let result = without_setbacks(|| {
+                    let state = &mut BrotliState::new_strict(BrotliHeap, BrotliHeap, BrotliHeap);
+                    Ok(BrotliDecompressStream(
+                        &mut left,
+                        &mut 0,
+                        block,
+                        &mut free,
+                        &mut written,
+                        room,
+                        &mut 0,
+                        state,
+                    ))
+                });
+                match result.map_err(Failure::NoMemory)? {
                     BrotliResult::ResultSuccess => Ok(written),
                     result => Err(failure(matches!(result, BrotliResult::NeedsMoreOutput))),
                 }

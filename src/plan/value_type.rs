@@ -45,7 +45,9 @@ impl ValueType {
                 Quoted(text)
             )
         };
-        let lower = str::from_utf8(text).map_err(|_| unknown())?.to_ascii_lowercase();
+        // Only the children of a compound type can make it longer, and those are passed over.
+        let text = str::from_utf8(text).map_err(|_| unknown())?;
+        let lower = text[..text.floor_char_boundary(1024)].to_ascii_lowercase();
         let (word, rest) = lower.split_at(lower.find(['(', '<']).unwrap_or(lower.len()));
         let kind = match word.trim() {
             "integer" => TypeKind::Int,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::index::Location;
 use super::listing::{self, ListedFile};
-use crate::memory::reserve;
+use crate::memory::{Gather, Grow, check_name, reserve};
 use crate::plan::{Column, PartitionValue, Split, TableColumn};
 use crate::tail::{Cache, Options, Tail};
 use crate::{Result, ensure};
@@ -49,7 +49,26 @@ impl Table {
     /// The table of the files in a listing.
     pub fn of_files(files: Vec<ListedFile>) -> Result<Self> {
         check_count(files.len())?;
+        files.iter().try_for_each(ListedFile::check)?;
         Ok(Self { files, ..Self::default() })
+    }
+
+    /// As `clone`, but lack of memory is an error.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            files: self.files.iter().cloned().try_vec()?,
+            extras: self.extras.clone(),
+            columns: self.columns.iter().cloned().try_vec()?,
+            index: self.index.clone(),
+            cache: self.cache.clone(),
+            ..*self
+        })
+    }
+
+    /// Afterwards, there is room for this many more files.
+    pub(crate) fn make_room(&mut self, files: usize) -> Result<()> {
+        check_count(self.files.len() + files)?;
+        reserve(&mut self.files, files)
     }
 
     pub fn files(&self) -> &[ListedFile] {
@@ -59,8 +78,8 @@ impl Table {
     /// Adds a file and gives its number. Its partition values are those of the `key=value` folders
     /// in its path.
     pub fn add_file(&mut self, file: ListedFile) -> Result<u32> {
-        check_count(self.files.len() + 1)?;
-        reserve(&mut self.files, 1)?;
+        file.check()?;
+        self.make_room(1)?;
         self.files.push(file);
         Ok(self.files.len() as u32 - 1)
     }
@@ -69,17 +88,18 @@ impl Table {
     /// local files itself. Unless the table has an index, the folder's own is used.
     pub fn add_local(&mut self, path: &Path) -> Result<()> {
         let files = listing::list(path, self.options.threads, |_| true)?.into_files()?;
-        check_count(self.files.len() + files.len())?;
+        self.make_room(files.len())?;
         if self.index.is_none() && path.is_dir() {
             self.index = Some(Location::within(path.as_os_str().as_encoded_bytes()));
         }
-        reserve(&mut self.files, files.len())?;
+
         self.files.extend(files);
         Ok(())
     }
 
     /// Gives file `number` these partition values, in place of those in its path.
     pub fn set_partition(&mut self, number: u32, values: Vec<PartitionValue>) -> Result<()> {
+        check_partition(&values)?;
         self.extra_mut(number)?.partition = Some(values);
         Ok(())
     }
@@ -97,7 +117,8 @@ impl Table {
         ensure!(count == 1, InvalidArgument, "a split needs a table of one file, not of {count}");
         if let Some(scope) = split.scope() {
             // Of two columns with one name the first counts, which must be the planner's.
-            self.columns.splice(..0, scope.columns.iter().cloned());
+            self.columns.try_extend(scope.columns.iter().cloned())?;
+            self.columns.rotate_right(scope.columns.len());
             self.by_position |= scope.by_position;
             self.extra_mut(0)?.partition.get_or_insert_with(|| scope.partition.clone());
         }
@@ -148,10 +169,25 @@ fn check_count(files: usize) -> Result<()> {
     Ok(())
 }
 
+/// Fails if one file has too many partition values, or too long ones.
+pub(crate) fn check_partition(values: &[PartitionValue]) -> Result<()> {
+    const MOST: usize = 4096;
+    ensure!(values.len() <= MOST, LimitExceeded, "a file may have at most {MOST} partition values");
+    let mut texts = values.iter().flat_map(|it| [&it.name].into_iter().chain(&it.value));
+    texts.try_for_each(|text| check_name(text, "a partition value"))
+}
+
 impl ListedFile {
     /// Sorts files from the oldest to the newest. Without times, later paths count as newer.
     pub(super) fn age_key(&self) -> (Option<i64>, &[u8]) {
         (self.modified_nanos, &self.path)
+    }
+
+    /// Fails if its path or its token is too long.
+    pub(crate) fn check(&self) -> Result<()> {
+        const MOST: usize = 16 << 10;
+        ensure!(self.path.len() <= MOST, LimitExceeded, "a path may have at most {MOST} bytes");
+        check_name(&self.token, "a version token")
     }
 
     /// What names this version of the file in splits and caches: its token, or else its length and

@@ -174,7 +174,7 @@ impl Batch<'_, '_> {
         let read = bound.read_ids.iter().flatten().filter_map(|&id| schema.column(id).ok());
         let ids = with_ancestors(used.chain(read))?;
 
-        let (mut footers, mut areas) = (Vec::new(), Vec::new());
+        let mut footers = Vec::new();
         // Of a stripe that was planned before, the cache has the very indexes that were needed.
         let are_new: Vec<_> =
             stripes.iter().map(|work| self.tail.held(&work.footer()).is_none()).collect();
@@ -184,11 +184,11 @@ impl Batch<'_, '_> {
             if let Some(program) = program.as_ref().filter(|_| is_new)
                 && self.wants_index_area(stripe, program, sifted, &example)?
             {
-                areas.push(stripe.offset..stripe.offset + stripe.index_length);
+                footers.push(stripe.offset..stripe.offset + stripe.index_length);
             }
             footers.push(work.footer());
         }
-        self.fetch([footers, areas].concat(), Vec::new()).await?;
+        self.fetch(footers, Vec::new()).await?;
         for work in &mut stripes {
             work.layout = unless_damaged(self.layout(&work.candidate.stripe, &ids))?;
         }

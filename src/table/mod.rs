@@ -26,6 +26,7 @@ mod result;
 mod schemas;
 
 pub use description::Table;
+pub(crate) use description::check_partition;
 pub use extract::{Extract, extract};
 pub use job::{Action, Job, Object, Operation};
 pub use local::perform;

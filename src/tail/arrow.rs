@@ -41,7 +41,7 @@ impl Schema {
     /// The subtree at `root`, level by level, starting with `root` itself.
     pub fn arrow_fields(&self, root: u32) -> Result<Vec<ArrowField<'_>>> {
         let root = self.column(root)?;
-        let mut fields = vec![field(root, text(root.name()), root.parent().is_some())?];
+        let mut fields = vec![field(root, text(root.name())?, root.parent().is_some())?];
         // With each field, the column whose children it has.
         let mut columns = vec![root];
         let mut position = 0;
@@ -66,7 +66,7 @@ impl Schema {
                         (TypeKind::Map, 0) => ("key".into(), false),
                         (TypeKind::Map, _) => ("value".into(), true),
                         (TypeKind::Union, _) => (format!("_union_{index}").into(), true),
-                        _ => (text(child.name()), true),
+                        _ => (text(child.name())?, true),
                     };
                     fields.push(field(child, name, nullable)?);
                     columns.push(child);
@@ -79,9 +79,17 @@ impl Schema {
     }
 }
 
-pub(super) fn text(name: &[u8]) -> Cow<'_, str> {
-    let name = String::from_utf8_lossy(name);
-    if name.contains('\0') { name.replace('\0', "\u{fffd}").into() } else { name }
+pub(super) fn text(name: &[u8]) -> Result<Cow<'_, str>> {
+    if let Some(plain) = str::from_utf8(name).ok().filter(|name| !name.contains('\0')) {
+        return Ok(plain.into());
+    }
+    let mut text = String::new();
+    text.try_reserve(name.len() * char::REPLACEMENT_CHARACTER.len_utf8())?;
+    for chunk in name.utf8_chunks() {
+        let characters = chunk.valid().chars().chain(chunk.invalid().first().map(|_| '\0'));
+        text.extend(characters.map(|it| if it == '\0' { char::REPLACEMENT_CHARACTER } else { it }));
+    }
+    Ok(text.into())
 }
 
 fn field<'a>(column: Column<'_>, name: Cow<'a, str>, nullable: bool) -> Result<ArrowField<'a>> {
@@ -141,6 +149,7 @@ impl Column<'_> {
         // Arrow's libraries and Iceberg's look for a field id under this key, whatever the format.
         own.extend(self.field_id().map(|id| ("PARQUET:field_id", id.to_string())));
         if let Some((crs, algorithm)) = self.spatial() {
+            crate::memory::check_name(crs, "a coordinate system")?;
             own.push(("ARROW:extension:name", "geoarrow.wkb".into()));
             own.push(("ARROW:extension:metadata", geoarrow(self.kind(), crs, algorithm)?));
         }

@@ -13,7 +13,7 @@ use super::{
     ArrowField, Cell, Column, ColumnShape, ColumnStatistics, Mark, Schema, Statistics, TypeKind,
     Value, ValueKind,
 };
-use crate::memory::{reserve, zeroed};
+use crate::memory::{reserve, text_of, zeroed};
 use crate::{Result, ensure, error};
 
 /// The words for [`Mark`] and for [`Nulls`](super::Nulls), in the order of their numbers.
@@ -49,7 +49,7 @@ impl Statistics {
             let column = column.ok_or_else(|| {
                 error!(InvalidArgument, "the statistics are not those of this schema")
             })?;
-            batch.push(text(&column.path()).into_owned(), "+s", structs(self.len()), 0..0)?;
+            batch.push(text_of(&text(&column.try_path()?)?)?, "+s", structs(self.len()), 0..0)?;
         }
         for (position, cells) in self.columns(0).enumerate() {
             let children = batch.push_members(schema.column(cells.shape.id)?, cells)?;

@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Statistics, StoredStatistics, Tail};
+use crate::Result;
+use crate::memory::Gather;
 
 /// Decoded statistics of either form. Cheap to clone.
 #[derive(Clone)]
@@ -50,11 +52,16 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    pub(crate) fn new(tail: &Tail, chosen: Option<Vec<u32>>, stored: bool, of_file: bool) -> Self {
+    pub(crate) fn new(
+        tail: &Tail,
+        chosen: Option<Vec<u32>>,
+        stored: bool,
+        of_file: bool,
+    ) -> Result<Self> {
         let all_columns = chosen.is_none();
-        let ids = chosen.unwrap_or_else(|| (0..tail.summary().column_count).collect());
-        let bytes: Vec<_> = ids.iter().map(|id| id.to_le_bytes()).collect();
-        Self { hash: xxh3_64(bytes.as_flattened()), ids, stored, of_file, all_columns }
+        let ids = chosen.map_or_else(|| (0..tail.summary().column_count).try_vec(), Ok)?;
+        let bytes = ids.iter().map(|id| id.to_le_bytes()).try_vec()?;
+        Ok(Self { hash: xxh3_64(bytes.as_flattened()), ids, stored, of_file, all_columns })
     }
 
     /// Whether [`Selection::new`] would make an equal one of these arguments.

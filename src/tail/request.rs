@@ -142,6 +142,7 @@ impl Request {
             .ok_or_else(|| error!(InvalidArgument, "the request needs no more bytes"))?;
         let (given, expected) = (bytes.len() as u64, wanted.end - wanted.start);
         if !token.is_empty() {
+            crate::memory::check_name(token, "a version token")?;
             let first = self.token.get_or_insert_with(|| token.into());
             ensure!(**first == *token, Changed, "the file's version token changed between reads");
         }

@@ -5,13 +5,15 @@ use std::iter;
 use std::path::PathBuf;
 
 use super::chunk::Claim;
+use super::cursor::shortened;
 use super::ledger::Ledger;
 use super::pending::{Key, Moment, Pending, PendingTable, Remembered};
 use super::scratch::Scratch;
 use super::{
-    AssemblerOptions, Chunk, ChunkCursor, Commit, Counters, Event, Failure, MAX_ID_BYTES, Outcome,
-    Position, Progress, Reason, Receiver, Sink, Ticket, Transfer, spill,
+    AssemblerOptions, Chunk, ChunkCursor, Commit, Counters, Event, Events, Failure, MAX_ID_BYTES,
+    Outcome, Position, Progress, Reason, Receiver, Sink, Ticket, Transfer, spill,
 };
+use crate::memory::Gather;
 use crate::{Error, Result, Status, ensure, error};
 
 /// Called at the first chunk of each transfer. `None` keeps the payload in memory; an error rejects
@@ -65,21 +67,33 @@ impl Assembler {
         position: Option<Position>,
         now: u64,
     ) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.push_into(message, position, now, &mut events).map(|()| events)
+    }
+
+    pub(crate) fn push_into(
+        &mut self,
+        message: &[u8],
+        position: Option<Position>,
+        now: u64,
+        events: &mut dyn Events,
+    ) -> Result<()> {
         self.park_excess()?;
-        let settled = position.map_or(Ok(false), |position| self.read(position))?;
-        self.totals.chunks += 1;
         let mut claim = Claim::default();
         let verdict = claim.verify(message);
         let key = Key::of(&claim.transfer);
-        let mut events = Vec::new();
+        self.remembered.make_room()?;
+        self.pending.make_room(&key)?;
+        let settled = position.map_or(Ok(false), |position| self.read(position))?;
+        self.totals.chunks += 1;
         match verdict {
             Err(_) if settled => self.totals.replayed += 1,
-            Err(error) => events.push(self.damaged(key, &claim.transfer, position, error)),
+            Err(error) => events.add(self.damaged(key, &claim.transfer, position, error)),
             Ok(_) if settled && self.pending.get(&key).is_none() => self.totals.replayed += 1,
             Ok(_) if self.remembered.contains(&key) => self.totals.duplicate += 1,
-            Ok(hash) => self.accept(key, &claim.into_chunk(hash), position, now, &mut events),
+            Ok(hash) => self.accept(key, &claim.into_chunk(hash), position, now, events),
         }
-        Ok(events)
+        Ok(())
     }
 
     /// Notes a record that is no chunk and that the caller deals with itself. `None` means that a
@@ -94,21 +108,32 @@ impl Assembler {
     }
 
     /// Gives up the transfers that have had no new chunk for `expiry_millis`. Nothing expires
-    /// unless this or [`Self::expire_partition`] is called.
+    /// unless this or [`Self::expire_partition`] is called. Where memory is short, they give up
+    /// nothing yet.
     pub fn expire(&mut self, now: u64) -> Vec<Event> {
-        self.expire_where(now, |_| true)
+        let mut events = Vec::new();
+        self.expire_into(None, now, &mut events).map_or(Vec::new(), |()| events)
     }
 
     /// As [`Self::expire`], within one partition: for a caller that has read further in some
     /// partitions than in others.
     pub fn expire_partition(&mut self, partition: u64, now: u64) -> Vec<Event> {
-        self.expire_where(now, |pending| pending.is_in(partition))
+        let mut events = Vec::new();
+        self.expire_into(Some(partition), now, &mut events).map_or(Vec::new(), |()| events)
     }
 
     /// Asks for just the missing chunks of each transfer that has had no new one for `idle_millis`.
     pub fn resend_requests(&self, now: u64, idle_millis: u64) -> Vec<ChunkCursor> {
+        self.idle_cursors(now, idle_millis).collect()
+    }
+
+    pub(crate) fn idle_cursors(
+        &self,
+        now: u64,
+        idle_millis: u64,
+    ) -> impl Iterator<Item = ChunkCursor> {
         let idle = self.pending.idle(now, idle_millis);
-        idle.filter_map(|(_, pending)| pending.receiver.cursor()).collect()
+        idle.filter_map(|(_, pending)| pending.receiver.cursor())
     }
 
     /// Says that the caller has dealt with an event or record for good. Doing so twice, or after
@@ -141,7 +166,18 @@ impl Assembler {
     /// Forgets a partition, before a seek or when another consumer takes it over. Whoever reads it
     /// next finds its open transfers again from the last commit, so only those that also had chunks
     /// elsewhere are reported.
+    ///
+    /// # Panics
+    /// If memory is short. Nothing has changed then.
     pub fn revoke(&mut self, partition: u64) -> Vec<Event> {
+        let mut events = Vec::new();
+        self.revoke_into(partition, &mut events).map_or_else(|error| panic!("{error}"), |()| events)
+    }
+
+    pub(crate) fn revoke_into(&mut self, partition: u64, events: &mut dyn Events) -> Result<()> {
+        let inside = self.pending.stalest_first().filter(|(_, pending)| pending.is_in(partition));
+        let keys = inside.map(|(key, _)| key).try_vec()?;
+        events.make_room(keys.len())?;
         self.ledger.forget(partition);
         self.unacknowledged.retain(|_, entry| {
             let before = entry.holds.len();
@@ -152,17 +188,15 @@ impl Assembler {
             }
             !entry.holds.is_empty()
         });
-        let inside = self.pending.stalest_first().filter(|(_, pending)| pending.is_in(partition));
-        let mut events = Vec::new();
-        for key in inside.map(|(key, _)| key).collect::<Vec<_>>() {
+        for key in keys {
             let Some(mut pending) = self.pending.take(&key) else { continue };
             pending.holds.retain(|hold| hold.partition != partition);
             if pending.untagged || !pending.holds.is_empty() {
                 let error = error!(Incomplete, "partition {partition} was revoked");
-                events.extend(self.give_up(*pending, Reason::Revoked, error));
+                self.give_up(*pending, Reason::Revoked, error, events);
             }
         }
-        events
+        Ok(())
     }
 
     pub fn counters(&self) -> Counters {
@@ -200,7 +234,7 @@ impl Assembler {
         chunk: &Chunk<'_>,
         position: Option<Position>,
         now: u64,
-        events: &mut Vec<Event>,
+        events: &mut dyn Events,
     ) {
         let moment = Moment { millis: now, serial: self.totals.chunks };
         let known = self.pending.take(&key);
@@ -249,14 +283,14 @@ impl Assembler {
                 totals.completed += 1;
                 totals.assembly_millis_total = totals.assembly_millis_total.saturating_add(millis);
                 totals.assembly_millis_max = totals.assembly_millis_max.max(millis);
-                events.push(self.event(Outcome::Delivered(payload), pending.holds, Some(key)));
+                events.add(self.event(Outcome::Delivered(payload), pending.holds, Some(key)));
                 self.supersede(key, pending.began, events);
             }
             Err(error) => {
                 // Its other chunks would fail alike, and one report is enough.
                 let for_good = error.status() == Status::LimitExceeded;
                 let failure = dropped(chunk.transfer(), &pending.receiver, Reason::Rejected, error);
-                events.push(self.event(failure, pending.holds, for_good.then_some(key)));
+                events.add(self.event(failure, pending.holds, for_good.then_some(key)));
             }
         }
     }
@@ -284,17 +318,19 @@ impl Assembler {
     /// Gets back within the bounds after a chunk. A transfer that is in a log is evicted only under
     /// the caller's own `max_pending_transfers`, since a commit would pass it. If only such
     /// transfers are left and they cannot be parked, the next push fails instead.
-    fn make_room(&mut self, events: &mut Vec<Event>) {
+    fn make_room(&mut self, events: &mut dyn Events) {
         let most = self.options.max_pending_transfers;
         if self.pending.len() > most {
             let stalest = self.pending.stalest_first().next().map(|(key, _)| key);
             let error = error!(LimitExceeded, "past max_pending_transfers, {most}");
-            self.drop_all(stalest, Reason::Evicted, &error, events);
+            let _ = self.drop_all(stalest.as_slice(), Reason::Evicted, &error, events);
         }
         while let Err(error) = self.park_excess()
             && let Some(key) = self.pending.to_evict()
         {
-            self.drop_all([key], Reason::Evicted, &error, events);
+            if self.drop_all(&[key], Reason::Evicted, &error, events).is_err() {
+                break;
+            }
         }
     }
 
@@ -318,44 +354,57 @@ impl Assembler {
 
     /// Gives up the transfers with the id of `key` that had stopped before that one began. One that
     /// overlaps it is another sender's, and may still finish.
-    fn supersede(&mut self, key: Key, began: Moment, events: &mut Vec<Event>) {
+    fn supersede(&mut self, key: Key, began: Moment, events: &mut dyn Events) {
         let others = self.pending.with_id_of(key);
         let stopped = others.filter(|(_, other)| other.progressed.serial < began.serial);
-        let keys: Vec<_> = stopped.map(|(key, _)| key).collect();
-        if !keys.is_empty() {
+        // Where memory is short, they stay until they expire.
+        if let Ok(keys @ [_, ..]) = stopped.map(|(key, _)| key).try_vec().as_deref() {
             let error = error!(Incomplete, "a later transfer with this id was delivered");
-            self.drop_all(keys, Reason::Superseded, &error, events);
+            let _ = self.drop_all(keys, Reason::Superseded, &error, events);
         }
     }
 
-    fn expire_where(&mut self, now: u64, chosen: impl Fn(&Pending) -> bool) -> Vec<Event> {
-        let (expiry, mut events) = (self.options.expiry_millis, Vec::new());
-        let idle = self.pending.idle(now, expiry).filter(|(_, pending)| chosen(pending));
-        let keys: Vec<_> = idle.map(|(key, _)| key).collect();
-        if !keys.is_empty() {
-            let error = error!(Incomplete, "no new chunk came for {expiry} ms (expiry_millis)");
-            self.drop_all(keys, Reason::Expired, &error, &mut events);
+    /// Expires the transfers of one partition, or (`None`) all.
+    pub(crate) fn expire_into(
+        &mut self,
+        partition: Option<u64>,
+        now: u64,
+        events: &mut dyn Events,
+    ) -> Result<()> {
+        let expiry = self.options.expiry_millis;
+        let is_chosen = |pending: &Pending| partition.is_none_or(|chosen| pending.is_in(chosen));
+        let idle = self.pending.idle(now, expiry).filter(|(_, pending)| is_chosen(pending));
+        let keys = idle.map(|(key, _)| key).try_vec()?;
+        if keys.is_empty() {
+            return Ok(());
         }
-        events
+        let error = error!(Incomplete, "no new chunk came for {expiry} ms (expiry_millis)");
+        self.drop_all(&keys, Reason::Expired, &error, events)
     }
 
+    /// Gives up all of these transfers, or fails and gives up none.
     fn drop_all(
         &mut self,
-        keys: impl IntoIterator<Item = Key>,
+        keys: &[Key],
         reason: Reason,
         error: &Error,
-        events: &mut Vec<Event>,
-    ) {
+        events: &mut dyn Events,
+    ) -> Result<()> {
+        events.make_room(keys.len())?;
         for key in keys {
-            let pending = self.pending.take(&key);
-            events.extend(pending.and_then(|it| self.give_up(*it, reason, error.clone())));
+            if let Some(pending) = self.pending.take(key) {
+                self.give_up(*pending, reason, error.clone(), events);
+            }
         }
+        Ok(())
     }
 
-    /// Always an event: a transfer is pending only once a chunk has described it.
-    fn give_up(&mut self, pending: Pending, reason: Reason, error: Error) -> Option<Event> {
-        let failure = dropped(pending.receiver.transfer()?, &pending.receiver, reason, error);
-        Some(self.event(failure, pending.holds, None))
+    /// Always adds an event: a transfer is pending only once a chunk has described it.
+    fn give_up(&mut self, pending: Pending, reason: Reason, error: Error, events: &mut dyn Events) {
+        if let Some(transfer) = pending.receiver.transfer() {
+            let failure = dropped(transfer, &pending.receiver, reason, error);
+            events.add(self.event(failure, pending.holds, None));
+        }
     }
 
     fn damaged(
@@ -371,7 +420,7 @@ impl Assembler {
             reason: Reason::Damaged,
             error,
             message_id: id.slice(..id.len().min(MAX_ID_BYTES)),
-            missing: receiver.map_or_else(Vec::new, Receiver::missing),
+            missing: receiver.map_or_else(Vec::new, |known| shortened(known.missing_runs())),
             resend: receiver.and_then(Receiver::cursor),
         };
         position.inspect(|position| self.ledger.hold(*position));
@@ -401,12 +450,14 @@ impl Assembler {
 
 /// The report of a transfer whose chunks are thrown away.
 fn dropped(transfer: &Transfer, receiver: &Receiver, reason: Reason, error: Error) -> Outcome {
-    let all = || iter::once(0..transfer.chunk_count()).collect();
+    let all = || iter::once(0..transfer.chunk_count());
     Outcome::Failed(Failure {
         reason,
         error,
         message_id: transfer.0.message_id.clone(),
-        missing: receiver.transfer().map_or_else(all, |_| receiver.missing()),
+        missing: receiver
+            .transfer()
+            .map_or_else(|| all().collect(), |_| shortened(receiver.missing_runs())),
         resend: Some(ChunkCursor::new(transfer, all())),
     })
 }

@@ -4,7 +4,7 @@
 use bytes::BufMut;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::description::{Transfer, piece_hash, put_counted};
+use super::description::{MAX_ATTRIBUTES, Transfer, piece_hash, put_counted};
 use super::{SCHEMA_VERSION, check_version};
 use crate::proto::{self, ChunkCodec};
 use crate::protobuf::{self as pb, DecodeContext, WireType};
@@ -226,6 +226,7 @@ impl<'a> Claim<'a> {
                     // Decoded attributes take many times the room of empty encoded ones.
                     described_bytes += described.len();
                     (described_bytes <= 2 * super::MAX_ATTRIBUTE_BYTES).then_some(())?;
+                    has_room_for(&self.transfer, described).then_some(())?;
                     prost::Message::merge(&mut self.transfer.0, described)
                 }
                 DATA => {
@@ -238,6 +239,15 @@ impl<'a> Claim<'a> {
         }
         Some(())
     }
+}
+
+/// Whether the attributes in an encoded description are few enough to be added to `transfer`.
+fn has_room_for(transfer: &Transfer, described: &[u8]) -> bool {
+    const ATTRIBUTES: u32 = 8;
+    let room = MAX_ATTRIBUTES - transfer.0.attributes.len();
+    let mut fields = crate::orc::Scanner::new(described);
+    described.len() / 2 <= room
+        || std::iter::from_fn(|| fields.find(ATTRIBUTES).ok()?).count() <= room
 }
 
 fn delimited<'a>(kind: WireType, rest: &mut &'a [u8]) -> Option<&'a [u8]> {

@@ -5,26 +5,17 @@ use std::io::Cursor;
 use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall;
 use zstd::zstd_safe::{self, CCtx, DCtx};
 
-use crate::pool::Pool;
+use crate::pool::{with_contexts, zstd_context};
 use crate::{Result, error};
-
-static COMPRESSORS: Pool<Option<CCtx<'static>>> = Pool::new();
-static DECOMPRESSORS: Pool<Option<DCtx<'static>>> = Pool::new();
 
 /// High levels on large pieces need contexts too big to keep between calls.
 const MAX_IDLE_BYTES: usize = 32 << 20;
 
-fn context<T>(slot: &mut Option<T>, create: fn() -> Option<T>) -> Result<&mut T> {
-    if slot.is_none() {
-        *slot = create();
-    }
-    slot.as_mut().ok_or_else(|| error!(OutOfMemory, "cannot allocate a zstd context"))
-}
-
 /// The length of `piece` compressed into `out`, or `None` if it does not fit.
 pub(crate) fn compress(piece: &[u8], level: i32, out: &mut [u8]) -> Result<Option<usize>> {
-    COMPRESSORS.with(|slot| {
-        let result = context(slot, CCtx::try_create)?.compress(out, piece, level);
+    with_contexts(|all| {
+        let slot = &mut all.zstd_compressor;
+        let result = zstd_context(slot, CCtx::try_create)?.compress(out, piece, level);
         slot.take_if(|context| context.sizeof() > MAX_IDLE_BYTES);
         match result {
             Ok(length) => Ok(Some(length)),
@@ -39,8 +30,9 @@ pub(crate) fn decompress(data: &[u8], length: usize, out: &mut Vec<u8>) -> Resul
     let start = out.len();
     let mut end = Cursor::new(&mut *out);
     end.set_position(start as u64);
-    let result = DECOMPRESSORS.with(|slot| {
-        context(slot, DCtx::try_create).map(|context| context.decompress(&mut end, data))
+    let result = with_contexts(|all| {
+        zstd_context(&mut all.zstd_decompressor, DCtx::try_create)
+            .map(|context| context.decompress(&mut end, data))
     })?;
     let error = match result {
         Ok(found) if found == length => return Ok(()),

@@ -10,6 +10,18 @@ use crate::{Result, ensure, error};
 /// Keeps a cursor short. Past it, the last run takes in chunks that have already arrived.
 const MAX_RUNS: usize = 4096;
 
+/// The runs that are not empty, with all past [`MAX_RUNS`] taken into the last.
+pub(super) fn shortened(runs: impl Iterator<Item = Range<u32>>) -> Vec<Range<u32>> {
+    let mut short = Vec::<Range<u32>>::new();
+    for run in runs.filter(|run| !run.is_empty()) {
+        match short.get_mut(MAX_RUNS - 1) {
+            Some(last) => last.end = run.end,
+            None => short.push(run),
+        }
+    }
+    short
+}
+
 /// Names a transfer and the chunks of it that are still wanted. It holds no payload bytes, and any
 /// process that sees the same content can answer it.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,13 +32,8 @@ pub struct ChunkCursor {
 
 impl ChunkCursor {
     /// `missing` is in order, and within the transfer.
-    pub(super) fn new(transfer: &Transfer, mut missing: Vec<Range<u32>>) -> Self {
-        missing.retain(|run| !run.is_empty());
-        if missing.len() > MAX_RUNS {
-            missing[MAX_RUNS - 1].end = missing[missing.len() - 1].end;
-            missing.truncate(MAX_RUNS);
-        }
-        Self { transfer: transfer.clone(), missing }
+    pub(super) fn new(transfer: &Transfer, missing: impl Iterator<Item = Range<u32>>) -> Self {
+        Self { transfer: transfer.clone(), missing: shortened(missing) }
     }
 
     pub fn transfer(&self) -> &Transfer {
@@ -67,6 +74,6 @@ impl ChunkCursor {
             end += passed + wanted;
             end - wanted..end
         });
-        Ok(Self::new(&transfer, missing.collect()))
+        Ok(Self::new(&transfer, missing))
     }
 }

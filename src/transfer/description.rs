@@ -11,6 +11,8 @@ use crate::{Result, ensure, proto};
 pub const MAX_ID_BYTES: usize = 256;
 /// The most that attributes may take: their names and values, and 8 bytes for each.
 pub const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
+/// So there are never more attributes than this.
+pub(super) const MAX_ATTRIBUTES: usize = MAX_ATTRIBUTE_BYTES / 8;
 /// The range of the chunk size of a payload that takes several chunks.
 pub(super) const MIN_CHUNK_SIZE: u64 = 64;
 pub(super) const MAX_CHUNK_SIZE: u64 = 1 << 30;

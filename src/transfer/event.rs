@@ -7,7 +7,8 @@ use bytes::Bytes;
 
 use super::ranges::describe;
 use super::{ChunkCursor, Payload};
-use crate::{Error, Quoted};
+use crate::memory::reserve;
+use crate::{Error, Quoted, Result};
 
 /// Stands for something handed to the caller. No commit passes it until it is acknowledged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,6 +18,24 @@ pub struct Ticket(pub u64);
 pub struct Event {
     pub ticket: Ticket,
     pub outcome: Outcome,
+}
+
+/// Where an assembler puts its events. Room is made before anything is given up, so that lack of
+/// memory loses no event.
+pub(crate) trait Events {
+    fn make_room(&mut self, count: usize) -> Result<()>;
+
+    fn add(&mut self, event: Event);
+}
+
+impl Events for Vec<Event> {
+    fn make_room(&mut self, count: usize) -> Result<()> {
+        reserve(self, count)
+    }
+
+    fn add(&mut self, event: Event) {
+        self.push(event);
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -63,7 +82,7 @@ pub struct Failure {
     pub error: Error,
     /// For a damaged chunk of no known transfer, what it claims; that may be wrong or empty.
     pub message_id: Bytes,
-    /// The runs of chunks that had not arrived.
+    /// The runs of chunks that had not arrived. Past 4,096, the last run takes in all that follow.
     pub missing: Vec<Range<u32>>,
     /// Describes the transfer and asks for what would complete it: the missing chunks after
     /// `Damaged`, and otherwise all, because those that had arrived are dropped. `None` for a
@@ -81,7 +100,7 @@ impl fmt::Display for Failure {
         }
         write!(f, ": {}", self.error)?;
         if !self.missing.is_empty() {
-            write!(f, "; missing chunks: {}", describe(&self.missing))?;
+            write!(f, "; missing chunks: {}", describe(self.missing.iter().cloned()))?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::{SCHEMA_VERSION, check_version, sealed};
 use crate::protobuf::encoded_len_varint;
-use crate::{Result, ensure, error, proto};
+use crate::{Result, ensure, proto};
 
 /// In Base64 this fits the 4,096 bytes that Kafka stores with an offset.
 pub const MAX_CHECKPOINT_BYTES: usize = 3000;
@@ -110,19 +110,18 @@ impl Ledger {
             InvalidArgument,
             "partition {partition} is in use; revoke it before restoring it"
         );
-        let proto::Checkpoint { schema_version, position, settled_until, open } =
+        let proto::Checkpoint { schema_version, position, settled_until, mut open } =
             sealed::open("checkpoint", checkpoint)?;
         check_version("checkpoint", schema_version)?;
         let mut previous = position;
-        let open = open.into_iter().map(|distance| {
-            previous = previous.checked_add(distance).filter(|open| *open < settled_until)?;
-            Some(previous)
-        });
-        let open = open.collect::<Option<_>>();
-        let open = open
-            .filter(|_| position <= settled_until && settled_until <= MAX_OFFSET)
-            .ok_or_else(|| error!(BadOffset, "the checkpoint's positions are out of order"))?;
-        let replay = Replay { settled_until, open };
+        let mut is_in_order = position <= settled_until && settled_until <= MAX_OFFSET;
+        for distance in &mut open {
+            previous = previous.saturating_add(*distance);
+            is_in_order &= previous < settled_until;
+            *distance = previous;
+        }
+        ensure!(is_in_order, BadOffset, "the checkpoint's positions are out of order");
+        let replay = Replay { settled_until, open: open.into() };
         self.0.insert(partition, Partition { next: position, holds: BTreeMap::new(), replay });
         Ok(position)
     }

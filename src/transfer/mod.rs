@@ -26,6 +26,7 @@ pub use assembler::{Assembler, SinkChooser};
 pub use chunk::Chunk;
 pub use cursor::ChunkCursor;
 pub use description::{Attributes, MAX_ATTRIBUTE_BYTES, MAX_ID_BYTES, Transfer};
+pub(crate) use event::Events;
 pub use event::{Counters, Event, Failure, Outcome, Reason, Ticket};
 pub use ledger::{Commit, MAX_CHECKPOINT_BYTES, Position};
 pub use options::{

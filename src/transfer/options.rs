@@ -4,7 +4,7 @@
 use bytes::Bytes;
 
 use super::{Attributes, DEFAULT_MAX_MEMORY_BYTES};
-use crate::memory::copied;
+use crate::memory::{check_name, copied};
 use crate::{Quoted, Result, ensure, error, threads};
 
 /// Passes the default limits of gRPC and Kafka, with room for their own framing.
@@ -101,6 +101,9 @@ impl SenderOptions {
 
     /// Adds or replaces an attribute, whose name must be UTF-8.
     pub fn set_attribute(&mut self, name: &[u8], value: &[u8]) -> Result<()> {
+        check_name(name, "the name of an attribute")?;
+        let is_full = self.attributes.0.len() >= super::description::MAX_ATTRIBUTES;
+        crate::ensure!(!is_full, LimitExceeded, "there are too many attributes");
         let name = str::from_utf8(name)
             .map_err(|_| error!(InvalidArgument, "the name {} is not UTF-8", Quoted(name)))?;
         copied(value).map(|value| self.attributes.set(name, value))

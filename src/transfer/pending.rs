@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Position, Receiver, Transfer};
+use crate::Result;
+use crate::memory::reserve;
 
 /// Identifies a transfer. The digest covers the chunk size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -83,6 +85,11 @@ impl PendingTable {
         self.transfers.get(key).map(Box::as_ref)
     }
 
+    /// Makes room for one more hold of this transfer, if it is here.
+    pub(super) fn make_room(&mut self, key: &Key) -> Result<()> {
+        self.transfers.get_mut(key).map_or(Ok(()), |pending| reserve(&mut pending.holds, 1))
+    }
+
     pub(super) fn insert(&mut self, key: Key, pending: Box<Pending>) {
         self.by_time.insert(pending.progressed, key);
         self.by_serial.insert(pending.progressed.serial, key);
@@ -153,6 +160,12 @@ impl Remembered {
 
     pub(super) fn contains(&self, key: &Key) -> bool {
         self.serials.contains_key(key)
+    }
+
+    /// Afterwards, one [`Remembered::insert`] allocates nothing.
+    pub(super) fn make_room(&mut self) -> Result<()> {
+        self.serials.try_reserve(1)?;
+        Ok(self.order.try_reserve(1)?)
     }
 
     pub(super) fn insert(&mut self, key: Key, serial: u64, most: usize) {

@@ -42,10 +42,10 @@ impl Arrived {
     }
 
     /// The runs below `total` that have not arrived, in order.
-    pub(super) fn missing(&self, total: u32) -> Vec<Range<u32>> {
+    pub(super) fn missing(&self, total: u32) -> impl Iterator<Item = Range<u32>> + Clone {
         let starts = [self.prefix].into_iter().chain(self.runs.values().copied());
         let ends = self.runs.keys().copied().chain([total]);
-        starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
+        starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty())
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
@@ -54,14 +54,13 @@ impl Arrived {
 }
 
 /// Shows runs of indexes in a message, such as "0, 4-7 and 12 more".
-pub(super) fn describe(runs: &[Range<u32>]) -> String {
-    let (shown, rest) = runs.split_at(runs.len().min(16));
-    let name = |run: &Range<u32>| match run.len() {
+pub(super) fn describe(mut runs: impl Iterator<Item = Range<u32>>) -> String {
+    let name = |run: Range<u32>| match run.len() {
         1 => run.start.to_string(),
         _ => format!("{}-{}", run.start, run.end - 1),
     };
-    let list = shown.iter().map(name).collect::<Vec<_>>().join(", ");
-    match rest.iter().map(Range::len).sum::<usize>() {
+    let list = runs.by_ref().take(16).map(name).collect::<Vec<_>>().join(", ");
+    match runs.map(|run| run.len()).sum::<usize>() {
         0 => list,
         more => format!("{list} and {more} more"),
     }

@@ -265,12 +265,17 @@ impl Receiver {
 
     /// Runs of chunk indexes, in order. Empty, too, until a sound chunk has arrived.
     pub fn missing(&self) -> Vec<Range<u32>> {
+        self.missing_runs().collect()
+    }
+
+    /// The same, one run at a time.
+    pub fn missing_runs(&self) -> impl Iterator<Item = Range<u32>> + Clone {
         self.arrived.missing(self.transfer().map_or(0, Transfer::chunk_count))
     }
 
     /// Asks for just the missing chunks. `None` until a sound chunk has arrived.
     pub fn cursor(&self) -> Option<ChunkCursor> {
-        self.transfer().map(|transfer| ChunkCursor::new(transfer, self.missing()))
+        self.transfer().map(|transfer| ChunkCursor::new(transfer, self.missing_runs()))
     }
 
     /// Hands the payload over, or commits the sink. Fails with `Incomplete`, naming the chunks, if
@@ -290,7 +295,7 @@ impl Receiver {
             Incomplete,
             "missing {} of {count} chunks: {}",
             count - self.arrived.count(),
-            describe(&self.missing())
+            describe(self.missing_runs())
         );
         let (bytes, path) = match &mut self.sink {
             None if self.parked.is_empty() => (Some(mem::take(&mut self.front).into()), None),

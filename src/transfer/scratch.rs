@@ -53,7 +53,7 @@ impl Scratch {
             Some(file) => file,
             None => Arc::clone(space.file.insert(create_nameless(&folder)?.into())),
         };
-        let places = space.take(bytes.len() as u64);
+        let places = space.take(bytes.len() as u64)?;
         // A failed write drops `parked`, which needs the lock.
         drop(space);
         let parked = Parked { space: self.space.clone(), file, places, hash: xxh3_64(bytes) };
@@ -96,9 +96,14 @@ impl Drop for Parked {
 impl Space {
     /// Finds room for `length` bytes. Every gap is filled before the file grows, so the file is
     /// never longer than the most that it held at once.
-    fn take(&mut self, mut length: u64) -> Vec<Range<u64>> {
+    fn take(&mut self, mut length: u64) -> Result<Vec<Range<u64>>> {
+        let (mut places, mut left) = (Vec::new(), length);
+        let is_needed = |(start, end): &(&u64, &u64)| {
+            let rest = left.saturating_sub(*end - *start);
+            std::mem::replace(&mut left, rest) > 0
+        };
+        places.try_reserve_exact(self.gaps.iter().take_while(is_needed).count() + 1)?;
         self.used += length;
-        let mut places = Vec::with_capacity(1);
         while length > 0 {
             let (start, end) = self.gaps.pop_first().unwrap_or((self.length, self.length + length));
             let place = start..end.min(start + length);
@@ -109,7 +114,7 @@ impl Space {
             length -= place.end - place.start;
             places.push(place);
         }
-        places
+        Ok(places)
     }
 
     fn free(&mut self, place: Range<u64>) {

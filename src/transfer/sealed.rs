@@ -5,6 +5,8 @@ use prost::Message;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{MAX_ATTRIBUTE_BYTES, SCHEMA_VERSION, check_version};
+use crate::lists::{self, Lists};
+use crate::memory::copied;
 use crate::proto::{Cursor, cursor::Position};
 use crate::{Result, ensure, error};
 
@@ -24,13 +26,11 @@ pub(super) fn seal(message: &impl Message) -> Vec<u8> {
     bytes
 }
 
-pub(super) fn open<M: Message + Default>(what: &str, bytes: &[u8]) -> Result<M> {
+pub(super) fn open<M: Lists + Default>(what: &str, bytes: &[u8]) -> Result<M> {
     let length = bytes.len();
     ensure!(length <= MAX_BYTES, LimitExceeded, "a {what} of {length} bytes is past {MAX_BYTES}");
     match bytes.split_last_chunk() {
-        Some((body, end)) if *end == trailer(body) => {
-            M::decode(body).map_err(|cause| error!(Corrupt, "cannot decode the {what}: {cause}"))
-        }
+        Some((body, end)) if *end == trailer(body) => lists::decode(what, copied(body)?),
         _ => Err(error!(Corrupt, "the {length} bytes are a cut or damaged {what}, or no {what}")),
     }
 }

@@ -3,12 +3,14 @@
 use std::mem::MaybeUninit;
 use std::ops::{ControlFlow, Range};
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
 use super::chunk::{Header, overhead};
 use super::description::{MAX_CHUNK_SIZE, MIN_CHUNK_SIZE, Transfer, piece_hash};
 use super::{ChunkCursor, Compression, DEFAULT_MAX_MESSAGE_BYTES, SenderOptions, codec, random};
-use crate::memory::{cleared, reserve, zeroed};
+use crate::memory::{Grow, cleared, trim, zeroed};
 use crate::source::Source;
 use crate::{Quoted, Result, ensure, error, proto, threads};
 
@@ -21,7 +23,7 @@ const REMOTE_READ_BYTES: u64 = 8 << 20;
 pub struct Sender {
     source: Source,
     transfer: Transfer,
-    hashes: Vec<u128>,
+    hashes: Arc<Vec<u128>>,
     wanted: Vec<Range<u32>>,
     overhead: usize,
     zstd_level: Option<i32>,
@@ -110,9 +112,9 @@ impl Sender {
         let at_once = (at_once / step).max(1) * step;
         source.with_reader(|reader| {
             for start in (0..size).step_by(at_once as usize) {
+                crate::cancel::check()?;
                 for piece in reader.read(start..size.min(start + at_once))?.chunks(step as usize) {
-                    reserve(&mut hashes, 1)?;
-                    hashes.push(piece_hash(hashes.len() as u32, piece));
+                    hashes.try_push(piece_hash(hashes.len() as u32, piece))?;
                 }
             }
             Ok(())
@@ -127,7 +129,7 @@ impl Sender {
             threads: options.threads.clamp(1, threads::MOST),
             source,
             transfer,
-            hashes,
+            hashes: Arc::new(hashes),
             wanted,
             pinned,
         };
@@ -157,7 +159,7 @@ impl Sender {
         let count = self.chunk_count();
         ensure!(next <= count, OutOfRange, "there is no chunk {next} in a transfer of {count}");
         let rest = self.wanted.iter().map(|run| run.start.max(next)..run.end);
-        Ok(ChunkCursor::new(&self.transfer, rest.collect()))
+        Ok(ChunkCursor::new(&self.transfer, rest))
     }
 
     /// A sender of just the chunks that `request` asks for, without reading the source again.
@@ -180,7 +182,7 @@ impl Sender {
         let mut message = zeroed(self.room(index)? as u64)?;
         let length = self.chunk_into(index, &mut message)?;
         message.truncate(length);
-        message.shrink_to_fit();
+        trim(&mut message);
         Ok(message.into())
     }
 

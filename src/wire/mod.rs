@@ -15,6 +15,8 @@ pub use table::{PlanJoiner, PlanPager};
 
 use prost::Message;
 
+use crate::lists::{self, Lists};
+use crate::memory::copied;
 use crate::orc::{Scan, Scanner};
 use crate::{Result, ensure, error};
 
@@ -23,8 +25,14 @@ const MAX_COLUMNS: u64 = 1_000_000;
 /// The least that a row range or a run takes: each has a `fixed64` that is never zero.
 const MIN_RANGE_BYTES: u64 = 9;
 
+/// Decodes a message that has neither lists nor text.
 fn decode<M: Message + Default>(what: &str, bytes: impl bytes::Buf) -> Result<M> {
     M::decode(bytes).map_err(|cause| error!(Corrupt, "the bytes are not a {what}: {cause}"))
+}
+
+/// Decodes a message that has lists or text.
+fn decode_lists<M: Lists + Default>(what: &str, bytes: &[u8]) -> Result<M> {
+    lists::decode(what, copied(bytes)?)
 }
 
 /// Refuses a message with more than `most` fields at the end of `path`.

@@ -1,9 +1,10 @@
 //! Predicates and their results as messages.
 
 use bytes::Bytes;
-use prost::Message;
 
-use super::{count_at, decode};
+use super::{count_at, decode_lists};
+use crate::lists::encode;
+use crate::memory::{Gather, check_name, collected, vec_of};
 use crate::orc::Scanner;
 use crate::plan::{Column, Comparison, Finding, Literal, Predicate, Pruning, Reason, Term};
 use crate::proto::predicate_term::Kind;
@@ -26,7 +27,7 @@ impl Predicate {
     pub fn to_message(&self) -> Result<proto::Predicate> {
         Ok(proto::Predicate {
             schema_version: SCHEMA_VERSION,
-            terms: self.terms()?.iter().map(term_to_message).collect(),
+            terms: collected(self.terms()?.iter().map(term_to_message))?,
             absent_columns_are_null: self.absent_columns_are_null,
         })
     }
@@ -45,12 +46,12 @@ impl Predicate {
 
     /// The encoded `orcmeta.v1.Predicate`.
     pub fn encode(&self) -> Result<Vec<u8>> {
-        Ok(self.to_message()?.encode_to_vec())
+        encode(&self.to_message()?, 0)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         Self::check_size(bytes, &[])?;
-        let message: proto::Predicate = decode("predicate", bytes)?;
+        let message: proto::Predicate = decode_lists("predicate", bytes)?;
         check_version("predicate", message.schema_version)?;
         Self::from_message(&message)
     }
@@ -74,7 +75,7 @@ impl Predicate {
     }
 }
 
-fn term_to_message(term: &Term) -> proto::PredicateTerm {
+fn term_to_message(term: &Term) -> Result<proto::PredicateTerm> {
     let on = |kind: Kind, column: &Column, values| proto::PredicateTerm {
         kind: kind.into(),
         column: Some(column.to_message()),
@@ -86,33 +87,33 @@ fn term_to_message(term: &Term) -> proto::PredicateTerm {
         operands,
         ..Default::default()
     };
-    match term {
+    Ok(match term {
         Term::Compare(column, comparison, value) => {
             let pair = COMPARISONS.iter().find(|pair| pair.1 == *comparison);
-            on(pair.map_or(Kind::Unspecified, |pair| pair.0), column, vec![value.to_message()])
+            on(pair.map_or(Kind::Unspecified, |pair| pair.0), column, vec![value.try_to_message()?])
         }
         Term::Between(column, low, high) => {
-            on(Kind::Between, column, vec![low.to_message(), high.to_message()])
+            on(Kind::Between, column, vec![low.try_to_message()?, high.try_to_message()?])
         }
         Term::In(column, values) => {
-            on(Kind::In, column, values.iter().map(Literal::to_message).collect())
+            on(Kind::In, column, collected(values.iter().map(Literal::try_to_message))?)
         }
         Term::IsNull(column) => on(Kind::IsNull, column, Vec::new()),
         Term::StartsWith(column, prefix) => {
-            on(Kind::StartsWith, column, vec![Literal::String(prefix.clone()).to_message()])
+            on(Kind::StartsWith, column, vec![Literal::String(vec_of(prefix)?).into_message()])
         }
         Term::Unknown => of(Kind::Unknown, 0),
         Term::And(operands) => of(Kind::And, *operands),
         Term::Or(operands) => of(Kind::Or, *operands),
         Term::Not => of(Kind::Not, 0),
         Term::AnyElement => of(Kind::AnyElement, 0),
-    }
+    })
 }
 
 fn term_from_message(term: &proto::PredicateTerm) -> Result<Term> {
     let missing = || error!(InvalidArgument, "it needs a column");
     let column = || Column::from_message(term.column.as_ref().ok_or_else(missing)?);
-    let values = term.values.iter().map(Literal::from_message).collect::<Result<_>>()?;
+    let values = collected(term.values.iter().map(Literal::from_message))?;
     Term::from_parts(term.kind, column, values, term.operands)
 }
 
@@ -163,6 +164,9 @@ impl Column {
     }
 
     pub fn from_message(message: &proto::ColumnReference) -> Result<Self> {
+        if let Some(Key::Name(name) | Key::Path(name)) = &message.key {
+            check_name(name, "a column's name")?;
+        }
         Ok(match (&message.key, message.position) {
             (Some(Key::Id(id)), None) => Self::Id(*id),
             (Some(Key::Name(name)), None) => Self::Name(name.to_vec()),
@@ -183,13 +187,13 @@ impl Column {
 
 impl Literal {
     /// The encoded `orcmeta.v1.AggregateResult`.
-    pub fn encode_result(&self) -> Vec<u8> {
-        proto::AggregateResult { schema_version: SCHEMA_VERSION, value: Some(self.to_message()) }
-            .encode_to_vec()
+    pub fn encode_result(&self) -> Result<Vec<u8>> {
+        let value = Some(self.try_to_message()?);
+        encode(&proto::AggregateResult { schema_version: SCHEMA_VERSION, value }, 0)
     }
 
     pub fn decode_result(bytes: &[u8]) -> Result<Self> {
-        let message: proto::AggregateResult = decode("result of an aggregate", bytes)?;
+        let message: proto::AggregateResult = decode_lists("result of an aggregate", bytes)?;
         check_version("result of an aggregate", message.schema_version)?;
         Self::checked(&message.value.unwrap_or_default())
     }
@@ -201,8 +205,17 @@ impl Literal {
     }
 
     pub fn to_message(&self) -> proto::Literal {
+        self.clone().into_message()
+    }
+
+    /// The same, but lack of memory is an error.
+    pub(super) fn try_to_message(&self) -> Result<proto::Literal> {
+        self.try_clone().map(Self::into_message)
+    }
+
+    fn into_message(self) -> proto::Literal {
         use literal::{Decimal, Time, Value};
-        let value = match *self {
+        let value = match self {
             Self::Null => Value::NullValue(true),
             Self::Boolean(value) => Value::BooleanValue(value),
             Self::Integer(value) => Value::IntegerValue(value),
@@ -213,8 +226,8 @@ impl Literal {
                 high: (unscaled >> 64) as i64,
                 scale,
             }),
-            Self::Number(ref text) => Value::NumberValue(text.clone()),
-            Self::String(ref bytes) => Value::StringValue(Bytes::copy_from_slice(bytes)),
+            Self::Number(text) => Value::NumberValue(text),
+            Self::String(bytes) => Value::StringValue(bytes.into()),
             Self::Date(days) => Value::DateValue(days),
             Self::Timestamp { seconds, nanos } => Value::TimestampValue(Time { seconds, nanos }),
             Self::Instant { seconds, nanos } => Value::InstantValue(Time { seconds, nanos }),
@@ -237,7 +250,7 @@ impl Literal {
                 Self::Decimal { unscaled: i128::from(high) << 64 | i128::from(low), scale }
             }
             Value::NumberValue(ref text) => Self::Number(text.clone()),
-            Value::StringValue(ref bytes) => Self::String(bytes.to_vec()),
+            Value::StringValue(ref bytes) => Self::String(vec_of(bytes)?),
             Value::DateValue(days) => Self::Date(days),
             Value::TimestampValue(Time { seconds, nanos }) => Self::Timestamp { seconds, nanos },
             Value::InstantValue(Time { seconds, nanos }) => Self::Instant { seconds, nanos },
@@ -251,17 +264,17 @@ pub(super) fn reason_from_message(number: i32) -> Result<Reason> {
 }
 
 impl Pruning {
-    pub fn to_message(&self) -> proto::PruneResult {
+    pub fn to_message(&self) -> Result<proto::PruneResult> {
         let findings = || self.findings.iter();
-        proto::PruneResult {
+        Ok(proto::PruneResult {
             schema_version: SCHEMA_VERSION,
-            stripes: self.stripes.clone(),
+            stripes: vec_of(&self.stripes)?,
             stripe_count: self.stripe_count,
             ruled_out_by_file: self.ruled_out_by_file,
-            finding_stripes: findings().map(|finding| finding.stripe).collect(),
-            finding_columns: findings().map(|finding| finding.column).collect(),
-            finding_reasons: findings().map(|finding| finding.reason as i32).collect(),
-        }
+            finding_stripes: findings().map(|finding| finding.stripe).try_vec()?,
+            finding_columns: findings().map(|finding| finding.column).try_vec()?,
+            finding_reasons: findings().map(|finding| finding.reason as i32).try_vec()?,
+        })
     }
 
     pub fn from_message(message: proto::PruneResult) -> Result<Self> {
@@ -296,20 +309,15 @@ impl Pruning {
             indexes.into_iter().zip(columns).zip(reasons).map(|((stripe, column), number)| {
                 Ok(Finding { stripe, column, reason: reason_from_message(number)? })
             });
-        Ok(Self {
-            stripes,
-            stripe_count,
-            ruled_out_by_file,
-            findings: findings.collect::<Result<_>>()?,
-        })
+        Ok(Self { stripes, stripe_count, ruled_out_by_file, findings: collected(findings)? })
     }
 
     /// The encoded `orcmeta.v1.PruneResult`.
-    pub fn encode(&self) -> Vec<u8> {
-        self.to_message().encode_to_vec()
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        encode(&self.to_message()?, 0)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        Self::from_message(decode("pruning result", bytes)?)
+        Self::from_message(decode_lists("pruning result", bytes)?)
     }
 }

@@ -1,6 +1,6 @@
 //! A table's columns, partition values and row ranges as messages.
 
-use crate::memory::collected;
+use crate::memory::{Gather, collected, vec_of};
 use crate::plan::{Column, PartitionValue, RowRange, Scope, TableColumn, ValueType, Verdict};
 use crate::{Result, proto};
 
@@ -51,24 +51,32 @@ impl PartitionValue {
 }
 
 impl Scope {
-    pub(super) fn to_message(&self) -> proto::SplitScope {
-        proto::SplitScope {
-            columns: self.columns.iter().map(TableColumn::to_message).collect(),
+    pub(super) fn to_message(&self) -> Result<proto::SplitScope> {
+        Ok(proto::SplitScope {
+            columns: self.columns.iter().map(TableColumn::to_message).try_vec()?,
             by_position: self.by_position,
-            partition: self.partition.iter().map(PartitionValue::to_message).collect(),
+            partition: self.partition.iter().map(PartitionValue::to_message).try_vec()?,
             has_column_ids: self.column_ids.is_some(),
-            column_ids: self.column_ids.clone().unwrap_or_default(),
+            column_ids: vec_of(self.column_ids.as_deref().unwrap_or_default())?,
             filter_hash: self.filter_hash,
             is_remainder: self.is_remainder,
-        }
+        })
     }
 
     pub(super) fn from_message(message: &proto::SplitScope) -> Result<Self> {
+        let value = |proto::PartitionValue { name, value }: &proto::PartitionValue| {
+            Ok(PartitionValue {
+                name: vec_of(name)?,
+                value: value.as_deref().map(vec_of).transpose()?,
+            })
+        };
+        let partition = collected(message.partition.iter().map(value))?;
+        crate::table::check_partition(&partition)?;
         Ok(Self {
             columns: collected(message.columns.iter().map(TableColumn::from_message))?.into(),
             by_position: message.by_position,
-            partition: message.partition.iter().map(PartitionValue::from_message).collect(),
-            column_ids: message.has_column_ids.then(|| message.column_ids.clone()),
+            partition,
+            column_ids: message.has_column_ids.then(|| vec_of(&message.column_ids)).transpose()?,
             filter_hash: message.filter_hash,
             is_remainder: message.is_remainder,
         })

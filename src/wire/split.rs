@@ -6,9 +6,10 @@ use bytes::Bytes;
 use prost::Message;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{MAX_COLUMNS, MIN_RANGE_BYTES, check_room, limit_count};
-use crate::memory::{Gather, copied, reserve};
-use crate::plan::split::{Received, Run, Shared};
+use super::{MAX_COLUMNS, MIN_RANGE_BYTES, check_room, decode_lists, limit_count};
+use crate::lists::encode;
+use crate::memory::{Gather, Grow, collected, copied, reserve};
+use crate::plan::split::{Received, Run, Runs, Shared};
 use crate::plan::{
     MAX_TOKEN_BYTES, RowRange, Scope, Split, SplitOptions, SplitRange, SplitSetting, Splits,
 };
@@ -101,12 +102,14 @@ impl FileVersion {
     }
 }
 
-fn file_to_message(shared: &Shared) -> proto::SplitFile {
-    let scope = shared.scope.as_ref().map(Scope::to_message);
-    proto::SplitFile { whole_tail: shared.whole_tail, scope, ..shared.planned.to_message() }
+fn file_to_message(shared: &Shared) -> Result<proto::SplitFile> {
+    let scope = shared.scope.as_ref().map(Scope::to_message).transpose()?;
+    Ok(proto::SplitFile { whole_tail: shared.whole_tail, scope, ..shared.planned.to_message() })
 }
 
-fn receive(file: &proto::SplitFile, shared_tail: Bytes) -> Result<Received> {
+fn receive(file: Option<&proto::SplitFile>, shared_tail: Bytes) -> Result<Received> {
+    let nothing = proto::SplitFile::default();
+    let file = file.unwrap_or(&nothing);
     let mut received =
         Received::new(FileVersion::from_message(file)?, file.whole_tail, shared_tail)?;
     if let Some(scope) = &file.scope {
@@ -134,7 +137,7 @@ fn run_to_message(run: &Run) -> Result<proto::SplitRun> {
 fn run_from_message(received: &Received, run: &proto::SplitRun) -> Result<Run> {
     let proto::SplitRun { first_stripe, stripe_count, offset, length, first_row, rows, .. } = *run;
     let range = SplitRange { first_stripe, stripe_count, offset, length, first_row, rows };
-    received.run(range, &run.own_tail, run.row_ranges.iter().map(RowRange::from_message).collect())
+    received.run(range, &run.own_tail, run.row_ranges.iter().map(RowRange::from_message).try_vec()?)
 }
 
 impl SplitOptions {
@@ -158,7 +161,7 @@ impl SplitOptions {
 impl Split {
     /// The encoded `orcmeta.v1.Split`, which every later release reads.
     pub fn encode(&self) -> Result<Vec<u8>> {
-        let file = Some(file_to_message(&self.shared));
+        let file = Some(file_to_message(&self.shared)?);
         let message = proto::Split {
             schema_version: version_of(file.as_ref()),
             file,
@@ -166,9 +169,7 @@ impl Split {
             run: Some(run_to_message(&self.run)?),
             checksum: None,
         };
-        let mut bytes = Vec::new();
-        reserve(&mut bytes, message.encoded_len() + TRAILER_BYTES)?;
-        message.encode(&mut bytes).map_err(|cause| error!(Internal, "{cause}"))?;
+        let mut bytes = encode(&message, TRAILER_BYTES)?;
         bytes.extend(trailer(&bytes));
         Ok(bytes)
     }
@@ -183,11 +184,10 @@ impl Split {
             bytes.len()
         );
         check_size(body, &[&[2]], &[&[4]])?;
-        let message = proto::Split::decode(copied(body)?)
-            .map_err(|cause| error!(Corrupt, "cannot decode the split: {cause}"))?;
+        let message: proto::Split = decode_lists("split", body)?;
         check_split_version("split", message.schema_version, message.file.as_ref())?;
         let split = || {
-            let received = receive(&message.file.unwrap_or_default(), message.shared_tail)?;
+            let received = receive(message.file.as_ref(), message.shared_tail)?;
             let run = run_from_message(&received, &message.run.unwrap_or_default())?;
             Ok(Self { shared: received.shared, run })
         };
@@ -198,15 +198,15 @@ impl Split {
 impl Splits {
     pub(super) fn to_message(&self) -> Result<proto::planned_file::Splits> {
         Ok(proto::planned_file::Splits {
-            file: Some(file_to_message(&self.shared)),
+            file: Some(file_to_message(&self.shared)?),
             shared_tail: self.shared.encoded_tail.clone(),
-            runs: self.runs.iter().map(run_to_message).collect::<Result<_>>()?,
+            runs: collected(self.runs.iter().map(run_to_message))?,
         })
     }
 
     /// Checks each split as [`Split::decode`] does, and that no stripe is in two.
     pub(super) fn from_parts(
-        file: &proto::SplitFile,
+        file: Option<&proto::SplitFile>,
         shared_tail: Bytes,
         messages: &[proto::SplitRun],
     ) -> Result<Self> {
@@ -220,19 +220,23 @@ impl Splits {
             next_stripe = run.range.first_stripe + run.range.stripe_count;
             runs.push(run);
         }
-        Ok(Self { shared: received.shared, runs })
+        Ok(Self { shared: received.shared, runs: Runs::of(runs) })
     }
 
-    fn plan_hash(&self) -> u64 {
+    fn plan_hash(&self) -> Result<u64> {
+        if let Some(&hash) = self.runs.hash.get() {
+            return Ok(hash);
+        }
         let mut hasher = Xxh3::with_seed(self.shared.whole_tail.into());
-        for run in &self.runs {
+        for run in self.runs.iter() {
+            crate::cancel::check()?;
             let (range, rows) = (run.range, run.rows());
             let mut add =
                 |numbers: [u64; 2]| hasher.update(numbers.map(u64::to_le_bytes).as_flattened());
             add([range.first_stripe, range.stripe_count]);
             rows.iter().for_each(|rows| add([rows.first_row, rows.end_row]));
         }
-        hasher.digest()
+        Ok(*self.runs.hash.get_or_init(|| hasher.digest()))
     }
 
     /// Where `cursor` points, if it was made for the same splits as `own`.
@@ -265,7 +269,7 @@ impl Splits {
         max_splits: u64,
         max_bytes: usize,
     ) -> Result<proto::SplitPage> {
-        let (file, plan_hash) = (file_to_message(&self.shared), self.plan_hash());
+        let (file, plan_hash) = (file_to_message(&self.shared)?, self.plan_hash()?);
         let own = proto::SplitCursor {
             content_version: file.content_version.clone(),
             plan_hash,
@@ -306,7 +310,7 @@ impl Splits {
             if with_run > max_bytes {
                 break;
             }
-            page.runs.push(run);
+            page.runs.try_push(run)?;
             (size, next) = (with_run, next + 1);
         }
         ensure!(
@@ -334,15 +338,19 @@ pub struct SplitPages {
 impl SplitPages {
     /// Takes the next page. Fails with `Changed` if it is of another file or plan than the first.
     pub fn add(&mut self, page: &proto::SplitPage) -> Result<()> {
+        self.take(page.clone())
+    }
+
+    fn take(&mut self, mut page: proto::SplitPage) -> Result<()> {
         check_split_version("page of splits", page.schema_version, page.file.as_ref())?;
         // Replicas may each have their own copy of a file, so stamps are not compared. Nor are
         // statistics: equal plan hashes mean the very splits that the first page's planner chose.
         let plan = |page: &proto::SplitPage| {
-            let file = page.file.clone().unwrap_or_default();
-            (file.content_version, page.plan_hash, page.shared_tail_length, page.split_count)
+            let version = page.file.as_ref().map(|file| file.content_version.clone());
+            (version.unwrap_or_default(), page.plan_hash, page.shared_tail_length, page.split_count)
         };
         ensure!(
-            self.first.as_ref().is_none_or(|first| plan(first) == plan(page)),
+            self.first.as_ref().is_none_or(|first| plan(first) == plan(&page)),
             Changed,
             "the page belongs to another version of the file, or to another plan"
         );
@@ -370,14 +378,13 @@ impl SplitPages {
         reserve(&mut self.shared_tail, page.shared_tail.len())?;
         reserve(&mut self.runs, page.runs.len())?;
         self.shared_tail.extend_from_slice(&page.shared_tail);
-        self.runs.extend_from_slice(&page.runs);
+        self.runs.append(&mut page.runs);
         (self.position, self.next_cursor) = (bytes + runs, page.next_cursor.clone());
         self.first.get_or_insert_with(|| proto::SplitPage {
-            file: page.file.clone(),
             shared_tail: Bytes::new(),
             runs: Vec::new(),
             next_cursor: Bytes::new(),
-            ..*page
+            ..page
         });
         Ok(())
     }
@@ -385,8 +392,7 @@ impl SplitPages {
     /// The same for an encoded `orcmeta.v1.SplitPage`.
     pub fn add_encoded(&mut self, page: &[u8]) -> Result<()> {
         check_size(page, &[&[2]], &[&[7]])?;
-        let page = proto::SplitPage::decode(copied(page)?);
-        self.add(&page.map_err(|cause| error!(Corrupt, "cannot decode the page: {cause}"))?)
+        self.take(decode_lists("page of splits", page)?)
     }
 
     /// What to ask for next, which is empty at first, or `None` once all pages are there.
@@ -402,8 +408,7 @@ impl SplitPages {
                 "the pages from position {} are missing", self.position
             ));
         };
-        let file = first.file.clone().unwrap_or_default();
-        Splits::from_parts(&file, copied(&self.shared_tail)?, &self.runs)
+        Splits::from_parts(first.file.as_ref(), copied(&self.shared_tail)?, &self.runs)
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -5,12 +5,14 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-use orcmeta::plan::{self, Aggregate, Column, Comparison, Literal, Predicate, Term};
+use orcmeta::plan::{
+    self, Aggregate, Column, Comparison, Literal, Predicate, SplitOptions, Splits, Term,
+};
 use orcmeta::source::Source;
 use orcmeta::table::index::{self, Location};
 use orcmeta::table::listing::ListedFile;
 use orcmeta::table::{self, Depth, Job, Order, Query, Table};
-use orcmeta::tail::{Options, Tail};
+use orcmeta::tail::{Cache, CacheOptions, Options, Tail};
 use orcmeta::{Result, Status, cancellable};
 
 use crate::common::craft::{field, number};
@@ -160,6 +162,64 @@ fn pruning_and_aggregates_hold_a_batch_of_stripes() {
         let (planned, peak) = peak_of(|| table::plan(table_of(&tail), query).run());
         assert_eq!(planned.unwrap_err().status(), Status::LimitExceeded);
         assert!(peak < 3 * LIMIT, "{peak}");
+    }
+}
+
+#[test]
+fn a_later_page_of_splits_does_no_work_for_the_other_splits() {
+    let file = Source::from_bytes(Shape { stripes: 500, ..Shape::default() }.file());
+    let options = SplitOptions { target_bytes: 0, ..SplitOptions::default() };
+    let splits =
+        Splits::plan(&Tail::open(&file, &Options::default()).unwrap(), None, &options).unwrap();
+    let (first, checks) = cancel_at(usize::MAX, || splits.page_at(b"", 1, 4096).unwrap());
+    assert_eq!((splits.len(), checks), (500, 500));
+    let (second, checks) =
+        cancel_at(usize::MAX, || splits.clone().page_at(&first.next_cursor, 1, 4096));
+    assert_eq!((second.unwrap().runs[0].first_stripe, checks), (1, 0));
+}
+
+#[test]
+fn binding_by_position_does_not_read_the_names_again() {
+    const COLUMNS: u32 = 30_000;
+    /// The largest size of a page of memory.
+    const PAGE: usize = 64 << 10;
+    let name = |column| format!("_col{column}").into();
+    let file = Shape { columns: COLUMNS.into(), name, ..Shape::default() }.file();
+    let tail = Tail::open(&Source::from_bytes(file), &Options::default()).unwrap();
+    let term = |position| {
+        let column = Column::NameOrPosition(b"x".into(), position);
+        Term::Compare(column, Comparison::Equal, Literal::Integer(1))
+    };
+    let predicate = Predicate::new((0..100).map(term).chain([Term::Or(100)])).unwrap();
+    let names = tail.schema().unwrap().column(1000).unwrap().name().as_ptr();
+    let page = names.wrapping_add(names.align_offset(PAGE)).cast_mut().cast();
+    // SAFETY: the page lies among the names in the tail's footer. Reading it ends the test.
+    let protect = |access| assert_eq!(unsafe { libc::mprotect(page, PAGE, access) }, 0);
+    protect(libc::PROT_NONE);
+    let pruned = plan::prune(&tail, &predicate);
+    protect(libc::PROT_READ | libc::PROT_WRITE);
+    assert!(pruned.unwrap().ruled_out_by_file);
+}
+
+#[test]
+fn a_cached_small_tail_keeps_none_of_the_bytes_before_it() {
+    let (path, cache) =
+        (crate::common::data("codec_zstd"), Cache::new(&CacheOptions::default()).unwrap());
+    let remote = Source::from_path(&path).unwrap();
+    let loads: [&dyn Fn() -> Result<Tail>; 2] = [&|| cache.open_path(&path), &|| {
+        cache.get_or_load(b"key", b"v1", |options| Tail::open(&remote, options))
+    }];
+    for load in loads {
+        let (live, counted) = (crate::heap::live(), cache.counters().bytes);
+        let tail = load().unwrap();
+        let summary = tail.summary();
+        let own = (summary.file_length - summary.tail_offset) as usize + tail.footer_bytes().len();
+        let (live, counted) = (crate::heap::live() - live, cache.counters().bytes - counted);
+        assert!(summary.tail_offset > 4096 && tail.holds_statistics());
+        assert!(
+            counted as usize <= own + 2048 && live as usize <= own + 3072,
+            "{own} {counted} {live}"
+        );
     }
 }
 

@@ -1,9 +1,9 @@
 //! The allocator of these tests. For each thread it counts memory, and fails a chosen allocation.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-/// The tests fail allocations from this size on. That is below the size that `docs/limits.md` names,
+/// The tests fail allocations of more than this size. That is below the size that `docs/limits.md` names,
 /// so that their inputs can be small.
 pub const LARGE: usize = 32 << 10;
 
@@ -17,11 +17,27 @@ thread_local! {
     static PEAK: Cell<isize> = const { Cell::new(0) };
     /// How many large allocations succeed before one fails, if one is to fail.
     static UNTIL_FAILURE: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The sizes of the large allocations so far, each with how often it came.
+    static SIZES: RefCell<[(usize, usize); 256]> = const { RefCell::new([(0, 0); 256]) };
+}
+
+/// Whether the work has made many large allocations of just this size. They are the rounds of a loop,
+/// and failing every one would take the square of the time.
+fn is_repetition(size: usize) -> bool {
+    SIZES.with_borrow_mut(|sizes| {
+        let place = sizes.iter_mut().find(|(known, count)| *known == size || *count == 0);
+        place.is_some_and(|place| {
+            *place = (size, place.1 + 1);
+            place.1 > 8
+        })
+    })
 }
 
 /// Counts a block that changes from `old` to `new` bytes, unless this is the allocation that fails.
 fn admit(old: usize, new: usize) -> bool {
-    if new >= LARGE
+    if new > LARGE
+        && UNTIL_FAILURE.get().is_some()
+        && !is_repetition(new)
         && let Some(left) = UNTIL_FAILURE.take()
     {
         UNTIL_FAILURE.set(left.checked_sub(1));
@@ -62,6 +78,18 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: the caller's promise.
         unsafe { System.dealloc(block, layout) }
     }
+}
+
+/// Runs `work`, in which one large allocation fails after `until_failure` have succeeded. That counts
+/// down, and is `None` once the failure has happened.
+pub fn failing<T>(until_failure: &mut Option<usize>, work: impl FnOnce() -> T) -> T {
+    UNTIL_FAILURE.set(*until_failure);
+    SIZES.with_borrow_mut(|sizes| {
+        sizes.iter_mut().take_while(|it| it.1 > 0).for_each(|it| it.1 = 0)
+    });
+    let result = work();
+    *until_failure = UNTIL_FAILURE.take();
+    result
 }
 
 /// The bytes that this thread has allocated and not freed.

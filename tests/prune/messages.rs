@@ -52,7 +52,7 @@ fn every_kind_of_term_column_and_literal_survives_the_trip() {
     predicate.absent_columns_are_null = true;
     assert_eq!(Predicate::decode(&predicate.encode().unwrap()), Ok(predicate));
     for literal in literals() {
-        assert_eq!(Literal::decode_result(&literal.encode_result()), Ok(literal));
+        assert_eq!(Literal::decode_result(&literal.encode_result().unwrap()), Ok(literal));
     }
 }
 
@@ -106,9 +106,9 @@ fn a_result_is_validated_when_it_arrives() {
     let predicate =
         Predicate::new([compare("id", Comparison::Greater, Literal::Integer(1500))]).unwrap();
     let pruning = explain(&open("block_padding"), &predicate).unwrap();
-    assert_eq!(Pruning::decode(&pruning.encode()).as_ref(), Ok(&pruning));
+    assert_eq!(Pruning::decode(&pruning.encode().unwrap()).as_ref(), Ok(&pruning));
     let refuse = |cause: &str, edit: fn(&mut proto::PruneResult)| {
-        let mut message = pruning.to_message();
+        let mut message = pruning.to_message().unwrap();
         edit(&mut message);
         assert!(Pruning::from_message(message).unwrap_err().reason().contains(cause), "{cause}");
     };
@@ -124,7 +124,7 @@ fn a_predicate_or_result_cut_anywhere_is_refused() {
     let predicate = Predicate::new(either.into_iter().chain([orcmeta::plan::Term::Or(2)])).unwrap();
     let (encoded, result) = (
         predicate.encode().unwrap(),
-        explain(&open("block_padding"), &predicate).unwrap().encode(),
+        explain(&open("block_padding"), &predicate).unwrap().encode().unwrap(),
     );
     assert!((0..encoded.len()).all(|cut| Predicate::decode(&encoded[..cut]).is_err()));
     assert!((0..result.len()).all(|cut| Pruning::decode(&result[..cut]).is_err()));

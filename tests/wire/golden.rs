@@ -207,11 +207,11 @@ fn results_match() {
             Finding { stripe: (1 << 53) + 1, column: NO_COLUMN, reason: Reason::UnknownTerm },
         ],
     };
-    assert_eq!(pruning.encode(), vector("prune-result"));
+    assert_eq!(pruning.encode().unwrap(), vector("prune-result"));
     assert_eq!(Pruning::decode(&vector("prune-result")), Ok(pruning));
 
     let least = plan::aggregate(&sample(), Aggregate::Min, &Column::path("price")).unwrap();
-    assert_eq!(least.encode_result(), vector("aggregate-result"));
+    assert_eq!(least.encode_result().unwrap(), vector("aggregate-result"));
     let expected = Literal::Decimal { unscaled: -(4 << 64) - 0x0102, scale: 4 };
     assert_eq!(Literal::decode_result(&vector("aggregate-result")), Ok(expected));
 }

@@ -118,6 +118,11 @@ impl Table {
         }
     }
 
+    /// Whether it holds so much text that it should be printed before it takes more rows.
+    pub fn is_full(&self) -> bool {
+        self.text.len() >= 8 << 20
+    }
+
     /// Prints and forgets the rows so far. Later rows keep these widths, or grow them.
     pub fn print(&mut self, out: &mut impl Write) -> io::Result<()> {
         let (widths, mut start, mut lines) = (self.widths(), 0, Vec::new());

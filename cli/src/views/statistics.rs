@@ -133,17 +133,24 @@ impl StatisticsTable {
     }
 
     fn row(&mut self, stripe: Option<u64>, column: Option<Column<'_>>, cells: [String; 6]) {
-        let mut names = ["", ""];
+        let (mut names, mut long) = (["", ""], None);
         if let Some(column) = column {
             let id = column.id() as usize;
             self.names.resize(self.names.len().max(id + 1), None);
             let made = || [schema::label(column), schema::type_name(column)];
-            names = self.names[id].get_or_insert_with(made).each_ref().map(String::as_str);
+            let own = self.names[id].take().unwrap_or_else(made);
+            // Keeping long paths too would take memory in proportion to the columns times their depth.
+            let place = if own[0].len() <= 1024 { &mut self.names[id] } else { &mut long };
+            names = place.insert(own).each_ref().map(String::as_str);
         }
         let mut digits = itoa::Buffer::new();
         let stripe = stripe.map_or("", |stripe| digits.format(stripe));
         let [values, nulls, min, max, sum, on_disk] = cells.each_ref().map(String::as_str);
         self.table.row([stripe, names[0], names[1], values, nulls, min, max, sum, on_disk]);
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.table.is_full()
     }
 
     fn signed(&mut self, mark: Mark, part: Part, value: String) -> String {

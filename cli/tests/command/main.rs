@@ -4,6 +4,7 @@
 mod common;
 
 mod census;
+mod deep;
 mod dump;
 mod faults;
 mod index;

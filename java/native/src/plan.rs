@@ -114,7 +114,7 @@ natives! {
 
     fn pruningEncode(_, packed: Vec<u64>) -> Vec<u8> {
         let pruning = unpacked_pruning(&packed);
-        Ok(pruning.ok_or_else(|| error!(Internal, "a packed pruning is malformed"))?.encode())
+        pruning.ok_or_else(|| error!(Internal, "a packed pruning is malformed"))?.encode()
     }
 
     fn pruningDecode(env, encoded: Vec<u8>) -> Array<u64> {

@@ -77,11 +77,11 @@ natives! {
     }
 
     fn schemaTypeString(_, owner: AnyHandle<'_>, id: u32) -> Vec<u8> {
-        Ok(schema_of(owner)?.column(id)?.type_string())
+        schema_of(owner)?.column(id)?.try_type_string()
     }
 
     fn schemaPath(_, owner: AnyHandle<'_>, id: u32) -> Vec<u8> {
-        Ok(schema_of(owner)?.column(id)?.path())
+        schema_of(owner)?.column(id)?.try_path()
     }
 
     fn schemaIsAcid(_, owner: AnyHandle<'_>) -> bool {

@@ -79,7 +79,7 @@ pub unsafe extern "C" fn orcmeta_answer_encode(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let message = borrow(answer, "answer")?.0.encode_result();
+            let message = borrow(answer, "answer")?.0.encode_result()?;
             give(out_message, "out_message", orcmeta_buffer(message.into()))
         })
     }

@@ -7,7 +7,7 @@ use crate::ffi::boundary::{
 };
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
-use crate::memory::collected;
+use crate::memory::{collected, unshared, vec_of};
 use crate::plan::{Column, Literal, Predicate, Term};
 use crate::tail::{Int128, Timestamp};
 use crate::{Result, Status, ensure};
@@ -22,7 +22,7 @@ pub struct orcmeta_predicate(pub(in crate::ffi) Arc<Predicate>);
 /// The header's conventions.
 unsafe fn changed<'a>(predicate: *mut orcmeta_predicate) -> Result<&'a mut Predicate> {
     // SAFETY: the caller's promise.
-    Ok(Arc::make_mut(&mut unsafe { borrow_mut(predicate, "predicate") }?.0))
+    unshared(&mut unsafe { borrow_mut(predicate, "predicate") }?.0, Predicate::try_clone)
 }
 
 /// How an `orcmeta_column_key` names its column. In an ACID file, all but an id mean the user's
@@ -58,7 +58,7 @@ impl orcmeta_column_key {
     pub(in crate::ffi) unsafe fn get(&self) -> Result<Column> {
         use orcmeta_key as K;
         // SAFETY: the caller's promise.
-        let text = || unsafe { self.text.get("column.text") }.map(<[u8]>::to_vec);
+        let text = || unsafe { self.text.to_name("column.text") };
         Ok(match variant!(self.kind, orcmeta_key: Id, Name, Path, Position, NameOrPosition)? {
             K::Id => Column::Id(self.number),
             K::Name => Column::Name(text()?),
@@ -158,9 +158,9 @@ impl orcmeta_literal {
                 Double => Literal::Double(value.real),
                 Decimal => Literal::Decimal { unscaled: value.decimal.into(), scale: self.scale },
                 Number => Literal::Number(
-                    std::string::String::from_utf8_lossy(value.bytes.get("bytes")?).into(),
+                    std::string::String::from_utf8_lossy(&value.bytes.to_name("a number")?).into(),
                 ),
-                String => Literal::String(value.bytes.get("bytes")?.to_vec()),
+                String => Literal::String(vec_of(value.bytes.get("bytes")?)?),
                 Date => Literal::Date(value.integer),
                 Timestamp | Instant => {
                     let (seconds, nanos) = (value.time.seconds, value.time.nanos);
@@ -275,7 +275,7 @@ pub unsafe extern "C" fn orcmeta_predicate_push(
             let terms = array(terms, term_count, "terms")?.iter().map(|term| {
                 check_reserved(&term.reserved, "a term")?;
                 let values = array(term.values, term.value_count, "values")?.iter();
-                let values = values.map(|value| value.get()).collect::<Result<_>>()?;
+                let values = collected(values.map(|value| value.get()))?;
                 Term::from_parts(term.kind as i32, || term.column.get(), values, term.operands)
             });
             changed(predicate)?.extend(terms)
@@ -346,7 +346,7 @@ pub unsafe extern "C" fn orcmeta_predicate_push_in_strings(
     unsafe {
         guard(out_error, || {
             push_in(predicate, column, values, value_count, |value| {
-                Ok(Literal::String(value.get("value")?.into()))
+                Ok(Literal::String(vec_of(value.get("value")?)?))
             })
         })
     }

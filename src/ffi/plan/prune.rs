@@ -112,7 +112,7 @@ pub unsafe extern "C" fn orcmeta_pruning_encode(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let message = borrow(pruning, "pruning")?.0.encode();
+            let message = borrow(pruning, "pruning")?.0.encode()?;
             give(out_message, "out_message", orcmeta_buffer(message.into()))
         })
     }

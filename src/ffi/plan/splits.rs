@@ -1,7 +1,5 @@
 //! The splits of a file, and their pages.
 
-use prost::Message;
-
 use super::split::orcmeta_split;
 use crate::Status;
 use crate::ffi::boundary::{
@@ -167,7 +165,7 @@ pub unsafe extern "C" fn orcmeta_splits_page(
         guard(out_error, || {
             let (splits, cursor) = (&borrow(splits, "splits")?.0, cursor.get("cursor")?);
             let page = splits.page_at(cursor, max_splits, max_message_bytes)?;
-            give(out_page, "out_page", orcmeta_buffer(page.encode_to_vec().into()))
+            give(out_page, "out_page", orcmeta_buffer(crate::lists::encode(&page, 0)?.into()))
         })
     }
 }

@@ -13,7 +13,7 @@ use crate::ffi::plan::predicate::orcmeta_column_key;
 use crate::ffi::plan::split::orcmeta_split;
 use crate::ffi::tail::cache::orcmeta_cache;
 use crate::ffi::tail::{orcmeta_options, orcmeta_tail};
-use crate::memory::{collected, copied};
+use crate::memory::{Grow, collected, copied, unshared};
 use crate::plan::{PartitionValue, TableColumn, ValueType};
 use crate::table::Table;
 use crate::table::index::Location;
@@ -31,7 +31,7 @@ impl orcmeta_table {
     /// The header's conventions.
     pub(in crate::ffi) unsafe fn changed<'a>(table: *mut Self) -> Result<&'a mut Table> {
         // SAFETY: the caller's promise.
-        Ok(Arc::make_mut(&mut unsafe { borrow_mut(table, "table") }?.0))
+        unshared(&mut unsafe { borrow_mut(table, "table") }?.0, Table::try_clone)
     }
 }
 
@@ -79,21 +79,23 @@ impl orcmeta_listed_file {
         // SAFETY: the caller's promise.
         unsafe {
             let file = ListedFile {
-                path: self.path.get("path")?.into(),
+                path: self.path.to_name("path")?,
                 length: self.length,
                 modified_nanos: (self.modified_nanos != 0).then_some(self.modified_nanos),
-                token: self.token.get("token")?.into(),
+                token: self.token.to_name("token")?,
                 is_growing: self.is_growing,
                 ..ListedFile::default()
             };
             let values = array(self.partition, self.partition_count, "partition")?.iter();
             let values = collected(values.map(|given| {
-                let value = (!given.is_null).then(|| given.value.get("partition.value"));
+                let value = (!given.is_null).then(|| given.value.to_name("partition.value"));
                 Ok(PartitionValue {
-                    name: given.name.get("partition.name")?.into(),
-                    value: value.transpose()?.map(Vec::from),
+                    name: given.name.to_name("partition.name")?,
+                    value: value.transpose()?,
                 })
             }))?;
+            file.check()?;
+            crate::table::check_partition(&values)?;
             Ok((file, (!self.partition.is_null()).then_some(values)))
         }
     }
@@ -179,6 +181,7 @@ pub unsafe extern "C" fn orcmeta_table_add_files(
             let files =
                 collected(array(files, file_count, "files")?.iter().map(|file| file.get()))?;
             let table = orcmeta_table::changed(table)?;
+            table.make_room(files.len())?;
             files.into_iter().try_for_each(|file| add(table, file).map(drop))
         })
     }
@@ -250,8 +253,7 @@ pub unsafe extern "C" fn orcmeta_table_add_columns(
             let columns = array(columns, column_count, "columns")?.iter();
             orcmeta_table::changed(table)?
                 .columns
-                .extend(collected(columns.map(|column| column.get()))?);
-            Ok(())
+                .try_extend(collected(columns.map(|column| column.get()))?)
         })
     }
 }
@@ -283,7 +285,10 @@ pub unsafe extern "C" fn orcmeta_table_set_index(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let folders = (table_folder.get("table_folder")?, index_folder.get("index_folder")?);
+            let folders = (
+                &table_folder.to_name("table_folder")?[..],
+                &index_folder.to_name("index_folder")?[..],
+            );
             orcmeta_table::changed(table)?.index = match folders {
                 ([], []) => None,
                 (table, []) => Some(Location::within(table)),

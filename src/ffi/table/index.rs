@@ -1,5 +1,6 @@
 //! Building, refreshing and joining a table's index.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -12,9 +13,10 @@ use crate::ffi::boundary::{
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::{Problems, orcmeta_error};
 use crate::ffi::plan::predicate::orcmeta_column_key;
-use crate::memory::{collected, copied};
+use crate::memory::{Gather, collected, copied};
 use crate::table::Table;
 use crate::table::index::{self, Location, Options, Progress, Report};
+use crate::table::listing::ListedFile;
 use crate::{Result, Status, error};
 
 /// What an index holds, and how it is kept: see `orcmeta_index_setting`.
@@ -76,7 +78,7 @@ unsafe fn give_job(
     table: *const orcmeta_table,
     options: *const orcmeta_index_options,
     out_job: *mut *mut orcmeta_job,
-    start: fn(&Location, &Table, &Options) -> Work,
+    start: fn(&Location, Vec<ListedFile>, Arc<Options>) -> Work,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe {
@@ -84,10 +86,12 @@ unsafe fn give_job(
         let options = Options {
             tail: *table.tail_options(),
             progress: Progress::default(),
-            ..options.as_ref().map(|options| options.0.clone()).unwrap_or_default()
+            ..options.as_ref().map(|options| options.0.try_clone()).transpose()?.unwrap_or_default()
         };
-        let work = start(location(table)?, table, &options);
-        give(out_job, "out_job", orcmeta_job::new(work, options.progress))
+        let (files, progress) =
+            (table.files().iter().cloned().try_vec()?, options.progress.clone());
+        let work = start(location(table)?, files, Arc::new(options));
+        give(out_job, "out_job", orcmeta_job::new(work, progress))
     }
 }
 
@@ -174,8 +178,8 @@ pub unsafe extern "C" fn orcmeta_table_refresh_index(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            give_job(table, options, out_job, |location, table, options| {
-                Work::Index(index::refresh(location, table.files().to_vec(), options))
+            give_job(table, options, out_job, |location, files, options| {
+                Work::Index(index::refresh(location, files, options))
             })
         })
     }
@@ -194,8 +198,8 @@ pub unsafe extern "C" fn orcmeta_table_build_index_part(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            give_job(table, options, out_job, |location, table, options| {
-                Work::Part(index::build(location, table.files().to_vec(), options))
+            give_job(table, options, out_job, |location, files, options| {
+                Work::Part(index::build(location, files, options))
             })
         })
     }

@@ -10,6 +10,7 @@ use crate::ffi::boundary::{borrow, c_string, guard, output, output_array, releas
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::error::{callback_outcome, callers_error, orcmeta_error};
 use crate::ffi::source::{Context, orcmeta_release};
+use crate::memory::Gather;
 use crate::table::index::{Progress, Report};
 use crate::table::{self, Action, Job, Operation, Plan};
 use crate::{Result, Status, ensure, error};
@@ -24,6 +25,9 @@ pub const ORCMETA_NO_FILE: u32 = 0xffff_ffff;
 /// to `orcmeta_job_answer` or `orcmeta_job_fail`, until `orcmeta_job_is_done`. Then take the result
 /// with `orcmeta_job_finish_plan` or `orcmeta_job_finish_index`. Threads may share a job, so
 /// answers may come from wherever the reads complete. Freeing it cancels it.
+///
+/// After `ORCMETA_OUT_OF_MEMORY` or `ORCMETA_CANCELLED`, the next call begins the work again. You may
+/// still answer the operations that you have taken, but need not.
 pub struct orcmeta_job {
     state: Mutex<State>,
     progress: Progress,
@@ -60,6 +64,10 @@ impl Work {
         on_job!(self, job => job.next(max), Ok(Vec::new()))
     }
 
+    fn restart(&mut self) {
+        on_job!(self, job => job.restart(), ())
+    }
+
     fn is_done(&self) -> bool {
         on_job!(self, job => job.is_done(), true)
     }
@@ -82,6 +90,7 @@ impl orcmeta_job {
     fn next(&self, max: usize) -> Result<Vec<Operation>> {
         let mut state = self.lock()?;
         let batch = state.work.next(max)?;
+        state.taken.try_reserve(batch.len()).inspect_err(|_| state.work.restart())?;
         state.taken.extend(batch.iter().map(|operation| (operation.id, operation.clone())));
         Ok(batch)
     }
@@ -90,6 +99,14 @@ impl orcmeta_job {
         let mut state = self.lock()?;
         state.taken.remove(&id).ok_or_else(|| not_awaited(id))?;
         on_job!(&mut state.work, job => job.answer(id, outcome), Ok(()))
+    }
+
+    /// Forgets operations that never reached the caller. The work begins again, and asks for them anew.
+    fn take_back(&self, batch: &[Operation]) {
+        if let Ok(mut state) = self.lock() {
+            batch.iter().for_each(|operation| _ = state.taken.remove(&operation.id));
+            state.work.restart();
+        }
     }
 
     /// Takes out the work, which must be done, and must be of the kind that gives a plan or not.
@@ -262,7 +279,10 @@ pub unsafe extern "C" fn orcmeta_job_answer_locally(
         guard(out_error, || {
             let job = borrow(job, "job")?;
             let operation = job.lock()?.taken.get(&id).cloned().ok_or_else(|| not_awaited(id))?;
-            job.answer(id, table::perform(&operation))
+            match table::perform(&operation) {
+                Err(error) if error.is_setback() => Err(error),
+                outcome => job.answer(id, outcome),
+            }
         })
     }
 }
@@ -295,7 +315,8 @@ pub unsafe extern "C" fn orcmeta_job_run(
                     (None, _) => return job.lock()?.work.check_done(),
                     (Some(only), None) => job.answer(only.id, table::perform(only))?,
                     (_, Some(perform)) => {
-                        let shown = Vec::from_iter(batch.iter().map(orcmeta_operation::from));
+                        let shown = batch.iter().map(orcmeta_operation::from).try_vec();
+                        let shown = shown.inspect_err(|_| job.take_back(&batch))?;
                         callback_outcome(
                             |error| perform(context, job, shown.as_ptr(), shown.len(), error),
                             |code| format!("the perform callback returned {code}"),

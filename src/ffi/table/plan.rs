@@ -85,7 +85,7 @@ pub unsafe extern "C" fn orcmeta_table_plan(
     unsafe {
         guard(out_error, || {
             let (table, query) = (&borrow(table, "table")?.0, &borrow(query, "query")?.0);
-            let work = Work::Plan(table::plan(table.clone(), query.clone()));
+            let work = Work::Plan(table::plan(table.clone(), query.try_clone()?));
             give(out_job, "out_job", orcmeta_job::new(work, Progress::default()))
         })
     }

@@ -5,6 +5,7 @@ use crate::ffi::boundary::{borrow, borrow_mut, guard, into_handle, release};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::plan::predicate::{orcmeta_column_key, orcmeta_predicate};
 use crate::ffi::plan::splits::orcmeta_split_options;
+use crate::memory::Grow;
 use crate::plan::Aggregate;
 use crate::table::{Order, Query};
 
@@ -98,8 +99,7 @@ pub unsafe extern "C" fn orcmeta_query_add_aggregate(
     unsafe {
         guard(out_error, || {
             let aggregate = (Aggregate::from_number(function)?, borrow(column, "column")?.get()?);
-            borrow_mut(query, "query")?.0.aggregates.get_or_insert_default().push(aggregate);
-            Ok(())
+            borrow_mut(query, "query")?.0.aggregates.get_or_insert_default().try_push(aggregate)
         })
     }
 }

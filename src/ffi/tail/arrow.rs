@@ -126,17 +126,29 @@ unsafe extern "C" fn release_subtree<N: Node>(root: *mut N) {
     // SAFETY: Arrow's contract gives the caller sole use of `root`, which is one of ours and not yet
     // released, and of its descendants. The arena lives until this call has counted them off.
     unsafe {
-        let (arena, mut pending, mut released) = ((*root).links().private_data, vec![root], 0);
-        while let Some(node) = pending.pop() {
+        let (arena, mut released) = ((*root).links().private_data, 0);
+        // The children that are still to come on each level. A release cannot fail, so its memory
+        // follows only the depth, which has a small limit.
+        let (mut open, mut next) = (Vec::<&[*mut N]>::new(), Some(root));
+        loop {
+            while open.pop_if(|children| children.is_empty()).is_some() {}
+            let Some(node) = next.take().or_else(|| open.last_mut()?.split_off_first().copied())
+            else {
+                break;
+            };
             let links = (*node).links();
             match links.release {
                 None => {}
                 // The consumer has put a node of its own in this place.
                 Some(release) if links.private_data != arena => release(node),
                 Some(_) => {
-                    let count = links.n_children as usize;
-                    pending.extend((0..count).map(|index| *links.children.add(index)));
-                    pending.extend(Some(links.dictionary).filter(|node| !node.is_null()));
+                    if links.n_children > 0 {
+                        open.push(std::slice::from_raw_parts(
+                            links.children,
+                            links.n_children as usize,
+                        ));
+                    }
+                    next = Some(links.dictionary).filter(|node| !node.is_null());
                     (*node).mark_released();
                     released += 1;
                 }

@@ -222,7 +222,7 @@ pub unsafe extern "C" fn orcmeta_schema_type_string(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let text = borrow(schema, "schema")?.0.column(column)?.type_string();
+            let text = borrow(schema, "schema")?.0.column(column)?.try_type_string()?;
             give(out_text, "out_text", orcmeta_buffer(text.into()))
         })
     }
@@ -239,7 +239,7 @@ pub unsafe extern "C" fn orcmeta_schema_path(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let text = borrow(schema, "schema")?.0.column(column)?.path();
+            let text = borrow(schema, "schema")?.0.column(column)?.try_path()?;
             give(out_text, "out_text", orcmeta_buffer(text.into()))
         })
     }

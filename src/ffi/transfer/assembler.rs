@@ -162,8 +162,10 @@ pub unsafe extern "C" fn orcmeta_assembler_push(
             let out_events = output(out_events, "out_events")?;
             let position = position.as_ref().map(|position| Position::from(*position));
             let assembler = &mut borrow_mut(assembler, "assembler")?.0;
-            let events = assembler.push(chunk.get("chunk")?, position, now_millis)?;
-            out_events.write(orcmeta_events::handle(events));
+            let chunk = chunk.get("chunk")?;
+            out_events.write(orcmeta_events::of(|events| {
+                assembler.push_into(chunk, position, now_millis, events)
+            })?);
             Ok(())
         })
     }
@@ -184,8 +186,10 @@ pub unsafe extern "C" fn orcmeta_assembler_expire(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events = borrow_mut(assembler, "assembler")?.0.expire(now_millis);
-            out_events.write(orcmeta_events::handle(events));
+            let assembler = &mut borrow_mut(assembler, "assembler")?.0;
+            out_events.write(orcmeta_events::of(|events| {
+                assembler.expire_into(None, now_millis, events)
+            })?);
             Ok(())
         })
     }
@@ -205,9 +209,11 @@ pub unsafe extern "C" fn orcmeta_assembler_expire_partition(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events =
-                borrow_mut(assembler, "assembler")?.0.expire_partition(partition, now_millis);
-            out_events.write(orcmeta_events::handle(events));
+            let (assembler, partition) =
+                (&mut borrow_mut(assembler, "assembler")?.0, Some(partition));
+            out_events.write(orcmeta_events::of(|events| {
+                assembler.expire_into(partition, now_millis, events)
+            })?);
             Ok(())
         })
     }
@@ -227,8 +233,11 @@ pub unsafe extern "C" fn orcmeta_assembler_resend_requests(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events = borrow(assembler, "assembler")?.0.resend_requests(now_millis, idle_millis);
-            out_events.write(orcmeta_events::handle(events));
+            let mut cursors =
+                borrow(assembler, "assembler")?.0.idle_cursors(now_millis, idle_millis);
+            out_events.write(orcmeta_events::of(|events| {
+                cursors.try_for_each(|it| events.add_request(it))
+            })?);
             Ok(())
         })
     }

@@ -129,8 +129,9 @@ pub unsafe extern "C" fn orcmeta_assembler_revoke(
     unsafe {
         guard(out_error, || {
             let out_events = output(out_events, "out_events")?;
-            let events = borrow_mut(assembler, "assembler")?.0.revoke(partition);
-            out_events.write(orcmeta_events::handle(events));
+            let assembler = &mut borrow_mut(assembler, "assembler")?.0;
+            out_events
+                .write(orcmeta_events::of(|events| assembler.revoke_into(partition, events))?);
             Ok(())
         })
     }

@@ -5,10 +5,12 @@ use std::ptr;
 
 use super::description::{orcmeta_chunk_run, orcmeta_transfer};
 use super::receiver::orcmeta_payload;
-use crate::Status;
 use crate::ffi::boundary::{into_handle, release};
 use crate::ffi::buffer::orcmeta_bytes;
+use crate::memory::reserve;
+use crate::transfer::Events;
 use crate::transfer::{ChunkCursor, Event, Failure, Outcome, Reason};
+use crate::{Result, Status};
 
 /// What an event reports. Treat a kind that you do not know as a failure.
 #[repr(u32)]
@@ -64,7 +66,7 @@ pub struct orcmeta_event {
 /// empty batch. Immutable.
 pub struct orcmeta_events {
     events: Vec<orcmeta_event>,
-    _contents: Vec<Contents>,
+    contents: Vec<Contents>,
 }
 
 /// What one event points into.
@@ -160,13 +162,27 @@ impl Contents {
 }
 
 impl orcmeta_events {
-    pub(super) fn handle(events: Vec<impl Into<Contents>>) -> *mut Self {
-        if events.is_empty() {
-            return ptr::null_mut();
-        }
-        let contents: Vec<Contents> = events.into_iter().map(Into::into).collect();
-        let events = contents.iter().map(Contents::lend).collect();
-        into_handle(Self { events, _contents: contents })
+    /// The events that `work` adds, or NULL if it adds none.
+    pub(super) fn of(work: impl FnOnce(&mut Self) -> Result<()>) -> Result<*mut Self> {
+        let mut this = Self { events: Vec::new(), contents: Vec::new() };
+        work(&mut this)?;
+        this.events.extend(this.contents.iter().map(Contents::lend));
+        Ok(if this.events.is_empty() { ptr::null_mut() } else { into_handle(this) })
+    }
+
+    pub(super) fn add_request(&mut self, cursor: ChunkCursor) -> Result<()> {
+        self.make_room(1).map(|()| self.contents.push(cursor.into()))
+    }
+}
+
+impl Events for orcmeta_events {
+    fn make_room(&mut self, count: usize) -> Result<()> {
+        reserve(&mut self.events, self.contents.len() + count)?;
+        reserve(&mut self.contents, count)
+    }
+
+    fn add(&mut self, event: Event) {
+        self.contents.push(event.into());
     }
 }
 

@@ -9,6 +9,7 @@ use super::sink::orcmeta_sink;
 use crate::ffi::boundary::{borrow, borrow_mut, c_path, give, guard, into_handle, output, release};
 use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
+use crate::memory::Gather;
 use crate::transfer::{Payload, Progress, Receiver};
 use crate::{Result, Status, error};
 
@@ -156,7 +157,8 @@ pub unsafe extern "C" fn orcmeta_receiver_missing(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            fill_runs(&borrow(receiver, "receiver")?.0.missing(), start, out, capacity, out_count)
+            let runs = borrow(receiver, "receiver")?.0.missing_runs().try_vec()?;
+            fill_runs(&runs, start, out, capacity, out_count)
         })
     }
 }

@@ -7,6 +7,7 @@ use crate::ffi::buffer::{orcmeta_buffer, orcmeta_bytes};
 use crate::ffi::error::orcmeta_error;
 use crate::ffi::tail::orcmeta_tail;
 use crate::ffi::tail::statistics::chosen;
+use crate::memory::vec_of;
 use crate::wire::{Form, Pager, View};
 use crate::{Result, Status, error};
 
@@ -123,7 +124,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_file_statistics(
     // SAFETY: the header's conventions.
     unsafe {
         let view = || {
-            let columns = chosen(columns, column_count)?.map(<[u32]>::to_vec);
+            let columns = chosen(columns, column_count)?.map(vec_of).transpose()?;
             Ok(View::FileStatistics { columns, form: form_of(form)? })
         };
         start_paging(tail, view, cursor, out_pager, out_error)
@@ -148,7 +149,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
     // SAFETY: the header's conventions.
     unsafe {
         let view = || {
-            let columns = chosen(columns, column_count)?.map(<[u32]>::to_vec);
+            let columns = chosen(columns, column_count)?.map(vec_of).transpose()?;
             Ok(View::StripeStatistics { columns, form: form_of(form)?, start, max: max_count })
         };
         start_paging(tail, view, cursor, out_pager, out_error)

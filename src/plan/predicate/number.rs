@@ -16,6 +16,7 @@ pub(in crate::plan) struct Number {
 impl Number {
     /// Reads `-12.5`, `.5`, `5.` or `1e-3`.
     pub fn parse(text: &[u8]) -> Result<Self> {
+        crate::memory::check_name(text, "a number")?;
         str::from_utf8(text.trim_ascii())
             .ok()
             .and_then(Self::read)

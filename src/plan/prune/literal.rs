@@ -155,6 +155,7 @@ fn numeric(literal: &Literal) -> Result<Numeric> {
     match Number::parse(text) {
         Ok(number) if text.iter().any(u8::is_ascii_alphabetic) => Ok(Numeric::Either(number)),
         Ok(number) => Ok(Numeric::Exact(number)),
+        Err(error) if error.status() == crate::Status::LimitExceeded => Err(error),
         // NaN and Infinity.
         Err(error) => {
             let value = str::from_utf8(text.trim_ascii()).ok().and_then(|text| text.parse().ok());

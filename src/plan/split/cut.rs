@@ -57,7 +57,10 @@ pub(super) fn plan(
         );
         runs.push(Run { range, footer, rows: None });
     }
-    Ok(Splits { shared: Shared::new(planned, whole_tail, encoded_tail)?, runs })
+    Ok(Splits {
+        shared: Shared::new(planned, whole_tail, encoded_tail)?,
+        runs: super::Runs::of(runs),
+    })
 }
 
 fn for_each_chosen(

@@ -4,7 +4,7 @@ mod check;
 mod cut;
 mod scope;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
@@ -13,7 +13,7 @@ pub(crate) use cut::{NUMBER_OF_ROWS, footer_without_stripes, without};
 pub use scope::{RowRange, Scope};
 
 use super::file_tail::{FOOTER, FileTail, put_field};
-use crate::memory::vec_of;
+use crate::memory::{Gather, vec_of};
 use crate::tail::{ContentVersion, Current, FileVersion, Tail};
 use crate::{Result, ensure, error};
 
@@ -127,12 +127,42 @@ impl Run {
     }
 }
 
-/// The splits of one file, in file order. They share one copy of the schema.
+/// The splits of one file, in file order. They share one copy of the schema. Cheap to clone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splits {
     pub(crate) shared: Arc<Shared>,
-    pub(crate) runs: Vec<Run>,
+    pub(crate) runs: Arc<Runs>,
 }
+
+/// The runs of one file, which clones of its [`Splits`] share.
+#[derive(Debug, Default)]
+pub(crate) struct Runs {
+    list: Vec<Run>,
+    /// What every page of them carries. It is kept, so that a page costs only its own runs.
+    pub(crate) hash: OnceLock<u64>,
+}
+
+impl Runs {
+    pub(crate) fn of(list: Vec<Run>) -> Arc<Self> {
+        Arc::new(Self { list, hash: OnceLock::new() })
+    }
+}
+
+impl std::ops::Deref for Runs {
+    type Target = Vec<Run>;
+
+    fn deref(&self) -> &Vec<Run> {
+        &self.list
+    }
+}
+
+impl PartialEq for Runs {
+    fn eq(&self, other: &Self) -> bool {
+        self.list == other.list
+    }
+}
+
+impl Eq for Runs {}
 
 impl Splits {
     /// Groups `stripes`, which are ascending indexes such as pruning gives, or all if `None`.
@@ -167,7 +197,10 @@ impl Splits {
     /// Narrows the splits to `rows`, which are ascending and are the rows that they were cut for.
     pub(crate) fn narrow(&mut self, scope: Scope, mut rows: &[RowRange]) -> Result<()> {
         Arc::make_mut(&mut self.shared).scope = Some(scope);
-        for run in &mut self.runs {
+        let runs = crate::memory::unshared(&mut self.runs, |runs| {
+            Ok(Runs { list: runs.iter().cloned().try_vec()?, hash: OnceLock::new() })
+        })?;
+        for run in &mut runs.list {
             let end = run.range.first_stripe + run.range.stripe_count;
             let own = rows.split_off(..rows.partition_point(|range| range.stripe < end));
             run.rows = Some(Arc::new(vec_of(own.unwrap_or_default())?));

@@ -36,6 +36,7 @@ pub(super) use root::{is_index_name, temporary_name};
 
 use super::listing::ListedFile;
 use super::{Action, Job, Object, Operation};
+use crate::memory::Gather;
 use crate::plan::Column;
 use crate::{Error, tail};
 
@@ -93,6 +94,21 @@ impl Default for Options {
             keep_unused: Duration::from_secs(3600),
             progress: Progress::default(),
         }
+    }
+}
+
+impl Options {
+    /// As `clone`, but lack of memory is an error.
+    pub(crate) fn try_clone(&self) -> crate::Result<Self> {
+        let Self { columns, bloom_filters, progress, .. } = self;
+        let [columns, bloom_filters] = [columns, bloom_filters]
+            .map(|list| list.as_ref().map(|list| list.iter().cloned().try_vec()).transpose());
+        Ok(Self {
+            columns: columns?,
+            bloom_filters: bloom_filters?,
+            progress: progress.clone(),
+            ..*self
+        })
     }
 }
 

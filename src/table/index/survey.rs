@@ -43,7 +43,7 @@ const GAP_BYTES: u64 = 64 << 10;
 pub(super) struct Survey {
     record: Record,
     /// The file and the columns whose filters to read, if there are any.
-    rest: Option<(OpenFile, Vec<u32>)>,
+    rest: Option<(Box<OpenFile>, Vec<u32>)>,
     /// The most bytes of filters that are held of this file.
     allowance: u64,
     /// About how much memory reading them will take.
@@ -114,7 +114,7 @@ impl Survey {
         } else {
             allowance.min(decompressed) + allowance.min(stored)
         };
-        let rest = (!columns.is_empty()).then_some((file, columns));
+        let rest = (!columns.is_empty()).then(|| (Box::new(file), columns));
         Ok(Some(Self { record, rest, allowance, weight }))
     }
 

@@ -92,7 +92,11 @@ impl Audience {
             // A file that is gone, or on another store, says nothing.
             let Ok(metadata) = fs::symlink_metadata(path) else { continue };
             saw_any = true;
-            if metadata.is_symlink() || folders.insert(path.parent()) {
+            // Without room to remember a folder, it is looked at again.
+            if metadata.is_symlink()
+                || folders.try_reserve(1).is_err()
+                || folders.insert(path.parent())
+            {
                 readers = along(path, index_folder, readers).unwrap_or(Readers::Owner);
             } else {
                 readers = readers.with(READ, &metadata);

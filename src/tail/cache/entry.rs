@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use super::CacheOptions;
+use crate::memory::{check_name, copied};
 use crate::source::{FileIdentity, Generation};
 use crate::tail::handle::{Origin, Parts};
 use crate::tail::{Options, Tail};
 use crate::{Result, ensure, error};
 
 /// An entry's share of the store's maps, and its growth listener.
-const BOOKKEEPING_BYTES: usize = 384;
+const BOOKKEEPING_BYTES: usize = 192;
 
 /// What a lookup knows of the file as it is now.
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ impl<'a> Version<'a> {
             InvalidArgument,
             "the version token is empty; give the file's ETag, or anything that changes when it does"
         );
-        Ok(Self::Token(token))
+        check_name(token, "a version token").map(|()| Self::Token(token))
     }
 }
 
@@ -56,6 +57,43 @@ pub(super) struct Entry {
     pub(super) turn: AtomicU64,
 }
 
+/// A new handle on the bytes of `tail`, with the cache's options. Most tails are far smaller than the
+/// first read that brought them, and those are copied so that the rest of that read is not kept.
+fn own_handle(tail: &Tail, options: &CacheOptions) -> Result<Tail> {
+    let parts = tail.parts();
+    let suffix = if parts.surplus > 0 { copied(&parts.suffix)? } else { parts.suffix.clone() };
+    let moved = |part: &bytes::Bytes| match part
+        .as_ptr()
+        .addr()
+        .checked_sub(parts.suffix.as_ptr().addr())
+    {
+        Some(start) if start + part.len() <= suffix.len() => {
+            Ok(suffix.slice(start..start + part.len()))
+        }
+        // The room that it was decompressed into may be a good deal larger.
+        _ if parts.surplus > 0 => copied(part),
+        _ => Ok(part.clone()),
+    };
+    let parts = Parts {
+        postscript: moved(&parts.postscript)?,
+        footer: moved(&parts.footer)?,
+        suffix,
+        surplus: 0,
+        token: parts.token.clone(),
+        origin: match &parts.origin {
+            Origin::Source(source) => Origin::Source(source.clone()),
+            Origin::Caller => Origin::Caller,
+            Origin::Detached => Origin::Detached,
+        },
+        ..*parts
+    };
+    let own = Tail::new(parts, &Options { length: tail.options().length, ..options.tail })?;
+    if tail.holds_statistics() && !own.holds_statistics() {
+        own.keep_statistics(&tail.read_stored_bytes(true)?);
+    }
+    Ok(own)
+}
+
 impl Entry {
     fn new(key: &[u8], tail: Tail, proof: Proof, options: &CacheOptions) -> Self {
         let expires = options.ttl.and_then(|ttl| Instant::now().checked_add(ttl));
@@ -63,7 +101,10 @@ impl Entry {
     }
 
     pub(super) fn open(key: &[u8], path: &Path, options: &CacheOptions) -> Result<Self> {
-        let tail = Tail::open_path(path, &options.tail)?;
+        let mut tail = Tail::open_path(path, &options.tail)?;
+        if tail.parts().surplus > 0 {
+            tail = own_handle(&tail, options)?;
+        }
         let pinned = tail.source().and_then(|file| Some((file.generation()?.clone(), file)));
         let (mut generation, file) =
             pinned.ok_or_else(|| error!(Internal, "a tail opened by path has no identity"))?;
@@ -85,25 +126,8 @@ impl Entry {
         tail: &Tail,
         options: &CacheOptions,
     ) -> Result<Self> {
-        let parts = tail.parts();
-        let parts = Parts {
-            postscript: parts.postscript.clone(),
-            footer: parts.footer.clone(),
-            suffix: parts.suffix.clone(),
-            token: parts.token.clone(),
-            origin: match &parts.origin {
-                Origin::Source(source) => Origin::Source(source.clone()),
-                Origin::Caller => Origin::Caller,
-                Origin::Detached => Origin::Detached,
-            },
-            ..*parts
-        };
-        let own = Tail::new(parts, &Options { length: tail.options().length, ..options.tail })?;
-        if tail.holds_statistics() {
-            let stored = tail.stored_bytes(true)?;
-            own.keep_statistics(&stored.with_reader(|reader| reader.read(0..stored.len()))?);
-        }
-        Ok(Self::new(key, own, Proof::Token(token.into()), options))
+        check_name(key, "a cache's key")?;
+        Ok(Self::new(key, own_handle(tail, options)?, Proof::Token(token.into()), options))
     }
 
     pub(super) fn token(&self) -> Option<&[u8]> {

@@ -1,12 +1,12 @@
-//! Where entries are kept: an index in shards, so that hits share no lock, and one ledger that holds
+//! Where entries are kept: an index in shards, so that hits seldom share a lock, and one ledger that holds
 //! the bounds exactly, however large an entry is or becomes.
 //!
 //! Locks are taken in the order load, ledger, shard. No entry is dropped under the last two, because
 //! dropping a tail may run the caller's code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, LinkedList};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -17,16 +17,6 @@ use crate::Result;
 use crate::tail::Tail;
 
 const SHARDS: usize = 64;
-/// Every entry is listed in this many shards, and each thread looks in one of them, so that threads
-/// do not meet at a lock even when they all want the same file.
-const LANES: usize = 8;
-
-#[inline]
-fn lane() -> usize {
-    static THREADS: AtomicUsize = AtomicUsize::new(0);
-    thread_local!(static LANE: usize = THREADS.fetch_add(1, Relaxed) % LANES);
-    LANE.with(|lane| *lane)
-}
 
 /// By the hash of the key. Two keys with one hash displace each other.
 type Listing = BTreeMap<u64, Arc<Entry>>;
@@ -38,6 +28,10 @@ struct Shard {
     entries: RwLock<Listing>,
     hits: AtomicU64,
 }
+
+/// Entries that are dropped once the locks have been released. There may be any number, and this kind
+/// of list needs no large block for them.
+type Dropped = LinkedList<Arc<Entry>>;
 
 /// Held by the thread that loads a key. It leaves its entry for those that wait, kept or not.
 type Load = Arc<Mutex<Option<Arc<Entry>>>>;
@@ -87,18 +81,13 @@ impl Store {
     #[inline]
     fn place(&self, key: &[u8]) -> (&Shard, u64) {
         let hash = xxh3_64_with_seed(key, self.seed);
-        (self.shard(hash, lane()), hash)
+        (&self.shards[hash as usize % SHARDS], hash)
     }
 
-    #[inline]
-    fn shard(&self, hash: u64, lane: usize) -> &Shard {
-        &self.shards[(hash as usize % SHARDS + lane) % SHARDS]
-    }
-
-    fn listings(&self, hash: u64) -> impl Iterator<Item = RwLockWriteGuard<'_, Listing>> {
-        (0..LANES).map(move |lane| {
-            self.shard(hash, lane).entries.write().unwrap_or_else(PoisonError::into_inner)
-        })
+    /// The part of the index that has `entry`, to change, and the hash that it is listed under.
+    fn listing(&self, entry: &Entry) -> (RwLockWriteGuard<'_, Listing>, u64) {
+        let (shard, hash) = self.place(&entry.key);
+        (shard.entries.write().unwrap_or_else(PoisonError::into_inner), hash)
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -168,13 +157,12 @@ impl Store {
                 store.charge_again(&entry);
             }
         });
-        let (_, hash) = self.place(&entry.key);
-        let mut dropped = Vec::new();
+        let mut dropped = Dropped::new();
         let mut ledger = self.ledger();
-        for mut listing in self.listings(hash) {
-            dropped.extend(listing.insert(hash, entry.clone()));
-        }
-        if let Some(replaced) = dropped.first() {
+        let (mut listing, hash) = self.listing(&entry);
+        dropped.extend(listing.insert(hash, entry.clone()));
+        drop(listing);
+        if let Some(replaced) = dropped.front() {
             ledger.dequeue(replaced);
             ledger.counters.invalidations += 1;
         }
@@ -184,7 +172,7 @@ impl Store {
     }
 
     fn charge_again(&self, entry: &Arc<Entry>) {
-        let mut dropped = Vec::new();
+        let mut dropped = Dropped::new();
         let mut ledger = self.ledger();
         if ledger.dequeue(entry).is_some() {
             self.charge(&mut ledger, entry, &mut dropped);
@@ -194,7 +182,7 @@ impl Store {
 
     /// Makes room for an entry that is in the index but not in the queue. Entries that were used
     /// since their last turn get another. One that could never fit goes alone.
-    fn charge(&self, ledger: &mut Ledger, entry: &Arc<Entry>, dropped: &mut Vec<Arc<Entry>>) {
+    fn charge(&self, ledger: &mut Ledger, entry: &Arc<Entry>, dropped: &mut Dropped) {
         let (CacheOptions { max_bytes, max_entries, .. }, bytes) =
             (self.options, entry.memory_bytes());
         let max_bytes = max_bytes.saturating_sub(ledger.lent_bytes);
@@ -207,7 +195,7 @@ impl Store {
     }
 
     pub(super) fn lend(&self, bytes: u64) {
-        let mut dropped = Vec::new();
+        let mut dropped = Dropped::new();
         let mut ledger = self.ledger();
         ledger.lent_bytes = bytes;
         let room = self.options.max_bytes.saturating_sub(bytes);
@@ -216,12 +204,7 @@ impl Store {
     }
 
     /// Evicts until no more than these bytes and entries are left.
-    fn shrink(
-        &self,
-        ledger: &mut Ledger,
-        (bytes, entries): (u64, u64),
-        dropped: &mut Vec<Arc<Entry>>,
-    ) {
+    fn shrink(&self, ledger: &mut Ledger, (bytes, entries): (u64, u64), dropped: &mut Dropped) {
         // Other threads may keep using entries, so second chances have to run out.
         let mut chances = ledger.queue.len();
         while (ledger.counters.bytes > bytes || ledger.queue.len() as u64 > entries)
@@ -238,13 +221,13 @@ impl Store {
                 ledger.counters.evictions += 1;
             }
             self.unlist(&oldest);
-            dropped.push(oldest);
+            dropped.push_back(oldest);
         }
     }
 
     fn unlist(&self, entry: &Entry) {
-        let (_, hash) = self.place(&entry.key);
-        self.listings(hash).for_each(|mut listing| _ = listing.remove(&hash));
+        let (mut listing, hash) = self.listing(entry);
+        listing.remove(&hash);
     }
 
     /// Drops an entry that is outdated or unwanted. Says whether it was still kept.
@@ -263,7 +246,7 @@ impl Store {
     }
 
     pub(super) fn clear(&self) {
-        let all: Vec<_> = self.ledger().queue.values().map(|(entry, _)| entry.clone()).collect();
+        let all: Dropped = self.ledger().queue.values().map(|(entry, _)| entry.clone()).collect();
         for entry in all {
             self.discard(&entry);
         }

@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
-use bytes::Bytes;
-
 use super::in_range;
-use crate::memory::{copied, vec_of};
+use crate::memory::{Gather, check_name, collected, copied, vec_of};
 use crate::plan::{Literal, RowRange, Splits};
 use crate::proto::{self, planned_file};
 use crate::table::listing::ListedFile;
 use crate::table::{Explanation, FilePlan};
 use crate::wire::plan::reason_from_message;
-use crate::wire::{MIN_RANGE_BYTES, check_room, decode, split};
+use crate::wire::{MIN_RANGE_BYTES, check_room, decode_lists, split};
 use crate::{Result, ensure, error};
 
 /// The least that an explanation takes: its key, its length and its reason.
@@ -27,6 +25,8 @@ impl ListedFile {
 
     pub fn from_message(message: &proto::ListedFile) -> Result<Self> {
         let proto::ListedFile { modified_nanos, is_growing, is_superseded, .. } = *message;
+        check_name(&message.path, "a path")?;
+        check_name(&message.token, "a version token")?;
         Ok(Self {
             path: message.path.to_vec(),
             length: in_range("length", message.length)?,
@@ -49,13 +49,13 @@ pub(super) fn to_message(
     let FilePlan { rows, column_ids, reads, splits, stripe_bytes, .. } = plan.unwrap_or(&nothing);
     Ok(proto::PlannedFile {
         file: Some(listed.to_message()),
-        row_ranges: rows.iter().map(RowRange::to_message).collect(),
-        column_ids: column_ids.to_vec(),
-        read_offsets: reads.iter().map(|read| read.start).collect(),
-        read_lengths: reads.iter().map(|read| read.end - read.start).collect(),
+        row_ranges: rows.iter().map(RowRange::to_message).try_vec()?,
+        column_ids: vec_of(column_ids)?,
+        read_offsets: reads.iter().map(|read| read.start).try_vec()?,
+        read_lengths: reads.iter().map(|read| read.end - read.start).try_vec()?,
         stripe_bytes: *stripe_bytes,
         splits: splits.as_ref().map(Splits::to_message).transpose()?,
-        explanation: explanation.iter().map(Explanation::to_message).collect(),
+        explanation: collected(explanation.iter().map(Explanation::to_message))?,
     })
 }
 
@@ -65,7 +65,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<proto::PlannedFile> {
     check_room(bytes, &[&[8]], MIN_EXPLANATION_BYTES, "explanations")?;
     split::check_size(bytes, &[&[7], &[1]], &[&[7], &[3]])?;
     // Splits keep parts of these bytes alive, so each file has a copy of its own.
-    decode("file of a plan", copied(bytes)?)
+    decode_lists("file of a plan", bytes)
 }
 
 /// What to read of the file, which gets the number `file`, or `None` if it is only explained.
@@ -80,8 +80,7 @@ pub(super) fn plan_from_message(
     plan.reads = reads_from_message(&message.read_offsets, &message.read_lengths)?;
     plan.stripe_bytes = in_range("stripe_bytes", message.stripe_bytes)?;
     if let Some(planned_file::Splits { file, shared_tail, runs }) = &message.splits {
-        let file = file.clone().unwrap_or_default();
-        let splits = Splits::from_parts(&file, shared_tail.clone(), runs)?;
+        let splits = Splits::from_parts(file.as_ref(), shared_tail.clone(), runs)?;
         ensure!(
             splits.runs.iter().all(|run| !run.rows().is_empty())
                 && splits.runs.iter().flat_map(|run| run.rows()).eq(&plan.rows),
@@ -106,7 +105,7 @@ fn rows_from_message(ranges: &[proto::RowRange]) -> Result<Vec<RowRange>> {
         (stripe, row) = (in_range("stripe", range.stripe)?, in_range("end_row", range.end_row)?);
         Ok(RowRange::from_message(range))
     });
-    checked.collect()
+    collected(checked)
 }
 
 fn reads_from_message(offsets: &[u64], lengths: &[u64]) -> Result<Vec<Range<u64>>> {
@@ -117,22 +116,22 @@ fn reads_from_message(offsets: &[u64], lengths: &[u64]) -> Result<Vec<Range<u64>
         end = in_range("the end of a read", offset.saturating_add(length))?;
         Ok(offset..end)
     });
-    checked.collect()
+    collected(checked)
 }
 
 impl Explanation {
-    fn to_message(&self) -> planned_file::Explanation {
+    fn to_message(&self) -> Result<planned_file::Explanation> {
         let rows = self.rows.clone().unwrap_or_default();
-        planned_file::Explanation {
+        Ok(planned_file::Explanation {
             stripe: self.stripe,
             first_row: rows.start,
             end_row: rows.end,
-            column: self.column.clone().map(Bytes::from),
+            column: self.column.as_deref().map(copied).transpose()?,
             is_absent: self.is_absent,
-            min: self.min.as_ref().map(Literal::to_message),
-            max: self.max.as_ref().map(Literal::to_message),
+            min: self.min.as_ref().map(Literal::try_to_message).transpose()?,
+            max: self.max.as_ref().map(Literal::try_to_message).transpose()?,
             reason: self.reason as i32,
-        }
+        })
     }
 
     pub(super) fn from_message(file: u32, message: &planned_file::Explanation) -> Result<Self> {
@@ -144,7 +143,7 @@ impl Explanation {
             file,
             stripe: message.stripe.map(|stripe| in_range("stripe", stripe)).transpose()?,
             rows: (rows.end > 0).then_some(rows),
-            column: message.column.as_deref().map(Vec::from),
+            column: message.column.as_deref().map(vec_of).transpose()?,
             is_absent: message.is_absent,
             min: message.min.as_ref().map(Literal::checked).transpose()?,
             max: message.max.as_ref().map(Literal::checked).transpose()?,

@@ -8,13 +8,13 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::plan::{Encoder, MAX_PROBLEMS};
-use crate::memory::{copied, reserve};
+use crate::memory::{Grow, trim};
 use crate::proto::{self, cursor::Position};
 use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::table::Plan;
 use crate::table::listing::ListedFile;
 use crate::transfer::sealed::{open_cursor, seal_cursor};
-use crate::wire::{MIN_PAGE_BYTES, decode, limit_count};
+use crate::wire::{MIN_PAGE_BYTES, decode_lists, limit_count};
 use crate::{Result, ensure, error};
 
 /// More than the key and length of a page's `part` or `fragment` can take.
@@ -25,7 +25,7 @@ const CONTENTS_FRAMING_BYTES: usize = 11;
 pub struct PlanPager {
     bytes: Bytes,
     /// Where each element ends in `bytes`.
-    ends: Vec<usize>,
+    ends: std::sync::Arc<Vec<usize>>,
     plan_hash: u64,
     index: Option<proto::IndexUse>,
 }
@@ -33,11 +33,10 @@ pub struct PlanPager {
 impl PlanPager {
     /// `files` is the listing that `plan` was made from, as for [`Plan::encode`].
     pub fn new(plan: &Plan, files: &[ListedFile]) -> Result<Self> {
-        let Encoder { mut bytes, mut ends, hasher } = Encoder::of(plan, files, None)?;
-        bytes.shrink_to_fit();
-        ends.shrink_to_fit();
+        let Encoder { mut bytes, ends, hasher } = Encoder::of(plan, files, None)?;
+        trim(&mut bytes);
         let (plan_hash, index) = (hasher.digest(), plan.index.to_message());
-        Ok(Self { bytes: bytes.into(), ends, plan_hash, index })
+        Ok(Self { bytes: bytes.into(), ends: ends.into(), plan_hash, index })
     }
 
     /// The page at `cursor`, which is empty for the first. It takes at most `max_bytes` when encoded.
@@ -80,10 +79,8 @@ impl PlanPager {
     /// The same as an encoded `orcmeta.v1.TablePlanPage`, and the cursor of the next page, which is
     /// empty after the last.
     pub fn encoded_page_at(&self, cursor: &[u8], max_bytes: usize) -> Result<(Vec<u8>, Bytes)> {
-        let (page, mut bytes) = (self.page_at(cursor, max_bytes)?, Vec::new());
-        reserve(&mut bytes, page.encoded_len())?;
-        page.encode(&mut bytes).map_err(|cause| error!(Internal, "{cause}"))?;
-        Ok((bytes, page.next_cursor))
+        let page = self.page_at(cursor, max_bytes)?;
+        Ok((crate::lists::encode(&page, 0)?, page.next_cursor))
     }
 
     fn cursor_at(&self, position: usize) -> Bytes {
@@ -113,7 +110,7 @@ impl PlanPager {
 
     pub fn memory_bytes(&self) -> usize {
         let index = self.index.as_ref().map_or(0, Message::encoded_len);
-        self.bytes.len() + size_of_val(&*self.ends) + index
+        self.bytes.len() + self.ends.capacity() * size_of::<usize>() + index
     }
 }
 
@@ -124,7 +121,7 @@ pub struct PlanJoiner {
     plan: Option<(u64, u64)>,
     bytes: Vec<u8>,
     index: Option<proto::IndexUse>,
-    next_cursor: Vec<u8>,
+    next_cursor: Bytes,
 }
 
 impl PlanJoiner {
@@ -155,9 +152,8 @@ impl PlanJoiner {
             Corrupt,
             "the page goes past the plan's end, or its cursor disagrees with what is left"
         );
-        reserve(&mut self.bytes, contents.len())?;
-        self.bytes.extend_from_slice(contents);
-        self.next_cursor = page.next_cursor.to_vec();
+        self.bytes.try_append(contents)?;
+        self.next_cursor = page.next_cursor.clone();
         if self.plan.replace(plan).is_none() {
             self.index = page.index.clone();
         }
@@ -167,7 +163,7 @@ impl PlanJoiner {
     /// The same for an encoded `orcmeta.v1.TablePlanPage`.
     pub fn add_encoded(&mut self, page: &[u8]) -> Result<()> {
         limit_count(page, &[&[6], &[2]], MAX_PROBLEMS as u64, "problems of an index")?;
-        self.add(&decode("page of a plan", copied(page)?)?)
+        self.add(&decode_lists("page of a plan", page)?)
     }
 
     /// What to ask for next, which is empty at first, or `None` once all pages are there.
@@ -185,12 +181,12 @@ impl PlanJoiner {
         );
         let (mut plan, files) = Plan::decode(&self.bytes)?;
         if let Some(index) = &self.index {
-            plan.set_index(&index.encode_to_vec())?;
+            plan.set_index(&crate::lists::encode(index, 0)?)?;
         }
         Ok((plan, files))
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.bytes.capacity() + self.next_cursor.capacity()
+        self.bytes.capacity() + self.next_cursor.len()
     }
 }

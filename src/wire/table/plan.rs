@@ -5,7 +5,7 @@ use prost::Message;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{file, in_range};
-use crate::memory::reserve;
+use crate::memory::{Grow, collected, copied, reserve};
 use crate::orc::Scanner;
 use crate::plan::{Column, Literal};
 use crate::proto::{self, table_plan};
@@ -13,7 +13,7 @@ use crate::protobuf::{self, WireType, key};
 use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::table::listing::ListedFile;
 use crate::table::{Aggregates, Explanation, IndexUse, Plan, Ranked, Table};
-use crate::wire::{MAX_COLUMNS, decode, limit_count};
+use crate::wire::{MAX_COLUMNS, decode, decode_lists, limit_count};
 use crate::{Error, Quoted, Result, Status, ensure, error};
 
 const FILE_COUNT: u32 = 1;
@@ -46,7 +46,7 @@ impl Encoder {
             encoder.put(0, |out| protobuf::put_fixed(out, FILE_COUNT, plan.file_count))?;
         }
         if let Some(Aggregates { rows, values }) = &plan.aggregates {
-            let values = values.iter().map(Literal::to_message).collect();
+            let values = collected(values.iter().map(Literal::try_to_message))?;
             encoder.put_message(AGGREGATES, &table_plan::Aggregates { rows: *rows, values })?;
         }
         for column in &plan.absent_columns {
@@ -60,7 +60,7 @@ impl Encoder {
             let ranked = table_plan::Ranked {
                 file: place as u32,
                 stripe: *stripe,
-                bound: bound.as_ref().map(Literal::to_message),
+                bound: bound.as_ref().map(Literal::try_to_message).transpose()?,
                 may_have_nulls: *may_have_nulls,
             };
             encoder.put_message(RANKING, &ranked)?;
@@ -89,8 +89,7 @@ impl Encoder {
             let own = planned.next_if(|file| file.file == number);
             let lines = explained.next_if(|lines| lines[0].file == number).unwrap_or_default();
             self.put_file(file::to_message(listed, own, lines)?)?;
-            reserve(&mut numbers, 1)?;
-            numbers.push(number);
+            numbers.try_push(number)?;
         }
         Ok(numbers)
     }
@@ -148,7 +147,8 @@ impl Plan {
         limit_count(bytes, &[&[AGGREGATES], &[2]], MAX_COLUMNS, "aggregates")?;
         for_each(bytes, AGGREGATES, |element| plan.add_aggregates(element))?;
         for_each(bytes, ABSENT_COLUMNS, |element| {
-            push(&mut plan.absent_columns, Column::from_message(&decode("column", element)?)?)
+            plan.absent_columns
+                .try_push(Column::from_message(&decode("column", copied(element)?)?)?)
         })?;
         for_each(bytes, FILES, |element| plan.add_file(element, &mut files))?;
         for_each(bytes, RANKING, |element| plan.add_rank(element))?;
@@ -158,8 +158,8 @@ impl Plan {
 
     fn add_aggregates(&mut self, element: &[u8]) -> Result<()> {
         ensure!(self.aggregates.is_none(), Corrupt, "the plan has its aggregates twice");
-        let table_plan::Aggregates { rows, values } = decode("list of aggregates", element)?;
-        let values = values.iter().map(Literal::checked).collect::<Result<_>>()?;
+        let table_plan::Aggregates { rows, values } = decode_lists("list of aggregates", element)?;
+        let values = collected(values.iter().map(Literal::checked))?;
         self.aggregates = Some(Aggregates { rows: in_range("rows", rows)?, values });
         Ok(())
     }
@@ -172,29 +172,30 @@ impl Plan {
         let listed = message.file.as_ref();
         let listed = listed.ok_or_else(|| error!(Corrupt, "file {number} has no listing"))?;
         let mut add = || {
-            push(files, ListedFile::from_message(listed)?)?;
+            files.try_push(ListedFile::from_message(listed)?)?;
             for line in &message.explanation {
-                push(&mut self.explanation, Explanation::from_message(number, line)?)?;
+                self.explanation.try_push(Explanation::from_message(number, line)?)?;
             }
             let plan = file::plan_from_message(number, &message)?;
-            plan.map_or(Ok(()), |plan| push(&mut self.files, plan))
+            plan.map_or(Ok(()), |plan| self.files.try_push(plan))
         };
         add().map_err(|error| error.within(format_args!("file {}", Quoted(&listed.path))))
     }
 
     fn add_rank(&mut self, element: &[u8]) -> Result<()> {
-        let table_plan::Ranked { file, stripe, bound, may_have_nulls } = decode("rank", element)?;
+        let table_plan::Ranked { file, stripe, bound, may_have_nulls } =
+            decode_lists("rank", element)?;
         let is_planned = self.files.binary_search_by_key(&file, |plan| plan.file).is_ok_and(|at| {
             self.files[at].rows.binary_search_by_key(&stripe, |rows| rows.stripe).is_ok()
         });
         ensure!(is_planned, Corrupt, "stripe {stripe} of file {file} is ranked, but not planned");
         let bound = bound.as_ref().map(Literal::checked).transpose()?;
-        push(&mut self.ranking, Ranked { file, stripe, bound, may_have_nulls })
+        self.ranking.try_push(Ranked { file, stripe, bound, may_have_nulls })
     }
 
     pub(super) fn set_index(&mut self, element: &[u8]) -> Result<()> {
         limit_count(element, &[&[2]], MAX_PROBLEMS as u64, "problems of an index")?;
-        self.index = IndexUse::from_message(decode("use of an index", element)?)?;
+        self.index = IndexUse::from_message(decode_lists("use of an index", element)?)?;
         Ok(())
     }
 }
@@ -244,8 +245,4 @@ fn for_each(bytes: &[u8], field: u32, mut take: impl FnMut(&[u8]) -> Result<()>)
         take(element.rest())?;
     }
     Ok(())
-}
-
-fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
-    reserve(values, 1).map(|()| values.push(value))
 }

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use prost::Message;
-
+use crate::memory::{Gather, collected};
 use crate::plan::{Aggregate, Column, Predicate, SplitOptions, TableColumn};
 use crate::proto::{self, table_query};
 use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::table::{Order, Query, QuerySetting, Table};
-use crate::wire::{MAX_COLUMNS, decode, limit_count};
+use crate::wire::{MAX_COLUMNS, decode_lists, limit_count};
 use crate::{Result, ensure, error};
 
 impl Query {
@@ -18,17 +17,17 @@ impl Query {
             function: *function as i32 + 1,
             column: Some(column.to_message()),
         };
+        let read = self.columns.as_ref().map(|all| all.iter().map(Column::to_message).try_vec());
+        let aggregates = self.aggregates.as_ref().map(|all| all.iter().map(aggregate).try_vec());
         Ok(proto::TableQuery {
             predicate: Some(self.predicate.to_message()?),
-            table_columns: table.columns.iter().map(TableColumn::to_message).collect(),
+            table_columns: table.columns.iter().map(TableColumn::to_message).try_vec()?,
             by_position: table.by_position,
-            read: self.columns.as_ref().map(|columns| table_query::Columns {
-                columns: columns.iter().map(Column::to_message).collect(),
-            }),
+            read: read.transpose()?.map(|columns| table_query::Columns { columns }),
             splits: self.splits.as_ref().map(SplitOptions::to_message),
-            aggregates: self.aggregates.as_ref().map(|list| table_query::Aggregates {
-                aggregates: list.iter().map(aggregate).collect(),
-            }),
+            aggregates: aggregates
+                .transpose()?
+                .map(|aggregates| table_query::Aggregates { aggregates }),
             order: self.order.as_ref().map(|order| table_query::Order {
                 column: Some(order.column.to_message()),
                 descending: order.descending,
@@ -57,15 +56,16 @@ impl Query {
         };
         let proto::TableQuery { predicate, read, splits, aggregates, .. } = message;
         let predicate = predicate.as_ref().map(Predicate::from_message).transpose()?;
-        let columns = read.as_ref().map(|it| it.columns.iter().map(Column::from_message).collect());
+        let columns =
+            read.as_ref().map(|it| collected(it.columns.iter().map(Column::from_message)));
         let aggregates =
-            aggregates.as_ref().map(|it| it.aggregates.iter().map(aggregate).collect());
+            aggregates.as_ref().map(|it| collected(it.aggregates.iter().map(aggregate)));
         let defaults = Self::default();
         let mut query = Self {
             predicate: Arc::new(predicate.unwrap_or_default()),
-            columns: Option::<Result<_>>::transpose(columns)?,
+            columns: columns.transpose()?,
             splits: splits.as_ref().map(SplitOptions::from_message).transpose()?,
-            aggregates: Option::<Result<_>>::transpose(aggregates)?,
+            aggregates: aggregates.transpose()?,
             order: message.order.as_ref().map(order).transpose()?,
             gap_bytes: message.gap_bytes.unwrap_or(defaults.gap_bytes),
             explain: message.explain,
@@ -81,15 +81,14 @@ impl Query {
         for (setting, value) in settings.into_iter().filter(|pair| pair.1 != 0) {
             query.set(setting as u32, value.into())?;
         }
-        table.columns =
-            message.table_columns.iter().map(TableColumn::from_message).collect::<Result<_>>()?;
+        table.columns = collected(message.table_columns.iter().map(TableColumn::from_message))?;
         table.by_position = message.by_position;
         Ok(query)
     }
 
     /// The encoded `orcmeta.v1.TableQuery`. See [`Query::to_message`].
     pub fn encode(&self, table: &Table) -> Result<Vec<u8>> {
-        Ok(self.to_message(table)?.encode_to_vec())
+        crate::lists::encode(&self.to_message(table)?, 0)
     }
 
     /// Gives the query, and on success replaces the `columns` and `by_position` of `table`.
@@ -97,7 +96,7 @@ impl Query {
         Predicate::check_size(bytes, &[&[1]])?;
         limit_count(bytes, &[&[2]], MAX_COLUMNS, "columns of a table")?;
         limit_count(bytes, &[&[4, 6], &[1]], MAX_COLUMNS, "columns and aggregates")?;
-        let message: proto::TableQuery = decode("query", bytes)?;
+        let message: proto::TableQuery = decode_lists("query", bytes)?;
         check_version("query", message.schema_version)?;
         Self::from_message(&message, table)
     }

@@ -1,8 +1,10 @@
 //! Protobuf as generated code writes it, with each list moved whole rather than element by element.
 
+use crate::Result;
+use crate::memory::{Gather, Grow, reserve};
 use crate::protobuf::{
     WireType, decode_varint, encoded_len_varint, field_bytes, key, key_bytes, put_bytes, put_fixed,
-    put_length, put_number, put_varint,
+    put_length, put_number, try_put_varint,
 };
 use crate::tail::Span;
 
@@ -13,10 +15,10 @@ pub(super) type Word = [u8; 8];
 pub(super) const VARINT_BYTES: usize = 5;
 
 /// The contents of a packed list of `uint32`.
-pub(super) fn varints(values: &[u32]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(3 * values.len());
-    values.iter().for_each(|&value| put_varint(&mut out, value));
-    out
+pub(super) fn varints(values: &[u32]) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    reserve(&mut out, 3 * values.len())?;
+    values.iter().try_for_each(|&value| try_put_varint(&mut out, value)).map(|()| out)
 }
 
 /// A field to write. A zero, or empty bytes, is left out.
@@ -60,7 +62,7 @@ pub(super) fn put_fields(out: &mut Vec<u8>, fields: &[Field<'_>]) {
 }
 
 /// Reads a message of the usual shape: only known fields, in the order of their numbers, each at
-/// most once and lists packed. `None` gives up. A field that is not next reads as zero or empty.
+/// most once and lists packed. `None` gives up, as it also does if memory is short. A field that is not next reads as zero or empty.
 pub(super) struct Usual<'a>(&'a [u8]);
 
 impl<'a> Usual<'a> {
@@ -137,10 +139,10 @@ impl<'a> Usual<'a> {
     pub(super) fn numbers(&mut self, field: u32) -> Option<Vec<u32>> {
         let mut packed = Self(self.bytes(field)?);
         if packed.0.is_ascii() {
-            return Some(packed.0.iter().map(|&byte| byte.into()).collect());
+            return packed.0.iter().map(|&byte| byte.into()).try_vec().ok();
         }
-        let mut numbers =
-            Vec::with_capacity(packed.0.iter().filter(|byte| byte.is_ascii()).count());
+        let mut numbers = Vec::new();
+        reserve(&mut numbers, packed.0.iter().filter(|byte| byte.is_ascii()).count()).ok()?;
         while !packed.0.is_empty() {
             numbers.push(packed.varint()? as u32);
         }
@@ -151,11 +153,12 @@ impl<'a> Usual<'a> {
     #[inline]
     pub(super) fn strings(&mut self, field: u32, expected: usize) -> Option<Strings<'a>> {
         let (all, mut rest) = (self.0, Self(self.0));
-        let mut spans = Vec::with_capacity(expected.min(all.len() / 2));
+        let mut spans = Vec::new();
+        reserve(&mut spans, expected.min(all.len() / 2)).ok()?;
         while rest.take_key(field, WireType::LengthDelimited) {
             let length = rest.delimited()?.len();
             let offset = (all.len() - rest.0.len() - length) as u32;
-            spans.push(Span { offset, length: length as u32 });
+            spans.try_push(Span { offset, length: length as u32 }).ok()?;
         }
         Some(Strings { bytes: self.0.split_off(..all.len() - rest.0.len())?, spans })
     }

@@ -7,6 +7,7 @@ use super::check::{self, Checked};
 use super::page::{self, Body, Page};
 use super::{Form, Kind, Place};
 use super::{schema, statistics, stripes, summary, user_metadata};
+use crate::memory::vec_of;
 use crate::proto::SummaryView;
 use crate::schema_version::check_version;
 use crate::tail::{
@@ -97,7 +98,7 @@ impl Joiner {
             version: checked.version,
             statistics_digest: head.statistics_digest.try_into().ok(),
             after: checked.after,
-            next_cursor: head.next_cursor.to_vec(),
+            next_cursor: vec_of(head.next_cursor)?,
         };
         let mut expected = Place::before(head.view_start);
         if let Some(last) = &self.last {

@@ -5,12 +5,12 @@ use prost::Message;
 
 use super::encoding::{Field, Usual, encoded_length, put_fields};
 use super::{Kind, Place, schema, statistics, stripes, user_metadata};
-use crate::memory::reserve;
+use crate::memory::{copied, reserve};
 use crate::orc::{Scan, Scanner};
 use crate::proto::{self, PageCursor, SummaryView, cursor::Position};
 use crate::schema_version::{SCHEMA_VERSION, check_version};
 use crate::transfer::sealed::seal_cursor;
-use crate::wire::count_at;
+use crate::wire::{count_at, decode_lists};
 use crate::{Result, ensure, error};
 
 /// Room for all of a page but its lists' elements: the header, the cursor, and each field's key and
@@ -113,15 +113,16 @@ pub(super) fn read(
         LimitExceeded,
         "a page of {length} bytes takes the view past max_result_bytes"
     );
-    if let Some(page) = usual(bytes) {
+    let usual = |bytes| crate::cancel::without_setbacks(|| Ok(usual(bytes)));
+    if let Some(page) = usual(bytes)? {
         return work(page);
     }
     let damaged = |cause| error!(Corrupt, "the bytes are not a page: {cause}");
     // A later version may give its fields other types.
     check_version("page", Versioned::decode(bytes).map_err(damaged)?.schema_version)?;
-    let rewritten = proto::Page::decode(bytes).map_err(damaged)?.encode_to_vec();
+    let rewritten = crate::lists::encode(&decode_lists::<proto::Page>("page", bytes)?, 0)?;
     let unknown = || error!(Unsupported, "the page has no view that this release knows");
-    work(usual(&rewritten).ok_or_else(unknown)?)
+    work(usual(&rewritten)?.ok_or_else(unknown)?)
 }
 
 fn usual(bytes: &[u8]) -> Option<Page<'_>> {
@@ -139,7 +140,7 @@ fn usual(bytes: &[u8]) -> Option<Page<'_>> {
         };
         let view = fields.bytes(head.kind as u32)?;
         let body = match head.kind {
-            Kind::Summary => Body::Summary(SummaryView::decode(view).ok()?),
+            Kind::Summary => Body::Summary(SummaryView::decode(copied(view).ok()?).ok()?),
             Kind::Schema => Body::Schema(schema::Lists::read(view)?),
             Kind::Stripes => Body::Stripes(stripes::Lists::read(view)?),
             Kind::FileStatistics | Kind::StripeStatistics => {

@@ -8,9 +8,11 @@ use super::check::lengths;
 use super::encoding::{Field, Strings, Usual, VARINT_BYTES, varints};
 use super::page::{Head, Progress};
 use super::{Place, too_large};
-use crate::memory::{reserve, zeroed};
+use crate::memory::{Gather, Grow, reserve, zeroed};
 use crate::orc::Footer;
-use crate::protobuf::{field_bytes, put_bytes, put_length, put_number, put_varint};
+use crate::protobuf::{
+    field_bytes, put_bytes, put_length, put_number, try_put_bytes, try_put_varint,
+};
 use crate::tail::{Column, Options, Schema, Tail, TypeKind};
 use crate::{Result, ensure, error};
 
@@ -49,35 +51,36 @@ struct Written {
 }
 
 impl Written {
-    fn add(&mut self, column: Column<'_>, position: u32) {
+    fn add(&mut self, column: Column<'_>, position: u32) -> Result<()> {
         let id = column.id();
-        put_varint(&mut self.kinds, column.kind() as u32);
-        put_varint(&mut self.parents, column.parent().map_or(id, Column::id));
-        self.positions.push(position);
-        put_bytes(&mut self.names, 4, column.name());
+        try_put_varint(&mut self.kinds, column.kind() as u32)?;
+        try_put_varint(&mut self.parents, column.parent().map_or(id, Column::id))?;
+        self.positions.try_push(position)?;
+        try_put_bytes(&mut self.names, 4, column.name())?;
         match column.kind() {
             TypeKind::Decimal => {
                 let (precision, scale) = column.stored_decimal().unwrap_or_default();
-                put_varint(&mut self.precisions, precision);
-                put_varint(&mut self.scales, scale);
+                try_put_varint(&mut self.precisions, precision)?;
+                try_put_varint(&mut self.scales, scale)?;
             }
             TypeKind::Char | TypeKind::Varchar => {
-                put_varint(&mut self.max_lengths, column.max_length());
+                try_put_varint(&mut self.max_lengths, column.max_length())?;
             }
             _ => {}
         }
         if let Some((system, algorithm)) = column.spatial() {
-            put_bytes(&mut self.coordinate_systems, 8, system);
-            put_varint(&mut self.edge_algorithms, algorithm);
+            try_put_bytes(&mut self.coordinate_systems, 8, system)?;
+            try_put_varint(&mut self.edge_algorithms, algorithm)?;
         }
         if column.is_encrypted() {
-            put_varint(&mut self.encrypted_columns, id);
+            try_put_varint(&mut self.encrypted_columns, id)?;
         }
         for (key, value) in column.attributes() {
-            put_varint(&mut self.attribute_columns, id);
-            put_bytes(&mut self.attribute_keys, 12, key);
-            put_bytes(&mut self.attribute_values, 13, value);
+            try_put_varint(&mut self.attribute_columns, id)?;
+            try_put_bytes(&mut self.attribute_keys, 12, key)?;
+            try_put_bytes(&mut self.attribute_values, 13, value)?;
         }
+        Ok(())
     }
 }
 
@@ -86,9 +89,9 @@ pub(super) fn fill(tail: &Tail, progress: &mut Progress, mut room: usize) -> Res
     let (mut lists, mut shuffled) = (Written::default(), BTreeSet::new());
     // A column takes at least five bytes.
     let most = schema.columns(start as u32).len().min(room / 5);
-    lists.positions.reserve(most);
+    reserve(&mut lists.positions, most)?;
     for (list, bytes) in [(&mut lists.kinds, 1), (&mut lists.parents, 1), (&mut lists.names, 16)] {
-        list.reserve((most * bytes).min(room));
+        reserve(list, (most * bytes).min(room) + VARINT_BYTES)?;
     }
     for column in schema.columns(start as u32) {
         let (id, needed) = (column.id(), column_bytes(column));
@@ -110,7 +113,7 @@ pub(super) fn fill(tail: &Tail, progress: &mut Progress, mut room: usize) -> Res
                 0
             }) as u32
         });
-        lists.add(column, position);
+        lists.add(column, position)?;
     }
     // Writers number children in order, but the format does not demand it.
     for parent in shuffled {
@@ -121,7 +124,7 @@ pub(super) fn fill(tail: &Tail, progress: &mut Progress, mut room: usize) -> Res
             }
         }
     }
-    let (count, positions) = (lists.positions.len() as u64, varints(&lists.positions));
+    let (count, positions) = (lists.positions.len() as u64, varints(&lists.positions)?);
     let view = [
         Field::Bytes(1, &lists.kinds),
         Field::Bytes(2, &lists.parents),
@@ -161,7 +164,7 @@ pub(super) struct Lists<'a> {
 impl<'a> Lists<'a> {
     pub(super) fn read(view: &'a [u8]) -> Option<Self> {
         Usual::read(view, |fields| {
-            let kinds: Vec<_> = fields.numbers(1)?.into_iter().map(TypeKind::from_number).collect();
+            let kinds = fields.numbers(1)?.into_iter().map(TypeKind::from_number).try_vec().ok()?;
             Some(Self {
                 encoded_bytes: view.len(),
                 parents: fields.numbers(2)?,
@@ -255,10 +258,13 @@ impl Joined {
     /// Adds a checked page that is in turn. The field numbers are those of ORC's `Type`.
     pub(super) fn push(&mut self, view: &Lists<'_>) -> Result<()> {
         reserve(&mut self.nodes, view.kinds.len())?;
-        reserve(&mut self.fields, view.encoded_bytes)?;
+        // A `Type` has a few more keys and lengths for each column and attribute than a page has.
+        let framing = 8 * (view.kinds.len() + view.attribute_columns.len());
+        reserve(&mut self.fields, view.encoded_bytes + framing)?;
+        reserve(&mut self.encrypted, view.encrypted_columns.len())?;
         let out = &mut self.fields;
         let (mut decimals, mut lengths, mut systems) = (0, 0, 0);
-        let mut attributes: Vec<_> = view.attribute_columns.iter().copied().zip(0..).collect();
+        let mut attributes = view.attribute_columns.iter().copied().zip(0..).try_vec()?;
         attributes.sort_unstable();
         let mut attributes = attributes.into_iter().peekable();
         for (at, &kind) in view.kinds.iter().enumerate() {
@@ -333,23 +339,23 @@ impl Joined {
             let mut fields = &self.fields[node.marks[1]..node.marks[2]];
             if let Some(children @ [_, ..]) = rest.split_off(..node.child_count as usize) {
                 message.clear();
-                message.extend_from_slice(fields);
-                put_bytes(&mut message, 2, &varints(children));
+                message.try_append(fields)?;
+                try_put_bytes(&mut message, 2, &varints(children)?)?;
                 for &child in children.iter().filter(|_| node.is_struct) {
                     let [name, own, _] = self.nodes[child as usize].marks;
-                    message.extend_from_slice(&self.fields[name..own]);
+                    message.try_append(&self.fields[name..own])?;
                 }
                 fields = &message;
             }
-            put_bytes(&mut footer, Footer::TYPES, fields);
+            try_put_bytes(&mut footer, Footer::TYPES, fields)?;
         }
         let mut variants = Vec::new();
         for &root in &self.encrypted {
             message.clear();
             put_number(&mut message, 1, root);
-            put_bytes(&mut variants, 3, &message);
+            try_put_bytes(&mut variants, 3, &message)?;
         }
-        put_bytes(&mut footer, Footer::ENCRYPTION, &variants);
+        try_put_bytes(&mut footer, Footer::ENCRYPTION, &variants)?;
         Schema::from_footer(&footer.into(), options)
     }
 

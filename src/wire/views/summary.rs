@@ -1,7 +1,6 @@
 //! The file summary, which is always one page.
 
 use bytes::Bytes;
-use prost::Message;
 
 use super::check::{LARGEST, bounded, limited};
 use super::encoding::Field;
@@ -38,7 +37,7 @@ pub(super) fn fill(tail: &Tail, progress: &mut Progress, room: usize) -> Result<
         unclaimed_bytes: summary.unclaimed_bytes,
     };
     check(&view, summary.file_length, tail.options())?;
-    let view = view.encode_to_vec();
+    let view = crate::lists::encode(&view, 0)?;
     if view.len() > room {
         return Err(too_large("the summary", view.len()));
     }

@@ -6,9 +6,9 @@ use super::check::{bounded, lengths, limited};
 use super::encoding::{Field, Strings, Usual, VARINT_BYTES, Word};
 use super::page::{Head, Progress};
 use super::{Place, too_large};
-use crate::memory::reserve;
+use crate::memory::{Grow, reserve, trim};
 use crate::orc::Footer;
-use crate::protobuf::{field_bytes, put_bytes, put_length};
+use crate::protobuf::{field_bytes, put_bytes, put_length, try_put_bytes};
 use crate::tail::{Options, Tail, UserMetadata};
 use crate::{Quoted, Result, ensure};
 
@@ -35,10 +35,9 @@ pub(super) fn fill(tail: &Tail, progress: &mut Progress, mut room: usize) -> Res
             return Err(too_large(format_args!("the key {}", Quoted(key)), frame + 1));
         }
         let piece = &rest[..rest.len().min(room - frame)];
-        reserve(&mut values, field_bytes(2, piece.len()))?;
-        put_bytes(&mut keys, 1, name);
-        put_bytes(&mut values, 2, piece);
-        value_lengths.push((value.len() as u64).to_le_bytes());
+        try_put_bytes(&mut keys, 1, name)?;
+        try_put_bytes(&mut values, 2, piece)?;
+        value_lengths.try_push((value.len() as u64).to_le_bytes())?;
         if !fits {
             after.within += piece.len() as u64;
             break;
@@ -149,7 +148,7 @@ impl Joined {
     }
 
     pub(super) fn finish(&mut self) {
-        self.footer.shrink_to_fit();
+        trim(&mut self.footer);
         self.whole = std::mem::take(&mut self.footer).into();
     }
 

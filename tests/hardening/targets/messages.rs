@@ -50,6 +50,6 @@ pub fn predicates(data: &[u8]) {
         explained.as_ref().map(|pruning| pruning.stripes.clone())
     );
     if let Some(pruning) = explained {
-        assert_eq!(Pruning::decode(&pruning.encode()).unwrap(), pruning);
+        assert_eq!(Pruning::decode(&pruning.encode().unwrap()).unwrap(), pruning);
     }
 }

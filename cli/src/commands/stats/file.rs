@@ -101,6 +101,9 @@ pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
                     Entry::Trusted(cell) => table.trusted(stripe, columns[position], &cell),
                     Entry::Stored(entry) => table.stored(stripe, Some(columns[position]), entry),
                 }
+                if table.is_full() {
+                    table.print(out)?;
+                }
                 Ok(())
             })?;
             table.print(out)?;

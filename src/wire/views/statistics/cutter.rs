@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Block, after, stored, trusted};
+use crate::memory::filled;
 use crate::proto::PageCursor;
 use crate::tail::{AnyStatistics, Excerpt, Selection, Tail, ValueKind};
 use crate::wire::views::encoding::{Field, VARINT_BYTES, varints};
@@ -60,7 +61,7 @@ impl Cutter {
             // Decodes nothing, and refuses ids that repeat or do not exist.
             tail.stripe_statistics(Some(chosen), 0, 0)?;
         }
-        let columns = Arc::new(Selection::new(tail, chosen, stored, of_file));
+        let columns = Arc::new(Selection::new(tail, chosen, stored, of_file)?);
         Ok(Self { columns, held: None, relays })
     }
 
@@ -107,13 +108,14 @@ impl Cutter {
         let width = positions.end.min(held.positions.end) - first;
         let height = most.min(held.items.end - item) as usize;
         let candidates = Block { columns: column..column + width, rows: row..row + height };
-        let block = fit(&held.table, candidates, width == total, room).map_err(|needed| {
+        let mut sizes = filled(0, if width == total { height } else { 0 })?;
+        let block = fit(&held.table, candidates, &mut sizes, room).map_err(|needed| {
             too_large(format_args!("a cell of column {}", self.columns.ids[first]), needed)
         })?;
 
         let (last, count) = (first + block.columns.len(), block.rows.len() as u64);
         let (ids, after) =
-            (varints(&self.columns.ids[first..last]), after(last, total, item, count));
+            (varints(&self.columns.ids[first..last])?, after(last, total, item, count));
         let page = |cells: Field<'_>| {
             let (total, first) = (Field::Number(1, total as u32), Field::Number(2, first as u32));
             progress.page(count, after, &[total, first, Field::Bytes(3, &ids), cells])
@@ -190,21 +192,21 @@ impl Cutter {
     }
 }
 
-/// As many whole rows of `block` as fit, if it has `all_columns`; otherwise a run of columns in its
-/// first row. Fails with the size of the first cell if not even that fits.
+/// As many whole rows of `block` as fit, if it has all columns, in which case `sizes` has a zero for
+/// each row. Otherwise it gives a run of columns in the first row. Fails with the size of the first
+/// cell if not even that fits.
 fn fit(
     table: &AnyStatistics,
     block: Block,
-    all_columns: bool,
+    sizes: &mut [usize],
     room: usize,
 ) -> std::result::Result<Block, usize> {
     let Block { columns, rows } = block;
     if columns.is_empty() || rows.is_empty() {
         return Ok(Block { columns, rows });
     }
-    if all_columns {
-        let mut sizes = vec![0; rows.len()];
-        columns.clone().for_each(|column| table.add_sizes(column, rows.start, &mut sizes));
+    if !sizes.is_empty() {
+        columns.clone().for_each(|column| table.add_sizes(column, rows.start, sizes));
         let mut used = columns.len() * COLUMN_BYTES;
         let fitting = sizes.iter().take_while(|&&size| {
             used += size;

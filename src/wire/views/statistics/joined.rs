@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Block, Cells, Lists};
-use crate::memory::copied;
+use crate::memory::{Gather, Grow, copied};
 use crate::tail::{AnyStatistics, ColumnShape, Statistics, StoredStatistics};
 use crate::transfer::growth::AHEAD;
 use crate::wire::views::page::Head;
@@ -38,7 +38,7 @@ impl Joined {
         };
         let known = self.shapes.len();
         match row {
-            0 => self.shapes.extend(view.shapes()),
+            0 => self.shapes.try_extend(view.shapes())?,
             _ => ensure!(
                 view.shapes().eq(self.shapes[block.columns.clone()].iter().copied()),
                 InvalidArgument,
@@ -56,11 +56,13 @@ impl Joined {
         let progress = Some((cells as usize, total as usize));
         match &mut self.table {
             Some(table) => view.cells.join(&block, table, progress)?,
-            None if too_early => self.waiting.push((copied(view.encoded)?, block)),
+            None if too_early => self.waiting.try_push((copied(view.encoded)?, block))?,
             None => {
                 let mut table = self.blank_table(view.form(), head, limit)?;
                 for (encoded, block) in &self.waiting {
-                    let earlier = Lists::read(encoded).ok_or_else(misplaced)?;
+                    let earlier = crate::cancel::without_setbacks(|| {
+                        Lists::read(encoded).ok_or_else(misplaced)
+                    })?;
                     earlier.cells.join(block, &mut table, None)?;
                 }
                 view.cells.join(&block, &mut table, progress)?;
@@ -72,8 +74,8 @@ impl Joined {
     }
 
     fn blank_table(&self, form: Form, head: &Head<'_>, limit: u64) -> Result<AnyStatistics> {
-        let ids = || self.shapes.iter().map(|shape| shape.id).collect::<Vec<_>>();
-        let mut sorted = ids();
+        let ids = || self.shapes.iter().map(|shape| shape.id).try_vec();
+        let mut sorted = ids()?;
         sorted.sort_unstable();
         for pair in sorted.windows(2) {
             ensure!(pair[0] != pair[1], Corrupt, "column_ids has {} twice", pair[0]);
@@ -84,7 +86,7 @@ impl Joined {
             Form::Trusted => {
                 Statistics::unknown(self.shapes.iter().copied(), stripes, limit)?.into()
             }
-            Form::Stored => StoredStatistics::empty(ids(), stripes, limit)?.into(),
+            Form::Stored => StoredStatistics::empty(ids()?, stripes, limit)?.into(),
         })
     }
 

@@ -6,7 +6,8 @@ use bytemuck::cast;
 use bytes::Bytes;
 
 use super::Block;
-use crate::protobuf::{field_bytes, put_bytes, put_varint};
+use crate::memory::{Grow, reserve};
+use crate::protobuf::{field_bytes, try_put_bytes, try_put_varint};
 use crate::tail::{
     ColumnShape, ColumnStatistics, Mark, Marks, Nulls, Span, Statistics, ValueKind, Values,
 };
@@ -107,23 +108,25 @@ struct Written {
 
 impl Written {
     #[inline(always)]
-    fn append(&mut self, values: Values<'_>, rows: Range<usize>, heap: &[u8]) {
+    fn append(&mut self, values: Values<'_>, rows: Range<usize>, heap: &[u8]) -> Result<()> {
         let [integers, doubles, lows, highs, seconds] = &mut self.words;
         match values {
-            Values::None => {}
-            Values::Integers(all) => integers.extend(all[rows].iter().map(|it| it.to_le_bytes())),
-            Values::Doubles(all) => doubles.extend(all[rows].iter().map(|it| it.to_le_bytes())),
+            Values::None => Ok(()),
+            Values::Integers(all) => {
+                integers.try_extend(all[rows].iter().map(|it| it.to_le_bytes()))
+            }
+            Values::Doubles(all) => doubles.try_extend(all[rows].iter().map(|it| it.to_le_bytes())),
             Values::Decimals(all) => {
-                lows.extend(all[rows.clone()].iter().map(|it| it.low.to_le_bytes()));
-                highs.extend(all[rows].iter().map(|it| it.high.to_le_bytes()));
+                lows.try_extend(all[rows.clone()].iter().map(|it| it.low.to_le_bytes()))?;
+                highs.try_extend(all[rows].iter().map(|it| it.high.to_le_bytes()))
             }
             Values::Timestamps(all) => {
-                seconds.extend(all[rows.clone()].iter().map(|it| it.seconds.to_le_bytes()));
-                self.nanos.extend(all[rows].iter().map(|it| (it.nanos as u32).to_le_bytes()));
+                seconds.try_extend(all[rows.clone()].iter().map(|it| it.seconds.to_le_bytes()))?;
+                self.nanos.try_extend(all[rows].iter().map(|it| (it.nanos as u32).to_le_bytes()))
             }
-            Values::Spans(all) => {
-                all[rows].iter().for_each(|span| put_bytes(&mut self.strings, 7, span.get(heap)));
-            }
+            Values::Spans(all) => all[rows]
+                .iter()
+                .try_for_each(|span| try_put_bytes(&mut self.strings, 7, span.get(heap))),
         }
     }
 
@@ -143,25 +146,28 @@ pub(super) fn fill(
     page: impl FnOnce(Field<'_>) -> Result<Bytes>,
 ) -> Result<Bytes> {
     let (width, height) = (block.columns.len(), block.rows.len());
-    let (mut kinds, mut scales) = (Vec::with_capacity(width), Vec::with_capacity(width));
-    let mut counts = Vec::with_capacity(width * height);
-    let mut marks = Vec::with_capacity(width * height);
+    let (mut kinds, mut scales, mut counts, mut marks) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    reserve(&mut kinds, width)?;
+    reserve(&mut counts, width * height)?;
+    reserve(&mut marks, width * height)?;
     let mut parts: [Written; 3] = Default::default();
     for column in table.columns(block.columns.start).take(width) {
         kinds.push(column.shape.kind as u8);
-        put_varint(&mut scales, column.shape.scale);
+        try_put_varint(&mut scales, column.shape.scale)?;
         by_height!(height, {
             let rows = block.rows.start..block.rows.start + height;
             let [min, max, sum] = &mut parts;
             counts.extend(column.counts[rows.clone()].iter().map(|count| count.to_le_bytes()));
             marks.extend_from_slice(&column.marks[rows.clone()]);
-            min.append(column.min, rows.clone(), column.heap);
-            max.append(column.max, rows.clone(), column.heap);
-            sum.append(column.sum, rows, column.heap);
+            min.append(column.min, rows.clone(), column.heap)?;
+            max.append(column.max, rows.clone(), column.heap)?;
+            sum.append(column.sum, rows, column.heap)?;
         });
     }
     check_counts(&counts)?;
-    let mut picked = Vec::with_capacity(size_of_val(&*marks));
+    let mut picked = Vec::new();
+    reserve(&mut picked, size_of_val(&*marks))?;
     picked.extend(marks.iter().map(|marks| marks.count as u8));
     picked.extend(marks.iter().map(|marks| marks.min as u8));
     picked.extend(marks.iter().map(|marks| marks.max as u8));
