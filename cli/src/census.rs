@@ -6,6 +6,7 @@ use std::io;
 use orcmeta::Status;
 use orcmeta::plan::{Column, PartitionValue};
 use orcmeta::table::census::{Census, Group, Question};
+use orcmeta::table::same_name;
 use orcmeta::tail::{Options, Tail};
 use serde::Serialize;
 use serde_json::Value;
@@ -119,14 +120,14 @@ pub fn rows_mark(census: &Census) -> &'static str {
     if census.is_acid { "bound" } else { "exact" }
 }
 
-/// The partition keys of all groups, each once.
+/// The partition keys of all groups, each once in any letter case.
 pub struct Keys<'a>(Vec<&'a [u8]>);
 
 impl<'a> Keys<'a> {
     pub fn of(census: &'a Census) -> Self {
-        let mut keys = Vec::new();
+        let mut keys = Vec::<&[u8]>::new();
         for value in census.groups.iter().flat_map(|group| &group.partition) {
-            if !keys.contains(&&value.name[..]) {
+            if !keys.iter().any(|key| same_name(key, &value.name)) {
                 keys.push(&value.name[..]);
             }
         }
@@ -149,9 +150,9 @@ impl<'a> Keys<'a> {
 
     /// The group's value of each key. `None` is NULL, or a key that its folders lack.
     pub fn values<'b>(&self, group: &'b Group) -> impl Iterator<Item = Option<&'b [u8]>> {
-        self.0
-            .iter()
-            .map(|&key| group.partition.iter().rfind(|it| it.name == key)?.value.as_deref())
+        self.0.iter().map(|&key| {
+            group.partition.iter().rfind(|it| same_name(&it.name, key))?.value.as_deref()
+        })
     }
 
     /// The same as the start of a record.

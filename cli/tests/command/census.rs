@@ -6,6 +6,7 @@ pub mod jobs;
 use std::fs;
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::common::craft::Craft;
 use crate::common::{FakeS3, Run, corpus, data, orcmeta};
@@ -164,6 +165,89 @@ fn files_without_names_or_of_another_type_leave_figures_partial() {
     }
 }
 
+/// A table of `codec_zstd` and a newer copy in which a `pair` of columns have swapped names.
+fn with_swapped_names(pair: [&str; 2]) -> TempDir {
+    let folder = table(&[("1", "codec_zstd")]);
+    let mut copy = Craft::of(&data("codec_zstd"));
+    let names = &mut copy.footer.types[0].field_names;
+    let [one, other] = pair.map(|name| names.iter().position(|it| it == name).unwrap());
+    names.swap(one, other);
+    fs::write(folder.path().join("2"), copy.bytes()).unwrap();
+    folder
+}
+
+#[test]
+fn the_bounds_of_a_widened_column_are_of_the_tables_type() {
+    for (pair, column, kind, expected) in [
+        (["i32", "price"], "i32", "decimal(10,2)", json!([["0.00", "3099.00"], ["0.00", "30.99"]])),
+        (["f32", "f64"], "f32", "double", json!([[0.0, 1549.5], [0.0, 774.75]])),
+        (["f32", "f64"], "f64", "double", json!([[0.0, 774.75], [0.0, 1549.5]])),
+        (["i32", "f64"], "i32", "double", json!([[0.0, 3099.0], [0.0, 774.75]])),
+    ] {
+        let folder = with_swapped_names(pair);
+        let stats = |by: &[&str]| {
+            command("stats", folder.path(), &["--json", "-c", column]).args(by).json()
+        };
+        assert_eq!(
+            members(&stats(&[])["columns"], &["type", "min_mark", "max_mark"]),
+            json!([[kind, "exact", "exact"]])
+        );
+        let ends = [&format!("{column}_min")[..], &format!("{column}_max")];
+        assert_eq!(members(&stats(&["--by=file"])["groups"], &ends), expected);
+    }
+}
+
+#[test]
+fn a_float_that_readers_widen_differently_gives_a_bound() {
+    // A cast makes the first a little larger than its text, and the second a little smaller.
+    for (maximum, bound) in [(1549.3f32, "1549.300048828125"), (1549.7, "1549.7")] {
+        let (folder, mut copy) =
+            (with_swapped_names(["f32", "f64"]), Craft::of(&data("codec_zstd")));
+        let mut stored = copy.footer.statistics[6].to_vec();
+        let at = stored.windows(8).position(|it| it == 1549.5f64.to_le_bytes()).unwrap();
+        stored[at..at + 8].copy_from_slice(&f64::from(maximum).to_le_bytes());
+        copy.footer.statistics[6] = stored.into();
+        fs::write(folder.path().join("1"), copy.bytes()).unwrap();
+        let stats = command("stats", folder.path(), &["--json", "-c", "f32"]).json();
+        assert_eq!(
+            members(&stats["columns"], &["min", "min_mark", "max", "max_mark"]),
+            json!([["0.0", "exact", bound, "bound"]])
+        );
+    }
+}
+
+#[test]
+fn a_column_that_a_file_lacks_is_not_null_if_something_else_stands_in_its_place() {
+    let counts = |folder: TempDir, column| {
+        let stats = command("stats", folder.path(), &["--json", "-c", column]).json();
+        members(&stats["columns"], &["nulls", "values_mark"])
+    };
+    let folder = table(&[("AMOUNT=1/a", "drift/hive"), ("AMOUNT=2/a", "merged")]);
+    assert_eq!(counts(folder, "amount"), json!([[0, "partial"]]));
+    let folder = with_swapped_names(["point", "i8"]);
+    assert_eq!(counts(folder, "point.x")[0][1], "partial");
+}
+
+#[test]
+fn a_partition_key_in_two_letter_cases_is_one_key() {
+    let folder = table(&[("DT=1/a", "merged"), ("dt=1/a", "merged"), ("dt=2/a", "merged")]);
+    let groups = |by| command("stats", folder.path(), &["--json", "--by", by]).json();
+    let [partitions, files] = ["partition", "file"].map(groups);
+    assert_eq!(members(&partitions["groups"], &["DT", "files"]), json!([["1", 2], ["2", 1]]));
+    assert_eq!(members(&files["groups"], &["DT"]), json!([["1"], ["1"], ["2"]]));
+}
+
+#[test]
+fn the_comparison_of_many_schemas_with_many_columns_is_limited() {
+    let others = ["merged", "drift/hive", "drift/text", "codec_zstd", "stripes_1000"];
+    let files = others.map(|name| (name, name));
+    let folder = table(&[&files[..], &[("wide", "wide_2000_columns")]].concat());
+    let schema = || command("schema", folder.path(), &["--limit", "max_result_bytes=256KiB"]);
+    let printed = schema().exits(1);
+    assert!(printed.stderr.contains("choose fewer columns"), "{printed:?}");
+    schema().args(["-c", "id"]).text();
+}
+
 #[test]
 fn columns_in_another_order_are_drift() {
     let folder = table(&[]);
@@ -231,6 +315,7 @@ fn mistakes_and_bad_files_are_named() {
         (&["-c", "items._elem"], "no single value per row"),
         (&["--by", "day"], "partition key \"day\""),
         (&["--clustering", "point"], "has no bounds"),
+        (&["--clustering", "blob"], "has no bounds"),
         (&["--clustering", "i32,text"], "one column"),
         (&["--csv", "--json"], "cannot be used with"),
     ] {

@@ -23,6 +23,16 @@ fn jobs_give_sparks_figures_through_a_server() {
 }
 
 #[test]
+fn a_pattern_is_refused_as_a_pattern() {
+    let root = jobs::copy();
+    let server = Server::start(&root, &[]);
+    for job in [&["stats"][..], &["schema"], &["prune", "--where", "id = 1"]] {
+        let printed = orcmeta().args(job).args(["orders/dt=*", "--server", &server.url()]).exits(2);
+        assert!(printed.stderr.contains("takes no patterns"), "{printed:?}");
+    }
+}
+
+#[test]
 fn any_replica_continues_a_census_unless_the_table_has_changed() {
     let root = jobs::copy();
     let replicas = [(); 2].map(|()| Server::start(&root, &[]));

@@ -3,7 +3,7 @@
 //! Columns are the same if their Iceberg field ids are, so that a renamed column stays one column.
 //! Where either has no id, their names decide, in any letter case.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Difference, Drift, Field, Variant};
 use crate::plan::{self, ValueType};
@@ -66,6 +66,8 @@ pub(super) struct Columns<'a> {
     own: Vec<BTreeMap<usize, Column<'a>>>,
     /// The numbers of the columns that the census reports on, in its order.
     chosen: Vec<usize>,
+    /// By number, whether a column is among those.
+    is_chosen: Vec<bool>,
 }
 
 /// What a schema has of one of the table's columns.
@@ -76,7 +78,9 @@ pub(super) enum Presence {
     },
     /// It reads as NULL.
     Absent,
-    /// One of them has no real names, so any of the schema's columns may be it.
+    /// The schema lacks it, and yet it need not read as NULL: one of them has no real names, so any
+    /// column may be it; or a partition value stands in for it; or the schema has another type in place
+    /// of the struct around it.
     Unmatched,
 }
 
@@ -88,16 +92,17 @@ impl<'a> Columns<'a> {
         keys: &[plan::Column],
         missing: impl Fn(&plan::Column) -> Error,
     ) -> Result<Self> {
-        let mut this = Self { schemas, merged: Vec::new(), own: Vec::new(), chosen: Vec::new() };
+        let (merged, own, chosen, is_chosen) = Default::default();
+        let mut this = Self { schemas, merged, own, chosen, is_chosen };
         let (mut by_id, mut by_name) = Default::default();
         schemas.iter().for_each(|schema| this.merge(schema, &mut by_id, &mut by_name));
         let mut all = Vec::from_iter(0..this.merged.len());
         all.sort_by_key(|&number| &this.merged[number].line);
-        let mut is_chosen = vec![false; all.len()];
+        this.is_chosen = vec![keys.is_empty(); all.len()];
         for key in keys.iter().filter(|_| !schemas.is_empty()) {
             let top = this.number_of(key)?.ok_or_else(|| missing(key))?;
             for &number in all.iter().filter(|&&number| this.merged[number].line.contains(&top)) {
-                if !std::mem::replace(&mut is_chosen[number], true) {
+                if !std::mem::replace(&mut this.is_chosen[number], true) {
                     this.chosen.push(number);
                 }
             }
@@ -136,7 +141,9 @@ impl<'a> Columns<'a> {
             }
             let merged = &mut self.merged[number];
             let (so_far, here) = (ValueType::from(merged.widest), ValueType::from(column));
-            if so_far.converts_faithfully_to(here) && !here.converts_faithfully_to(so_far) {
+            if so_far.converts_faithfully_to(here) && !here.converts_faithfully_to(so_far)
+                || (so_far.kind, here.kind) == (TypeKind::Float, TypeKind::Double)
+            {
                 merged.widest = column;
             }
             merged.field_id = merged.field_id.or(field_id);
@@ -159,28 +166,32 @@ impl<'a> Columns<'a> {
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        let mut is_chosen = vec![false; self.merged.len()];
-        self.chosen.iter().for_each(|&number| is_chosen[number] = true);
         let field = |&number: &usize| {
             let Merged { widest, ref line, .. } = self.merged[number];
             let steps = line.iter().map(|&step| self.merged[step].newest.name());
             Field {
                 path: plan::Column::nested(steps).text(),
                 type_name: type_name(widest),
-                is_nested: line.iter().nth_back(1).is_some_and(|&parent| is_chosen[parent]),
+                is_nested: line.iter().nth_back(1).is_some_and(|&parent| self.is_chosen[parent]),
             }
         };
         self.chosen.iter().map(field).collect()
     }
 
     /// For each chosen column: the table's type for it, and what the schema at `place` has of it.
-    pub fn presence(&self, place: usize) -> Vec<(ValueType, Presence)> {
-        let is_positional = is_positional(&self.schemas[place]);
+    /// `keys` are the table's partition keys, with their letter case folded.
+    pub fn presence(&self, place: usize, keys: &HashSet<String>) -> Vec<(ValueType, Presence)> {
+        let (is_positional, own) = (is_positional(&self.schemas[place]), &self.own[place]);
+        let is_no_struct = |number| own.get(number).is_some_and(|it| it.kind() != TypeKind::Struct);
         let of_column = |number: &usize| {
             let merged = &self.merged[*number];
-            let presence = match self.own[place].get(number) {
+            let presence = match own.get(number) {
                 Some(&column) => Presence::Stored { id: column.id(), value_type: column.into() },
                 None if merged.is_positional != is_positional => Presence::Unmatched,
+                None if merged.line.len() == 1 && keys.contains(&folded(merged.newest.name())) => {
+                    Presence::Unmatched
+                }
+                None if merged.line.iter().any(is_no_struct) => Presence::Unmatched,
                 None => Presence::Absent,
             };
             (merged.widest.into(), presence)
@@ -197,7 +208,8 @@ impl<'a> Columns<'a> {
             let mut note = |drift, found| differences.push(Difference { column, drift, found });
             let Some(&here) = own.get(number) else {
                 // The fields of an absent struct go without saying.
-                let is_implied = |parent| !own.contains_key(parent) && self.chosen.contains(parent);
+                let is_implied =
+                    |parent: &usize| !own.contains_key(parent) && self.is_chosen[*parent];
                 if !line.iter().nth_back(1).is_some_and(is_implied) {
                     note(Drift::Absent, Vec::new());
                 }

@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 use crate::Result;
 use crate::plan::aggregate::order;
 use crate::plan::{Literal, ValueType};
+use crate::table::binding::family;
 use crate::table::output::shown;
-use crate::tail::{Cell, Mark, Nulls, Value};
+use crate::tail::{Cell, Mark, Nulls, TypeKind, Value};
 
 /// How far a figure can be relied on, from the best to the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +43,33 @@ impl Extreme {
         let certainty = if mark == Mark::Exact { Certainty::Exact } else { Certainty::Bound };
         let value = shown(bound, value_type)?.filter(|_| mark.limits_rows());
         Ok(value.map_or(Self::UNKNOWN, |value| Self { value, certainty }))
+    }
+
+    /// Gives it as a value of the `table`'s type, and says whether that was possible. Of two ways to
+    /// read it, the one that lies further `outward` is kept, as a bound.
+    fn widen(&mut self, table: ValueType, outward: Ordering) -> bool {
+        let decimal = |unscaled: i128, scale: i32| {
+            let places = table.scale.checked_sub(scale.try_into().ok()?)?;
+            let unscaled = unscaled.checked_mul(10i128.checked_pow(places)?)?;
+            Some(Literal::Decimal { unscaled, scale: table.scale as i32 })
+        };
+        let widened = match (&self.value, table.kind) {
+            (&Literal::Integer(value), TypeKind::Decimal) => decimal(value.into(), 0),
+            (&Literal::Decimal { unscaled, scale }, TypeKind::Decimal) => decimal(unscaled, scale),
+            (&Literal::Integer(value), TypeKind::Double) => Some(Literal::Double(value as f64)),
+            // Most readers cast a float to a double, but ORC Java parses its shortest text.
+            (&Literal::Float(value), TypeKind::Double) => {
+                let cast = f64::from(value);
+                let parsed = value.to_string().parse().unwrap_or(cast);
+                if parsed != cast {
+                    self.certainty = self.certainty.max(Certainty::Bound);
+                }
+                let is_outward = parsed.partial_cmp(&cast) == Some(outward);
+                Some(Literal::Double(if is_outward { parsed } else { cast }))
+            }
+            _ => None,
+        };
+        widened.map(|value| self.value = value).is_some()
     }
 
     /// Keeps the one of both that lies further `outward`.
@@ -140,10 +168,13 @@ impl Values {
         }
     }
 
-    /// Forgets the bounds, which are of a type that does not compare with the table's.
-    pub(super) fn drop_bounds(&mut self) {
-        for end in [&mut self.min, &mut self.max] {
-            if end.value != Literal::Null {
+    /// Gives the bounds of a column of the `stored` type in the `table`'s type. Those that cannot be
+    /// given so stay as they are if the two types compare, and are forgotten otherwise.
+    pub(super) fn convert(&mut self, stored: ValueType, table: ValueType) {
+        for (end, outward) in [(&mut self.min, Ordering::Less), (&mut self.max, Ordering::Greater)]
+        {
+            let is_kept = end.widen(table, outward) || family(stored) == family(table);
+            if !is_kept && end.value != Literal::Null {
                 *end = Extreme::UNKNOWN;
             }
         }

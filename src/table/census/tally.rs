@@ -4,17 +4,16 @@
 //! kept apart for each group and schema, by that schema's own column ids.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::columns::{Columns, Presence, find, row_columns, with_fields};
-use super::{Census, Certainty, Figures, Group, Grouping, Question, Totals, Values};
+use super::{Census, Certainty, Difference, Figures, Group, Grouping, Question, Totals, Values};
 use crate::plan::{Column, PartitionValue, ValueType};
-use crate::table::binding::family;
 use crate::table::listing::AcidPart;
 use crate::table::names::same_name;
 use crate::table::{IndexUse, Table};
-use crate::tail::Schema;
+use crate::tail::{Schema, folded};
 use crate::{Error, Quoted, Result, ensure, error};
 
 /// One schema, and which of its columns the question needs.
@@ -137,9 +136,13 @@ impl<'a> Tally<'a> {
 
         let width = if question.wants_figures() { fields.len() } else { 0 };
         check_room(table, (groups.len() * width * size_of::<Figures>()) as u64)?;
+        // Each schema is compared with all columns, and every file may have columns of its own.
+        let of_pair = size_of::<Difference>() + size_of::<(ValueType, Presence)>();
+        check_room(table, (schemas.len() * of_pair).saturating_mul(fields.len()) as u64)?;
+        let keys = partition_keys(table);
         let mut by_number = HashMap::new();
         for (place, (choice, _)) in choices.iter().enumerate() {
-            by_number.insert(choice.number, (place, choice, columns.presence(place)));
+            by_number.insert(choice.number, (place, choice, columns.presence(place, &keys)));
         }
         groups.iter_mut().for_each(|group| group.figures = vec![Figures::default(); width]);
         for ((group, number), mut counted) in self.sums {
@@ -187,9 +190,8 @@ impl Counted {
         let values = match *presence {
             Presence::Stored { id, value_type } if let Ok(at) = choice.ids.binary_search(&id) => {
                 let mut figures = std::mem::take(&mut self.figures[at]);
-                if family(value_type) != family(table_type) {
-                    figures.values.drop_bounds();
-                    figures.stripes.iter_mut().for_each(Values::drop_bounds);
+                for values in figures.stripes.iter_mut().chain([&mut figures.values]) {
+                    values.convert(value_type, table_type);
                 }
                 return figures;
             }
@@ -212,6 +214,18 @@ impl Question {
 
 fn age_key(table: &Table, file: u32) -> (Option<i64>, &[u8]) {
     table.files()[file as usize].age_key()
+}
+
+/// The partition keys of all folders, with their letter case folded.
+fn partition_keys(table: &Table) -> HashSet<String> {
+    let (mut keys, mut last_folder) = (HashSet::new(), None);
+    for (number, file) in (0..).zip(table.files()) {
+        let folder = file.as_path().parent();
+        if last_folder.replace(folder) != Some(folder) {
+            keys.extend(table.partition(number).iter().map(|value| folded(&value.name)));
+        }
+    }
+    keys
 }
 
 /// The error for a column that no file has.
@@ -243,6 +257,8 @@ fn by_partition(
 ) -> Result<(Vec<Group>, Vec<usize>)> {
     let folder = |file: &u32| table.files()[*file as usize].as_path().parent();
     let (mut is_key, mut runs) = (vec![files.is_empty(); keys.len()], Vec::new());
+    // A key that folders spell in several letter cases is one key, as the first of them spells it.
+    let mut spellings = HashMap::new();
     for run in files.chunk_by(|one, other| folder(one) == folder(other)) {
         let all = table.partition(run[0]);
         let value_of = |(key, is_key): (&Vec<u8>, &mut bool)| {
@@ -251,7 +267,11 @@ fn by_partition(
             PartitionValue { name: key.clone(), value: found.and_then(|it| it.value.clone()) }
         };
         let chosen = Vec::from_iter(keys.iter().zip(&mut is_key).map(value_of));
-        runs.push((if keys.is_empty() { all.into() } else { chosen }, run.len()));
+        let mut values = if keys.is_empty() { all.into() } else { chosen };
+        for PartitionValue { name, .. } in &mut values {
+            name.clone_from(spellings.entry(folded(name)).or_insert_with(|| name.clone()));
+        }
+        runs.push((values, run.len()));
     }
     for (key, is_key) in keys.iter().zip(is_key) {
         ensure!(is_key, NotFound, "no folder of the table has the partition key {}", Quoted(key));

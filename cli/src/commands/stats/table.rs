@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use orcmeta::plan::{Literal, ValueType};
 use orcmeta::table::census::{Census, Certainty, Extreme, Field, Group, Grouping, Values};
+use orcmeta::tail::TypeKind;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -146,7 +147,8 @@ fn record(values: &Values, bound: impl Fn(&Literal) -> Value) -> [Value; 7] {
 
 /// Whether columns of its type have a minimum and a maximum.
 pub fn has_bounds(field: &Field) -> bool {
-    !ValueType::parse(&field.type_name).is_ok_and(|it| it.kind.is_compound())
+    !ValueType::parse(&field.type_name)
+        .is_ok_and(|it| it.kind.is_compound() || it.kind == TypeKind::Binary)
 }
 
 /// Figures for people, each with the sign that says how far it can be relied on.
