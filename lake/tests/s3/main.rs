@@ -183,7 +183,7 @@ fn a_job_runs_to_its_end_on_s3_and_on_local_files() {
     let refreshed = |table: &str| {
         let location = Location::within(&folder_as_listed(table.as_ref()).unwrap());
         let mut operations = 0;
-        let job = refresh(&location, files(table, |_| true), &Options::default());
+        let job = refresh(&location, files(table, |_| true), Options::default());
         let report = run(job, |_| operations += 1).unwrap();
         assert!(report.problems.is_empty() && operations > report.added, "{report:?}");
         (report.covered, report.added)
