@@ -29,7 +29,8 @@ def test_a_table_is_read_as_pyarrows_dataset_reads_it(table):
 
 def test_the_files_of_every_writer_are_read_as_pyarrow_reads_them():
     compared = 0
-    for path in sorted(DATA.glob("*.orc")):
+    # pyarrow does not know the spatial types: it refuses them or reads them as booleans.
+    for path in sorted(set(DATA.glob("*.orc")) - {DATA / "geospatial.orc"}):
         try:
             expected = orc.read_table(path)
             schema = orcmeta.File(path).schema
