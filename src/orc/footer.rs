@@ -168,10 +168,12 @@ pub struct TypeFields<'a> {
 impl<'a> TypeFields<'a> {
     pub const ATTRIBUTES: u32 = 7;
 
-    /// Reads a type, handing over each child's id and each field name, both in order.
+    /// Reads a type, handing over each child's id and each field name, both in order. It stops
+    /// early once it has counted more than `max_attributes`.
     #[inline(always)]
     pub fn scan<E: From<super::Malformed>>(
         mut fields: Scanner<'a>,
+        max_attributes: u64,
         mut child: impl FnMut(u64) -> Result<(), E>,
         mut name: impl FnMut(Scanner<'a>),
     ) -> Result<Self, E> {
@@ -192,6 +194,9 @@ impl<'a> TypeFields<'a> {
                 (Self::ATTRIBUTES, DELIMITED) => {
                     Pair::parse(fields.message()?)?;
                     this.attribute_count += 1;
+                    if u64::from(this.attribute_count) > max_attributes {
+                        break;
+                    }
                 }
                 (8, DELIMITED) => this.crs = Some(fields.bytes()?),
                 (9, VARINT) => this.algorithm = Some(fields.uint32()?),

@@ -12,9 +12,9 @@
 use std::cell::RefCell;
 use std::fmt;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use orcmeta_lake::Interrupt;
 use tokio::runtime::{Builder, Runtime};
@@ -30,6 +30,8 @@ use crate::allocator;
 
 /// There is a thread for each place in the two lanes, and a third for a job that is slow to stop.
 const THREADS_PER_WORKER: usize = 3;
+/// How often in a time slice a quick job is looked at.
+const TICKS: u32 = 4;
 /// A job that was stopped for memory starts again with this many times what it had reached.
 const GROWTH: usize = 3;
 /// Memory is leased in steps of at least this size.
@@ -111,11 +113,16 @@ impl Workers {
         let queued = self.queued.places.try_acquire();
         let quick = take_turn(&line.quick, &self.quick).await?;
         drop(queued);
-        let (stop, first) = self.start(job.clone(), None);
+        let begun = Arc::new(OnceLock::new());
+        let (stop, first) = self.start(job.clone(), None, begun.clone());
         let mut first = pin!(first);
         let ended = loop {
-            if let Ok(attempt) = timeout(self.slice, &mut first).await {
+            if let Ok(attempt) = timeout(self.slice / TICKS, &mut first).await {
                 break Some(attempt);
+            }
+            // Jobs that are slow to stop may have all the threads, and waiting for one is not running.
+            if begun.get().is_none_or(|begun| begun.elapsed() < self.slice) {
+                continue;
             }
             long = self.long.places.clone().try_acquire_owned().ok();
             if long.is_some() || self.queued.taken() > 0 {
@@ -143,7 +150,7 @@ impl Workers {
             }
             let lease = self.memory.lease(wanted).await;
             self.restarts.fetch_add(1, Relaxed);
-            let (_stop, next) = self.start(job.clone(), lease);
+            let (_stop, next) = self.start(job.clone(), lease, Arc::default());
             attempt = next.await;
         }
     }
@@ -152,7 +159,7 @@ impl Workers {
     pub fn run_if_idle(&self, job: Arc<dyn Job<()>>) {
         let (place, slice) = (self.long.places.clone().try_acquire_owned(), self.slice);
         if let (Ok(place), Ok(network)) = (place, orcmeta_lake::runtime()) {
-            let (stop, attempt) = self.start(job, None);
+            let (stop, attempt) = self.start(job, None, Arc::default());
             network.spawn(async move {
                 let _held = (place, stop);
                 let _ = timeout(slice, attempt).await;
@@ -160,17 +167,20 @@ impl Workers {
         }
     }
 
-    /// Starts an attempt at `job`, which stops when the first value is dropped.
+    /// Starts an attempt at `job`, which stops when the first value is dropped. `begun` is set when it
+    /// has a thread.
     fn start<T: Send + 'static>(
         &self,
         job: Arc<dyn Job<T>>,
         lease: Option<Lease>,
+        begun: Arc<OnceLock<Instant>>,
     ) -> (impl Send + use<T>, impl Future<Output = Attempt<T>> + use<T>) {
         let interrupt = Interrupt::default();
         let (stop, busy) = (interrupt.raise_on_drop(), self.busy.clone());
         let (own_bytes, pool, lease) = (self.own_bytes, self.memory.clone(), RefCell::new(lease));
         let room = Room { own_bytes, pool, lease, interrupt: interrupt.clone() };
         let running = self.threads.spawn_blocking(move || {
+            begun.get_or_init(Instant::now);
             let _busy = busy.places.try_acquire();
             interrupt.watch(move || room.attempt(&*job))
         });

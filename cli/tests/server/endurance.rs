@@ -126,6 +126,7 @@ fn a_hundred_clients_of_the_worst_files_keep_the_server_within_its_budget() {
     println!("peak resident memory: {:.0} of {:.0} MiB", peak / MIB as f64, budget / MIB as f64);
     assert!(peak <= budget && tally.successes() > 0);
     let held = ["active_calls", "busy_workers", "work_bytes"];
+    println!("{held:?} as the clients leave: {:?}", held.map(|name| server.metric(name)));
     eventually(|| held.iter().all(|name| server.metric(name) == 0.0));
 }
 

@@ -213,7 +213,8 @@ impl<'a> Column<'a> {
 
     #[cold]
     fn stored_spatial(self) -> Option<(&'a [u8], u32)> {
-        let stored = TypeFields::scan(self.fields(), |_| crate::orc::Scan::Ok(()), |_| ()).ok()?;
+        let stored =
+            TypeFields::scan(self.fields(), u64::MAX, |_| crate::orc::Scan::Ok(()), |_| ()).ok()?;
         Some((stored.crs.unwrap_or(b"OGC:CRS84"), stored.algorithm.unwrap_or(0)))
     }
 

@@ -85,16 +85,17 @@ impl Builder<'_> {
             next += 1;
             Result::Ok(())
         };
-        let stored = TypeFields::scan(message, adopt, |name| {
+        let limit = self.options.max_columns;
+        let max_attributes = limit.saturating_mul(ATTRIBUTES_PER_COLUMN);
+        let stored = TypeFields::scan(message, max_attributes, adopt, |name| {
             if let Some(slot) = names.get_mut(next_name) {
                 *slot = Span::of(name);
                 next_name += 1;
             }
         })?;
         self.attributes += u64::from(stored.attribute_count);
-        let limit = self.options.max_columns;
         ensure!(
-            self.attributes <= limit.saturating_mul(ATTRIBUTES_PER_COLUMN),
+            self.attributes <= max_attributes,
             LimitExceeded,
             "the types have more attributes than {ATTRIBUTES_PER_COLUMN} times max_columns, {limit}"
         );
