@@ -13,11 +13,12 @@ from tables.bench import Bench
 from tables.first_calls import first_calls
 from tables.growth import growth
 from tables.interfaces import interfaces
+from tables.planner import planner
 from tables.pruning import pruning
 from tables.slow_source import slow_source
 from tables.tree import tree
 
-TABLES = {t.__name__: t for t in (first_calls, slow_source, pruning, tree, growth, interfaces)}
+TABLES = {t.__name__: t for t in (first_calls, slow_source, pruning, tree, growth, interfaces, planner)}
 SETS = ["java", "fresh", "enlarged", "corpus"]
 SHAPES = ["small", "typical", "wide", "many", "big"]
 

@@ -1,6 +1,6 @@
-LINTS += features-driver features-driver-java
+LINTS += features-driver features-driver-java planner-drivers
 
-.PHONY: bench-features features-peer chart
+.PHONY: bench-features bench-planner features-peer chart
 
 features-driver: library
 	mkdir -p $(BENCH)
@@ -24,8 +24,23 @@ features-driver-java: java
 	  '$(abspath $(JAVA_JAR)):$(abspath $(BENCH)/binding)' >$(BENCH)/features-java
 	chmod +x $(BENCH)/features-java
 
+planner-drivers: library java
+	mkdir -p $(BENCH)
+	$(COMPILE_CXX) benches/planner/planner.cpp -o $(BENCH)/planner $(LINK_ORCMETA)
+	$(CC) -std=c99 -O2 $(WARNINGS) -Iinclude -c benches/planner/planner.c -o $(BENCH)/planner-c.o
+	$(COMPILE_CXX) benches/drivers/driver_c.cpp $(BENCH)/planner-c.o -o $(BENCH)/planner-c $(LINK_ORCMETA)
+	javac -Xlint:all -Werror -cp $(JAVA_JAR) -d $(BENCH)/binding benches/planner/Planner.java
+	printf '#!/bin/sh\nexec java -Xms512m -Xmx512m -XX:+UseParallelGC -cp "%s" Planner\n' \
+	  '$(abspath $(JAVA_JAR)):$(abspath $(BENCH)/binding)' >$(BENCH)/planner-java
+	chmod +x $(BENCH)/planner-java
+
+# The part of bench-features that times the planner and the index.
+bench-planner: planner-drivers scan-drivers grpc-driver python-release
+	python3 benches/features.py --python "$$($(PYORC))/bin/python" planner
+
 # ARGS go to benches/features.py: `make bench-features ARGS="growth --only 'prune-*'"`.
-bench-features: bench-peers bench-driver features-driver features-driver-java features-peer grpc-driver
+bench-features: bench-peers bench-driver features-driver features-driver-java features-peer grpc-driver \
+  planner-drivers scan-drivers python-release
 	python3 benches/features.py --python "$$($(PYORC))/bin/python" --tools "$$($(ORC_CPP))/bin" \
 	  $(if $(wildcard $(CORPUS)),--corpus $(CORPUS)) $(ARGS)
 

@@ -1,5 +1,5 @@
 //! Real clients of `orcmeta serve` on this machine. With the folder of generated inputs as its
-//! argument it loads the server; without, it is a driver for `benches/features.py`.
+//! argument it loads the server; with none or with `--planner`, it is a driver for `benches/features.py`.
 
 mod calls;
 #[path = "../../cli/tests/common/mod.rs"]
@@ -9,6 +9,7 @@ mod driver;
 #[path = "../../cli/tests/server/harness.rs"]
 mod harness;
 mod load;
+mod planner;
 
 use std::env;
 use std::process::Command;
@@ -25,6 +26,7 @@ fn serve(root: &str, arguments: &[&str]) -> Server {
 
 fn main() {
     match env::args().nth(1) {
+        Some(flag) if flag == "--planner" => planner::run(),
         Some(inputs) => load::run(&inputs),
         None => driver::run(),
     }

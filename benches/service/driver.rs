@@ -19,14 +19,14 @@ use tonic::transport::Endpoint;
 use crate::calls::{Feature, Traffic, health};
 use crate::harness::{Client, Server};
 
-struct Connection {
-    root: String,
-    client: Client,
+pub struct Connection {
+    pub root: String,
+    pub client: Client,
     _server: Server,
 }
 
 impl Connection {
-    fn new(runtime: &Runtime, root: &str, arguments: &[&str]) -> Self {
+    pub fn new(runtime: &Runtime, root: &str, arguments: &[&str]) -> Self {
         let _server = crate::serve(root, arguments);
         let endpoint = Endpoint::from_shared(_server.url()).unwrap();
         let client = Client(runtime.block_on(endpoint.connect()).unwrap());
