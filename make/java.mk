@@ -110,7 +110,7 @@ bench-java: java-native
 	  -cp $(JAVA_BENCH)/target/classes:$$(cat $(JAVA_BENCH)/target/classpath):$$(benches/peers/java/classpath) \
 	  io.orcmeta.bench.TailBenchmark $(ARGS)
 
-JAVA_FILES = $(shell git ls-files 'java/*.java' 'benches/features/*.java' 'benches/spark/*.java')
+JAVA_FILES = $(shell git ls-files 'java/*.java' 'benches/features/*.java' 'benches/planner/*.java' 'benches/spark/*.java')
 JAVA_FORMAT := target/java/google-java-format-1.28.0-all-deps.jar
 
 $(JAVA_FORMAT):

@@ -10,7 +10,7 @@ PYTHON_WHEELS := $(CURDIR)/target/python/wheels
 # The oldest that python/pyproject.toml allows.
 OLDEST_PYARROW := pyarrow==$(shell sed -n 's/.*"pyarrow>=\([0-9]*\)".*/\1/p' python/pyproject.toml).*
 
-.PHONY: python-dev wheel
+.PHONY: python-dev python-release wheel
 
 # The package, unoptimized, in a folder for PYTHONPATH. Naming a test gives the dependencies the
 # features that they have in `cargo test`, so none is compiled anew.
@@ -53,8 +53,12 @@ test-python-install: wheel
 	$(call in_new_environment,$(PYTHON_WHEELS)/*.whl '$(OLDEST_PYARROW)')
 	$(call in_new_environment,"git+file://$(CURDIR)@$$(git -C $(CURDIR) rev-parse HEAD)#subdirectory=python",test_manual.py)
 
-bench-python: wheel scan-drivers
-	rm -rf target/python/release target/python/indexes
+# The optimized package, in a folder for PYTHONPATH.
+python-release: wheel
+	rm -rf target/python/release
 	python3 -m zipfile -e $(PYTHON_WHEELS)/*.whl target/python/release
+
+bench-python: python-release scan-drivers
+	rm -rf target/python/indexes
 	PYTHONPATH=target/python/release $$($(PYTHON_ENV))/bin/python benches/python_reads.py \
 	  $$(benches/inputs lake) $$(benches/inputs events) target/python/indexes $(ARGS)

@@ -54,13 +54,14 @@ impl From<Option<&[u8]>> for orcmeta_bytes {
 /// Bytes that the library made for the caller. Immutable.
 pub struct orcmeta_buffer(pub(super) Bytes);
 
-/// The contents, valid until `buffer` is freed; empty for NULL.
+/// Returns the contents of `buffer`, valid until `buffer` is freed; empty for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_buffer_bytes(buffer: *const orcmeta_buffer) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
     unsafe { buffer.as_ref() }.map(|buffer| &buffer.0[..]).into()
 }
 
+/// Frees `buffer`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_buffer_free(buffer: *mut orcmeta_buffer) {
     // SAFETY: the header's conventions.

@@ -102,14 +102,14 @@ pub unsafe extern "C" fn orcmeta_tail_compat(
     }
 }
 
-/// The number of readers in the report; 0 for NULL.
+/// Returns the number of readers in the report; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_compat_reader_count(compat: *const orcmeta_compat) -> u32 {
     // SAFETY: the header's conventions.
     unsafe { compat.as_ref() }.map_or(0, |compat| compat.0.len() as u32)
 }
 
-/// A page of the report's readers, oldest first, from number `start`.
+/// Fills `out` with the report's readers, oldest first, from number `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_compat_readers(
     compat: *const orcmeta_compat,
@@ -129,7 +129,8 @@ pub unsafe extern "C" fn orcmeta_compat_readers(
     }
 }
 
-/// A page of the findings for the report's reader number `reader`, gravest first, from `start`.
+/// Fills `out` with the findings for the report's reader number `reader`, gravest first, from
+/// `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_compat_findings(
     compat: *const orcmeta_compat,
@@ -153,13 +154,14 @@ pub unsafe extern "C" fn orcmeta_compat_findings(
     }
 }
 
-/// The heap memory behind the report; 0 for NULL.
+/// Returns the heap memory behind the report; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_compat_memory_bytes(compat: *const orcmeta_compat) -> usize {
     // SAFETY: the header's conventions.
     unsafe { compat.as_ref() }.map_or(0, |compat| compat.0.iter().map(Report::memory_bytes).sum())
 }
 
+/// Frees `compat`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_compat_free(compat: *mut orcmeta_compat) {
     // SAFETY: the header's conventions.

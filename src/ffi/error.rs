@@ -81,14 +81,14 @@ pub unsafe extern "C" fn orcmeta_error_new(
     into_handle(orcmeta_error::new(&callers_error(status, message)))
 }
 
-/// The status that the failed call returned; `ORCMETA_OK` for NULL.
+/// Returns the status that the failed call returned; `ORCMETA_OK` for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_error_status(error: *const orcmeta_error) -> Status {
     // SAFETY: the header's conventions.
     unsafe { error.as_ref() }.map_or(Status::Ok, |error| error.status)
 }
 
-/// One line of UTF-8 that names the cause, valid until `error` is freed; "" for NULL.
+/// Returns one line of UTF-8 that names the cause, valid until `error` is freed; "" for NULL.
 /// Control characters from files and arguments are escaped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_error_message(error: *const orcmeta_error) -> *const c_char {
@@ -96,22 +96,23 @@ pub unsafe extern "C" fn orcmeta_error_message(error: *const orcmeta_error) -> *
     unsafe { error.as_ref() }.map_or(c"".as_ptr(), |error| error.message.as_ptr())
 }
 
-/// The size to call again with, if `orcmeta_pager_next` or a sender failed because its page or
-/// buffer was too small. It is 0 for any other error, and for NULL.
+/// Returns the size to call again with, if `orcmeta_pager_next` or a sender failed because its page
+/// or buffer was too small. It is 0 for any other error, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_error_needed_bytes(error: *const orcmeta_error) -> usize {
     // SAFETY: the header's conventions.
     unsafe { error.as_ref() }.map_or(0, |error| error.needed_bytes)
 }
 
-/// The name of a status without its prefix, such as "NOT_FOUND", for logs and metrics. A number
-/// that is no status gives "UNKNOWN". The text is never freed.
+/// Returns the name of a status without its prefix, such as "NOT_FOUND", for logs and metrics. A
+/// number that is no status gives "UNKNOWN". The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_status_name(status: i32) -> *const c_char {
     let known = if status == 0 { Some(Status::Ok) } else { Status::of_failure(status as u32) };
     known.map_or(c"UNKNOWN", Status::name).as_ptr()
 }
 
+/// Frees `error`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_error_free(error: *mut orcmeta_error) {
     // SAFETY: the header's conventions.

@@ -118,8 +118,8 @@ fn describe_failure(code: i32, offset: u64, length: usize) -> String {
     }
 }
 
-/// The local file at `path`, as it is now. The source holds no file descriptor; reading it after
-/// the file was modified or replaced returns `ORCMETA_CHANGED`.
+/// Makes a source of the local file at `path`, as it is now. The source holds no file descriptor;
+/// reading it after the file was modified or replaced returns `ORCMETA_CHANGED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_source_from_path(
     path: *const c_char,
@@ -135,8 +135,8 @@ pub unsafe extern "C" fn orcmeta_source_from_path(
     }
 }
 
-/// The caller's `bytes`. If `release` is NULL they are copied. Otherwise they are used in place and
-/// must stay unchanged until `release(context)` is called.
+/// Makes a source of `bytes` in memory. If `release` is NULL they are copied. Otherwise they are
+/// used in place and must stay unchanged until `release(context)` is called.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_source_from_buffer(
     bytes: orcmeta_bytes,
@@ -155,8 +155,8 @@ pub unsafe extern "C" fn orcmeta_source_from_buffer(
     }
 }
 
-/// `length` bytes behind `read_at`. Each read is taken to be slow, so the library makes few and
-/// large ones. `release` may be NULL.
+/// Makes a source of `length` bytes, which the library reads by calling `read_at`. Each read is
+/// taken to be slow, so the library makes few and large ones. `release` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_source_from_callback(
     length: u64,
@@ -203,6 +203,7 @@ pub unsafe extern "C" fn orcmeta_source_from_reader(
     }
 }
 
+/// Frees `source`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_source_free(source: *mut orcmeta_source) {
     // SAFETY: the header's conventions.

@@ -1,4 +1,4 @@
-//! Offsets into the bytes of a view.
+//! Spans: places in a view's bytes, which a view holds in place of a copy of each string.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -1,4 +1,4 @@
-//! The stripe index: decoded and validated a page at a time, never held whole.
+//! The list of a file's stripes. Each call decodes and validates only the run that it is asked for.
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,4 +1,4 @@
-//! zstd for single pieces, on reused contexts.
+//! Compresses and decompresses one chunk's data with zstd, on contexts that are reused.
 
 use std::io::Cursor;
 

@@ -1,4 +1,4 @@
-//! `orcmeta completions`.
+//! `orcmeta completions`: the script that lets a shell complete the command's words.
 
 use std::io::Write;
 

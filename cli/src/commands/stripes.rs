@@ -1,4 +1,4 @@
-//! `orcmeta stripes`.
+//! `orcmeta stripes`: where a file's stripes lie, and how many rows each has.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! The type tree.
+//! Shows a file's type tree, as a table or as JSON.
 
 use std::io;
 

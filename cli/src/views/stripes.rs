@@ -1,4 +1,4 @@
-//! The stripe index.
+//! Shows a file's stripes, as a table or as JSON.
 
 use std::iter::Zip;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Assemblers.
+//! The native methods behind Java's `Assembler`, which turns interleaved chunks into payloads.
 
 use orcmeta::Result;
 use orcmeta::transfer::{Assembler, AssemblerOptions, Event, Outcome, Position, Ticket};

@@ -1,4 +1,4 @@
-//! Java's sources as the library's.
+//! Lets the library read a Java source: a path, a buffer or a callback.
 
 use std::sync::Arc;
 

@@ -11,7 +11,8 @@ use crate::plan::{Aggregate, Literal, aggregate, count_rows};
 /// The result of an aggregate. Immutable.
 pub struct orcmeta_answer(Literal);
 
-/// COUNT(*), or ORCMETA_UNAVAILABLE with the reason, as for every ACID file.
+/// Stores the number of rows, as COUNT(*) would give it. Where the metadata does not prove that, as
+/// in every ACID file, it returns `ORCMETA_UNAVAILABLE` with the reason.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_count_rows(
     tail: *const orcmeta_tail,
@@ -24,7 +25,8 @@ pub unsafe extern "C" fn orcmeta_tail_count_rows(
     }
 }
 
-/// What a scan of every row would give for `function`, an `orcmeta_aggregate`.
+/// Answers `function`, an `orcmeta_aggregate`, of `column` from the statistics, exactly as a scan
+/// of every row would.
 ///
 /// If the metadata does not prove the answer, this gives ORCMETA_UNAVAILABLE with the reason:
 /// always for ACID files, encrypted columns and floating-point sums. Stripe statistics are used
@@ -54,7 +56,7 @@ pub unsafe extern "C" fn orcmeta_tail_aggregate(
     }
 }
 
-/// The value. Its bytes, if it has any, point into `answer`.
+/// Stores the answer's value. Its bytes, if it has any, point into `answer`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_answer_literal(
     answer: *const orcmeta_answer,
@@ -69,7 +71,7 @@ pub unsafe extern "C" fn orcmeta_answer_literal(
     }
 }
 
-/// The answer as an `orcmeta.v1.AggregateResult` message.
+/// Encodes the answer as an `orcmeta.v1.AggregateResult` message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_answer_encode(
     answer: *const orcmeta_answer,
@@ -104,6 +106,7 @@ pub unsafe extern "C" fn orcmeta_answer_decode(
     }
 }
 
+/// Frees `answer`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_answer_free(answer: *mut orcmeta_answer) {
     // SAFETY: the header's conventions.

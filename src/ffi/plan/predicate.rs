@@ -1,4 +1,4 @@
-//! Building predicates.
+//! The C forms of columns, literals and terms, and the calls that build a predicate of them.
 
 use std::sync::Arc;
 
@@ -251,7 +251,7 @@ pub struct orcmeta_term {
     pub reserved: [u64; 2],
 }
 
-/// A predicate with no terms.
+/// Makes a predicate with no terms, which matches every row.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_predicate_new() -> *mut orcmeta_predicate {
     into_handle(orcmeta_predicate(Arc::default()))
@@ -352,7 +352,8 @@ pub unsafe extern "C" fn orcmeta_predicate_push_in_strings(
     }
 }
 
-/// Whether a column that a file lacks reads as NULL. By default it gives ORCMETA_NOT_FOUND.
+/// Sets whether a column that a file lacks reads as NULL. By default naming one gives
+/// ORCMETA_NOT_FOUND.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_predicate_set_absent_columns_are_null(
     predicate: *mut orcmeta_predicate,
@@ -379,7 +380,7 @@ pub unsafe extern "C" fn orcmeta_predicate_check(
     unsafe { guard(out_error, || borrow(predicate, "predicate")?.0.terms().map(drop)) }
 }
 
-/// The predicate as an `orcmeta.v1.Predicate` message.
+/// Encodes the predicate as an `orcmeta.v1.Predicate` message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_predicate_encode(
     predicate: *const orcmeta_predicate,
@@ -411,7 +412,7 @@ pub unsafe extern "C" fn orcmeta_predicate_decode(
     }
 }
 
-/// The heap memory that it holds; 0 for NULL.
+/// Returns the heap memory that `predicate` holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_predicate_memory_bytes(
     predicate: *const orcmeta_predicate,
@@ -420,6 +421,7 @@ pub unsafe extern "C" fn orcmeta_predicate_memory_bytes(
     unsafe { predicate.as_ref() }.map_or(0, |predicate| predicate.0.memory_bytes())
 }
 
+/// Frees `predicate`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_predicate_free(predicate: *mut orcmeta_predicate) {
     // SAFETY: the header's conventions.

@@ -1,4 +1,4 @@
-//! Pruning and its result.
+//! The C calls that find which stripes of one tail may match a predicate.
 
 use std::ffi::c_char;
 
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn orcmeta_tail_prune(
     }
 }
 
-/// As orcmeta_tail_prune, and also says why each stripe stayed or went.
+/// Prunes as `orcmeta_tail_prune` does, and also records why each stripe stayed or went.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_explain(
     tail: *const orcmeta_tail,
@@ -71,7 +71,8 @@ pub unsafe extern "C" fn orcmeta_tail_explain(
     }
 }
 
-/// It copies no array, and fails only for NULL.
+/// Stores which stripes stay, in arrays that point into `pruning`. It copies nothing, and fails
+/// only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pruning_get_info(
     pruning: *const orcmeta_pruning,
@@ -96,13 +97,13 @@ pub unsafe extern "C" fn orcmeta_pruning_get_info(
     }
 }
 
-/// A few words on an `orcmeta_reason`, in static storage.
+/// Returns a few words that explain an `orcmeta_reason`. The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_reason_text(reason: u32) -> *const c_char {
     Reason::from_number(reason).map_or(c"unknown reason", Reason::text).as_ptr()
 }
 
-/// The result as an `orcmeta.v1.PruneResult` message.
+/// Encodes the result as an `orcmeta.v1.PruneResult` message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pruning_encode(
     pruning: *const orcmeta_pruning,
@@ -137,13 +138,14 @@ pub unsafe extern "C" fn orcmeta_pruning_decode(
     }
 }
 
-/// The heap memory that it holds; 0 for NULL.
+/// Returns the heap memory that `pruning` holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pruning_memory_bytes(pruning: *const orcmeta_pruning) -> usize {
     // SAFETY: the header's conventions.
     unsafe { pruning.as_ref() }.map_or(0, |pruning| pruning.0.memory_bytes())
 }
 
+/// Frees `pruning`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pruning_free(pruning: *mut orcmeta_pruning) {
     // SAFETY: the header's conventions.

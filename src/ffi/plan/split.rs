@@ -167,16 +167,17 @@ pub unsafe extern "C" fn orcmeta_split_stripe_in_tail(
     }
 }
 
-/// The token that the split was planned with, to pin reads to. Empty if there is none, and for
-/// NULL.
+/// Returns the token that the split was planned with, to pin reads to. It is empty if there is
+/// none, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_token(split: *const orcmeta_split) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
     unsafe { split.as_ref() }.map(|split| split.0.token()).into()
 }
 
-/// The split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++ or
-/// `ReaderOptions.orcTail` in ORC Java. The reader must also be limited to the split's byte range.
+/// Gives the split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++
+/// or `ReaderOptions.orcTail` in ORC Java. The reader must also be limited to the split's byte
+/// range.
 ///
 /// ORC's readers accept a stale tail, so this returns `ORCMETA_CHANGED` unless all that the split
 /// was planned on is unchanged in the file at `path`. For the very same file, its identity settles
@@ -195,8 +196,9 @@ pub unsafe extern "C" fn orcmeta_split_file_tail_for_path(
     }
 }
 
-/// The same, if `token`, which names the file's version now, is the one that the split was planned
-/// with. A split planned without one gives `ORCMETA_INVALID_ARGUMENT`.
+/// Gives the split's serialized `FileTail` if `token`, which names the file's version now, is the
+/// one that the split was planned with. A split planned without one gives
+/// `ORCMETA_INVALID_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_file_tail_for_token(
     split: *const orcmeta_split,
@@ -248,7 +250,7 @@ pub unsafe extern "C" fn orcmeta_split_file_tail_for_version(
     }
 }
 
-/// The encoded `orcmeta.v1.Split`, which every later release reads.
+/// Encodes the split as an `orcmeta.v1.Split` message, which every later release reads.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_encode(
     split: *const orcmeta_split,
@@ -264,8 +266,8 @@ pub unsafe extern "C" fn orcmeta_split_encode(
     }
 }
 
-/// Reads such a message. Damage gives `ORCMETA_CORRUPT`, a later version `ORCMETA_UNSUPPORTED`, and
-/// a range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
+/// Reads an `orcmeta.v1.Split` message. Damage gives `ORCMETA_CORRUPT`, a later version
+/// `ORCMETA_UNSUPPORTED`, and a range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_decode(
     message: orcmeta_bytes,
@@ -280,21 +282,22 @@ pub unsafe extern "C" fn orcmeta_split_decode(
     }
 }
 
-/// The heap memory that it keeps alive, most of which its siblings share; 0 for NULL.
+/// Returns the heap memory that `split` keeps alive, most of which its siblings share; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_memory_bytes(split: *const orcmeta_split) -> usize {
     // SAFETY: the header's conventions.
     unsafe { split.as_ref() }.map_or(0, |split| split.0.memory_bytes())
 }
 
+/// Frees `split`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_free(split: *mut orcmeta_split) {
     // SAFETY: the header's conventions.
     unsafe { release(split) }
 }
 
-/// The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in ORC
-/// C++. It has no stripe statistics, and nothing in it says whether it is still current.
+/// Gives the serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it
+/// in ORC C++. It has no stripe statistics, and nothing in it says whether it is still current.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_export_file_tail(
     tail: *const orcmeta_tail,

@@ -35,7 +35,7 @@ pub struct orcmeta_splits(pub(in crate::ffi) Splits);
 /// Puts the pages of `orcmeta_splits_page` together again.
 pub struct orcmeta_split_pages(SplitPages);
 
-/// The defaults.
+/// Makes options with the default settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_split_options_new() -> *mut orcmeta_split_options {
     into_handle(orcmeta_split_options(SplitOptions::default()))
@@ -72,6 +72,7 @@ pub unsafe extern "C" fn orcmeta_split_options_set_token(
     }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_options_free(options: *mut orcmeta_split_options) {
     // SAFETY: the header's conventions.
@@ -104,14 +105,14 @@ pub unsafe extern "C" fn orcmeta_tail_splits(
     }
 }
 
-/// The number of splits; 0 for NULL.
+/// Returns the number of splits; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_count(splits: *const orcmeta_splits) -> usize {
     // SAFETY: the header's conventions.
     unsafe { splits.as_ref() }.map_or(0, |splits| splits.0.len())
 }
 
-/// A page of the places of the splits, from number `start`.
+/// Fills `out` with where each split lies in the file, from number `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_ranges(
     splits: *const orcmeta_splits,
@@ -131,7 +132,7 @@ pub unsafe extern "C" fn orcmeta_splits_ranges(
     }
 }
 
-/// Split number `index`, or `ORCMETA_OUT_OF_RANGE`. It copies nothing.
+/// Gives split number `index`, or returns `ORCMETA_OUT_OF_RANGE`. It copies nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_get(
     splits: *const orcmeta_splits,
@@ -147,10 +148,10 @@ pub unsafe extern "C" fn orcmeta_splits_get(
     }
 }
 
-/// The encoded `orcmeta.v1.SplitPage` at `cursor`, which is empty for the first. It has at most
-/// `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need
-/// be. Any planner that arrives at the same splits continues from a page's cursor, and any other
-/// returns `ORCMETA_CHANGED`.
+/// Encodes the `orcmeta.v1.SplitPage` message that starts at `cursor`, which is empty for the
+/// first. It has at most `max_message_bytes` bytes and `max_splits` splits; the schema is sent
+/// once, in pieces if need be. Any planner that arrives at the same splits continues from a page's
+/// cursor, and any other returns `ORCMETA_CHANGED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_page(
     splits: *const orcmeta_splits,
@@ -170,20 +171,21 @@ pub unsafe extern "C" fn orcmeta_splits_page(
     }
 }
 
-/// The heap memory that it holds; 0 for NULL.
+/// Returns the heap memory that `splits` holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_memory_bytes(splits: *const orcmeta_splits) -> usize {
     // SAFETY: the header's conventions.
     unsafe { splits.as_ref() }.map_or(0, |splits| splits.0.memory_bytes())
 }
 
+/// Frees `splits`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_splits_free(splits: *mut orcmeta_splits) {
     // SAFETY: the header's conventions.
     unsafe { release(splits) }
 }
 
-/// No pages yet.
+/// Makes an empty collector for the messages of `orcmeta_splits_page`.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_split_pages_new() -> *mut orcmeta_split_pages {
     into_handle(orcmeta_split_pages(SplitPages::default()))
@@ -201,7 +203,7 @@ pub unsafe extern "C" fn orcmeta_split_pages_push(
     unsafe { guard(out_error, || borrow_mut(pages, "pages")?.0.add_encoded(page.get("page")?)) }
 }
 
-/// Whether the last page has been pushed; false for NULL.
+/// Says whether the last page has been pushed; false for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_is_complete(
     pages: *const orcmeta_split_pages,
@@ -210,8 +212,8 @@ pub unsafe extern "C" fn orcmeta_split_pages_is_complete(
     unsafe { pages.as_ref() }.is_some_and(|pages| pages.0.next_cursor().is_none())
 }
 
-/// What to ask for the next page with, valid until the next push. It is empty before the first
-/// page and after the last, and for NULL.
+/// Returns the cursor with which to ask for the next page, valid until the next push. It is empty
+/// before the first page and after the last, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_next_cursor(
     pages: *const orcmeta_split_pages,
@@ -220,7 +222,8 @@ pub unsafe extern "C" fn orcmeta_split_pages_next_cursor(
     unsafe { pages.as_ref() }.and_then(|pages| pages.0.next_cursor()).into()
 }
 
-/// The splits, each checked as by `orcmeta_split_decode`. Missing pages give `ORCMETA_INCOMPLETE`.
+/// Gives the splits of all the pages, each checked as by `orcmeta_split_decode`. Missing pages give
+/// `ORCMETA_INCOMPLETE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_finish(
     pages: *const orcmeta_split_pages,
@@ -235,7 +238,7 @@ pub unsafe extern "C" fn orcmeta_split_pages_finish(
     }
 }
 
-/// The heap memory that it holds; 0 for NULL.
+/// Returns the heap memory that `pages` holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_memory_bytes(
     pages: *const orcmeta_split_pages,
@@ -244,6 +247,7 @@ pub unsafe extern "C" fn orcmeta_split_pages_memory_bytes(
     unsafe { pages.as_ref() }.map_or(0, |pages| pages.0.memory_bytes())
 }
 
+/// Frees `pages`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_split_pages_free(pages: *mut orcmeta_split_pages) {
     // SAFETY: the header's conventions.

@@ -332,7 +332,7 @@ pub unsafe extern "C" fn orcmeta_table_set_cache(
     }
 }
 
-/// The number of files; 0 for NULL.
+/// Returns the number of files; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_file_count(table: *const orcmeta_table) -> usize {
     // SAFETY: the header's conventions.
@@ -358,6 +358,7 @@ pub unsafe extern "C" fn orcmeta_table_files(
     }
 }
 
+/// Frees `table`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_free(table: *mut orcmeta_table) {
     // SAFETY: the header's conventions.

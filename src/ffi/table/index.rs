@@ -159,6 +159,7 @@ pub unsafe extern "C" fn orcmeta_index_options_set_bloom_filters(
     }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_index_options_free(options: *mut orcmeta_index_options) {
     // SAFETY: the header's conventions.
@@ -278,6 +279,7 @@ pub unsafe extern "C" fn orcmeta_index_report_get_info(
     }
 }
 
+/// Frees `report`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_index_report_free(report: *mut orcmeta_index_report) {
     // SAFETY: the header's conventions.

@@ -287,8 +287,8 @@ pub unsafe extern "C" fn orcmeta_job_answer_locally(
     }
 }
 
-/// Whether the last call of `orcmeta_job_next` or `orcmeta_job_run` ended the work, well or not;
-/// true for NULL.
+/// Says whether the last call of `orcmeta_job_next` or `orcmeta_job_run` ended the work, well or
+/// not; true for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_is_done(job: *const orcmeta_job) -> bool {
     // SAFETY: the header's conventions.
@@ -348,6 +348,7 @@ pub unsafe extern "C" fn orcmeta_job_progress(
     }
 }
 
+/// Frees `job`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_free(job: *mut orcmeta_job) {
     // SAFETY: the header's conventions.

@@ -344,13 +344,14 @@ pub unsafe extern "C" fn orcmeta_plan_read(
     }
 }
 
-/// The heap memory that it holds, with any data that it has fetched; 0 for NULL.
+/// Returns the heap memory that `plan` holds, with any data that it has fetched; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_plan_memory_bytes(plan: *const orcmeta_plan) -> usize {
     // SAFETY: the header's conventions.
     unsafe { plan.as_ref() }.map_or(0, |plan| plan.plan.memory_bytes())
 }
 
+/// Frees `plan`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_plan_free(plan: *mut orcmeta_plan) {
     // SAFETY: the header's conventions.

@@ -121,6 +121,7 @@ pub unsafe extern "C" fn orcmeta_query_set_order(
     }
 }
 
+/// Frees `query`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_query_free(query: *mut orcmeta_query) {
     // SAFETY: the header's conventions.

@@ -21,7 +21,7 @@ pub struct orcmeta_cache_options(CacheOptions);
 /// is yours to free, and stays usable after it is evicted or the cache is freed.
 pub struct orcmeta_cache(pub(in crate::ffi) Cache);
 
-/// The defaults.
+/// Makes options with the default settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_cache_options_new() -> *mut orcmeta_cache_options {
     into_handle(orcmeta_cache_options(CacheOptions::default()))
@@ -40,13 +40,14 @@ pub unsafe extern "C" fn orcmeta_cache_options_set(
     unsafe { guard(out_error, || borrow_mut(options, "options")?.0.set(setting, value)) }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_options_free(options: *mut orcmeta_cache_options) {
     // SAFETY: the header's conventions.
     unsafe { release(options) }
 }
 
-/// An empty cache that opens tails with `tail_options`. Among those,
+/// Makes an empty cache that opens tails with `tail_options`. Among those,
 /// `ORCMETA_SETTING_KEEP_COLUMNS` is ignored and `ORCMETA_SETTING_LENGTH` is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_create(
@@ -69,9 +70,10 @@ pub unsafe extern "C" fn orcmeta_cache_create(
     }
 }
 
-/// The tail of the local file that is at `path` now. A hit costs one `stat` call, which must find
-/// the same device, inode, size, mtime and ctime as the load did. On a network or FUSE file system,
-/// where `stat` may be out of date, the file is also opened to learn them.
+/// Gives the tail of the local file that is at `path` now, from the cache if it is there. A hit
+/// costs one `stat` call, which must find the same device, inode, size, mtime and ctime as the load
+/// did. On a network or FUSE file system, where `stat` may be out of date, the file is also opened
+/// to learn them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_open_path(
     cache: *const orcmeta_cache,
@@ -88,10 +90,11 @@ pub unsafe extern "C" fn orcmeta_cache_open_path(
     }
 }
 
-/// The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which
-/// is read only then. `token` names the version of the file in `source`, as an ETag does, and may
-/// not be empty. The tail keeps its source for later reads of its stripe statistics, by any thread
-/// and any later query, so a callback must not depend on this one.
+/// Gives the tail that is kept under `key`, if it was loaded under `token`. Otherwise it opens and
+/// keeps the one in `source`, which is read only then. `token` names the version of the file in
+/// `source`, as an ETag does, and may not be empty. The tail keeps its source for later reads of
+/// its stripe statistics, by any thread and any later query, so a callback must not depend on this
+/// one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_open(
     cache: *const orcmeta_cache,
@@ -112,8 +115,9 @@ pub unsafe extern "C" fn orcmeta_cache_open(
     }
 }
 
-/// The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open
-/// the tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
+/// Gives the tail that is kept under `key` and `token`, without reading or waiting. On a miss it
+/// succeeds and stores NULL in `*out_tail`. Open the tail yourself then, with a request for
+/// example, and pass it to `orcmeta_cache_insert`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_lookup(
     cache: *const orcmeta_cache,
@@ -157,8 +161,8 @@ pub unsafe extern "C" fn orcmeta_cache_insert(
     }
 }
 
-/// The token of the tail kept under `key`, for a conditional request such as `If-None-Match`. It is
-/// empty if there is none.
+/// Gives the token of the tail kept under `key`, for a conditional request such as `If-None-Match`.
+/// It is empty if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_token(
     cache: *const orcmeta_cache,
@@ -206,7 +210,7 @@ pub unsafe extern "C" fn orcmeta_cache_clear(
     }
 }
 
-/// The counters at this moment.
+/// Stores the cache's counters as they are now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_get_counters(
     cache: *const orcmeta_cache,
@@ -221,13 +225,14 @@ pub unsafe extern "C" fn orcmeta_cache_get_counters(
     }
 }
 
-/// The heap memory of the cache and the tails that it keeps; 0 for NULL.
+/// Returns the heap memory of the cache and the tails that `cache` keeps; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_memory_bytes(cache: *const orcmeta_cache) -> usize {
     // SAFETY: the header's conventions.
     unsafe { cache.as_ref() }.map_or(0, |cache| cache.0.memory_bytes())
 }
 
+/// Frees `cache`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_cache_free(cache: *mut orcmeta_cache) {
     // SAFETY: the header's conventions.

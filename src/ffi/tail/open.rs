@@ -79,7 +79,7 @@ pub unsafe extern "C" fn orcmeta_tail_open_suffix(
     }
 }
 
-/// Another handle to the same open tail. It copies nothing.
+/// Makes another handle to the same open tail. It copies nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_share(
     tail: *const orcmeta_tail,
@@ -121,13 +121,14 @@ pub unsafe extern "C" fn orcmeta_tail_holds_statistics(tail: *const orcmeta_tail
     unsafe { tail.as_ref() }.is_some_and(|tail| tail.0.holds_statistics())
 }
 
-/// The heap memory that the tail holds, which grows as it loads views; 0 for NULL.
+/// Returns the heap memory that the tail holds, which grows as it loads views; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_memory_bytes(tail: *const orcmeta_tail) -> usize {
     // SAFETY: the header's conventions.
     unsafe { tail.as_ref() }.map_or(0, |tail| tail.0.memory_bytes())
 }
 
+/// Frees `tail`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_free(tail: *mut orcmeta_tail) {
     // SAFETY: the header's conventions.

@@ -19,7 +19,7 @@ impl orcmeta_options {
     }
 }
 
-/// The defaults.
+/// Makes options with the default settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_options_new() -> *mut orcmeta_options {
     into_handle(orcmeta_options(Options::default()))
@@ -38,6 +38,7 @@ pub unsafe extern "C" fn orcmeta_options_set(
     unsafe { guard(out_error, || borrow_mut(options, "options")?.0.set(setting, value)) }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_options_free(options: *mut orcmeta_options) {
     // SAFETY: the header's conventions.

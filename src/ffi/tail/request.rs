@@ -66,7 +66,7 @@ pub unsafe extern "C" fn orcmeta_request_statistics(
     }
 }
 
-/// The bytes of the file to read next; a length of 0 when there are none.
+/// Stores the range of the file to read next. Its length is 0 when nothing more is wanted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_request_wanted(
     request: *const orcmeta_request,
@@ -100,8 +100,8 @@ pub unsafe extern "C" fn orcmeta_request_supply(
     }
 }
 
-/// A handle to the tail, or `ORCMETA_INCOMPLETE` while bytes are wanted. The request must still be
-/// freed.
+/// Gives a handle to the tail, or returns `ORCMETA_INCOMPLETE` while bytes are wanted. The request
+/// must still be freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_request_finish(
     request: *const orcmeta_request,
@@ -116,6 +116,7 @@ pub unsafe extern "C" fn orcmeta_request_finish(
     }
 }
 
+/// Frees `request`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_request_free(request: *mut orcmeta_request) {
     // SAFETY: the header's conventions.

@@ -1,4 +1,4 @@
-//! The schema view.
+//! The C calls that walk a schema, and find its columns by name, path or field id.
 
 use super::orcmeta_tail;
 use super::user_metadata::orcmeta_pair;
@@ -67,7 +67,7 @@ impl From<Column<'_>> for orcmeta_column {
     }
 }
 
-/// The schema, decoded once for each tail.
+/// Gives the file's schema. A tail decodes it once, on the first call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_schema(
     tail: *const orcmeta_tail,
@@ -86,14 +86,14 @@ pub unsafe extern "C" fn orcmeta_tail_schema(
     }
 }
 
-/// The number of columns, the root included; 0 for NULL.
+/// Returns the number of columns, the root included; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_column_count(schema: *const orcmeta_schema) -> u32 {
     // SAFETY: the header's conventions.
     unsafe { schema.as_ref() }.map_or(0, |schema| schema.0.len() as u32)
 }
 
-/// A page of columns, from the one whose id is `start`.
+/// Fills `out` with the columns, from the one whose id is `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_columns(
     schema: *const orcmeta_schema,
@@ -113,7 +113,7 @@ pub unsafe extern "C" fn orcmeta_schema_columns(
     }
 }
 
-/// A page of one column's attributes, in file order.
+/// Fills `out` with one column's attributes, in file order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_attributes(
     schema: *const orcmeta_schema,
@@ -134,8 +134,9 @@ pub unsafe extern "C" fn orcmeta_schema_attributes(
     }
 }
 
-/// The child of `parent` with this name: an exact match, or else the only one in another letter
-/// case. A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are numbered.
+/// Finds the child of `parent` with this name: an exact match, or else the only one in another
+/// letter case. A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are
+/// numbered.
 ///
 /// Returns `ORCMETA_NOT_FOUND` or `ORCMETA_AMBIGUOUS` unless there is exactly one.
 #[unsafe(no_mangle)]
@@ -155,7 +156,7 @@ pub unsafe extern "C" fn orcmeta_schema_find_child(
     }
 }
 
-/// The column at a dotted path from the root, such as `address.city`; each name matches as in
+/// Finds the column at a dotted path from the root, such as `address.city`; each name matches as in
 /// `orcmeta_schema_find_child`. Backticks or double quotes enclose a name that holds dots, and are
 /// doubled inside it. A path that leads nowhere is tried once more as the name of a top-level
 /// field.
@@ -175,7 +176,7 @@ pub unsafe extern "C" fn orcmeta_schema_find_path(
     }
 }
 
-/// The column whose `iceberg.id` attribute is `field_id`, or `ORCMETA_NOT_FOUND`.
+/// Finds the column whose `iceberg.id` attribute is `field_id`, or returns `ORCMETA_NOT_FOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_find_field_id(
     schema: *const orcmeta_schema,
@@ -211,7 +212,8 @@ pub unsafe extern "C" fn orcmeta_schema_field_id(
     }
 }
 
-/// The ORC type string of `column`, such as `struct<id:bigint>`; column 0 gives the whole schema.
+/// Gives the ORC type string of `column`, such as `struct<id:bigint>`; column 0 gives the whole
+/// schema.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_type_string(
     schema: *const orcmeta_schema,
@@ -228,7 +230,7 @@ pub unsafe extern "C" fn orcmeta_schema_type_string(
     }
 }
 
-/// The path that `orcmeta_schema_find_path` resolves to `column`.
+/// Gives the path that `orcmeta_schema_find_path` resolves to `column`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_path(
     schema: *const orcmeta_schema,
@@ -245,7 +247,7 @@ pub unsafe extern "C" fn orcmeta_schema_path(
     }
 }
 
-/// Whether the file is one of Hive's transactional tables, whose user columns are under `row`;
+/// Says whether the file is one of Hive's transactional tables, whose user columns are under `row`;
 /// false for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_is_acid(schema: *const orcmeta_schema) -> bool {
@@ -253,13 +255,14 @@ pub unsafe extern "C" fn orcmeta_schema_is_acid(schema: *const orcmeta_schema) -
     unsafe { schema.as_ref() }.is_some_and(|schema| schema.0.is_acid())
 }
 
-/// The heap memory that the handle keeps alive; 0 for NULL.
+/// Returns the heap memory that `schema` keeps alive; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_memory_bytes(schema: *const orcmeta_schema) -> usize {
     // SAFETY: the header's conventions.
     unsafe { schema.as_ref() }.map_or(0, |schema| schema.0.memory_bytes())
 }
 
+/// Frees `schema`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_schema_free(schema: *mut orcmeta_schema) {
     // SAFETY: the header's conventions.

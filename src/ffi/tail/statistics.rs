@@ -1,4 +1,4 @@
-//! Trusted statistics.
+//! The C calls that give trusted statistics, as one array for each value of each column.
 
 use std::ops::Range;
 use std::ptr;
@@ -129,8 +129,8 @@ pub(in crate::ffi) unsafe fn chosen<'a>(
     unsafe { array(columns, count, "columns") }.map(Some)
 }
 
-/// The statistics of the whole file for the distinct column ids in `columns`, or for
-/// `ORCMETA_ALL_COLUMNS`. It reads nothing.
+/// Decodes the trusted statistics of the whole file for the distinct column ids in `columns`, or
+/// for `ORCMETA_ALL_COLUMNS`. It reads nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_file_statistics(
     tail: *const orcmeta_tail,
@@ -148,8 +148,8 @@ pub unsafe extern "C" fn orcmeta_tail_file_statistics(
     }
 }
 
-/// The statistics of at most `max_stripes` from number `start`, for the distinct column ids in
-/// `columns`.
+/// Decodes the trusted statistics of at most `max_stripes` stripes from number `start`, for the
+/// distinct column ids in `columns`.
 ///
 /// They are streamed, and only the chosen cells are kept. The first call on a tail passes over the
 /// whole section, to check that it has one entry per stripe; later calls decompress only the blocks
@@ -178,7 +178,7 @@ pub unsafe extern "C" fn orcmeta_tail_stripe_statistics(
     }
 }
 
-/// What the table covers; all zero for NULL.
+/// Returns which stripes and how many columns the statistics cover; all zero for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_statistics_extent(
     statistics: *const orcmeta_statistics,
@@ -190,7 +190,8 @@ pub unsafe extern "C" fn orcmeta_statistics_extent(
         .unwrap_or_default()
 }
 
-/// A page of columns, from position `start` in the order they were asked for. No value is copied.
+/// Fills `out` with each column's arrays of values, from position `start` in the order they were
+/// asked for. No value is copied.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_statistics_columns(
     statistics: *const orcmeta_statistics,
@@ -210,7 +211,7 @@ pub unsafe extern "C" fn orcmeta_statistics_columns(
     }
 }
 
-/// The heap memory that the handle keeps alive; 0 for NULL.
+/// Returns the heap memory that `statistics` keeps alive; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_statistics_memory_bytes(
     statistics: *const orcmeta_statistics,
@@ -219,6 +220,7 @@ pub unsafe extern "C" fn orcmeta_statistics_memory_bytes(
     unsafe { statistics.as_ref() }.map_or(0, |statistics| statistics.0.memory_bytes())
 }
 
+/// Frees `statistics`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_statistics_free(statistics: *mut orcmeta_statistics) {
     // SAFETY: the header's conventions.

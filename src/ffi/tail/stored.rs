@@ -1,4 +1,4 @@
-//! Statistics as stored.
+//! The C calls that give statistics as the writer stored them, for dumps.
 
 use std::sync::Arc;
 
@@ -130,7 +130,8 @@ impl orcmeta_stored_entry {
     }
 }
 
-/// As `orcmeta_tail_file_statistics`, in the stored form.
+/// Decodes the statistics of the whole file as the writer stored them, faults included. The
+/// arguments are those of `orcmeta_tail_file_statistics`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_stored_file_statistics(
     tail: *const orcmeta_tail,
@@ -149,7 +150,8 @@ pub unsafe extern "C" fn orcmeta_tail_stored_file_statistics(
     }
 }
 
-/// As `orcmeta_tail_stripe_statistics`, in the stored form.
+/// Decodes the statistics of stripes as the writer stored them, faults included. The arguments and
+/// failures are those of `orcmeta_tail_stripe_statistics`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_stored_stripe_statistics(
     tail: *const orcmeta_tail,
@@ -173,7 +175,7 @@ pub unsafe extern "C" fn orcmeta_tail_stored_stripe_statistics(
     }
 }
 
-/// What the table covers; all zero for NULL.
+/// Returns which stripes and how many columns the statistics cover; all zero for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_extent(
     stored: *const orcmeta_stored_statistics,
@@ -185,7 +187,7 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_extent(
         .unwrap_or_default()
 }
 
-/// A page of the ids of its columns, from position `start` in the order they were asked for.
+/// Fills `out` with the ids of its columns, from position `start` in the order they were asked for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_columns(
     stored: *const orcmeta_stored_statistics,
@@ -205,7 +207,7 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_columns(
     }
 }
 
-/// A page of the entries of the column at `position`, from cell `start`.
+/// Fills `out` with the entries of the column at `position`, from cell `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_entries(
     stored: *const orcmeta_stored_statistics,
@@ -240,7 +242,7 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_entries(
     }
 }
 
-/// The heap memory that the handle keeps alive; 0 for NULL.
+/// Returns the heap memory that `stored` keeps alive; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_memory_bytes(
     stored: *const orcmeta_stored_statistics,
@@ -249,6 +251,7 @@ pub unsafe extern "C" fn orcmeta_stored_statistics_memory_bytes(
     unsafe { stored.as_ref() }.map_or(0, |stored| stored.0.memory_bytes())
 }
 
+/// Frees `stored`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_stored_statistics_free(stored: *mut orcmeta_stored_statistics) {
     // SAFETY: the header's conventions.

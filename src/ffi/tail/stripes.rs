@@ -1,4 +1,4 @@
-//! The stripe index.
+//! The C calls that list a file's stripes, and find those that hold given rows.
 
 use super::orcmeta_tail;
 use super::request::orcmeta_range;
@@ -7,8 +7,9 @@ use crate::ffi::boundary::{borrow, guard, output, output_array, store};
 use crate::ffi::error::orcmeta_error;
 use crate::tail::Stripe;
 
-/// A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is
-/// the fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
+/// Fills `out` with the stripes from number `start`. The tail keeps no copy, so a few hundred at a
+/// time is the fastest way through many. A stripe that cannot be where it says gives
+/// `ORCMETA_BAD_OFFSET`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_stripes(
     tail: *const orcmeta_tail,
@@ -34,8 +35,8 @@ pub unsafe extern "C" fn orcmeta_tail_stripes(
     }
 }
 
-/// The stripes that hold `rows`, by binary search. No rows give no stripes; rows past the last give
-/// `ORCMETA_OUT_OF_RANGE`.
+/// Finds the stripes that hold `rows`, by binary search. No rows give no stripes; rows past the
+/// last give `ORCMETA_OUT_OF_RANGE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_stripes_for_rows(
     tail: *const orcmeta_tail,

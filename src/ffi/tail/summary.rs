@@ -89,7 +89,7 @@ impl From<ContentVersion> for orcmeta_content_version {
     }
 }
 
-/// It reads nothing, and fails only for NULL.
+/// Stores the file's size, row count, format and writer. It reads nothing, and fails only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_summary(
     tail: *const orcmeta_tail,
@@ -104,15 +104,16 @@ pub unsafe extern "C" fn orcmeta_tail_summary(
     }
 }
 
-/// The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for
-/// NULL.
+/// Returns the release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and
+/// for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_software_version(tail: *const orcmeta_tail) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
     unsafe { tail.as_ref() }.and_then(|tail| tail.0.summary().software_version.as_deref()).into()
 }
 
-/// It reads nothing, and fails only for NULL.
+/// Stores the version that names the file's content on any machine. It reads nothing, and fails
+/// only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_content_version(
     tail: *const orcmeta_tail,
@@ -127,8 +128,8 @@ pub unsafe extern "C" fn orcmeta_tail_content_version(
     }
 }
 
-/// The version in `bytes` that came in a message, such as the `content_version` of a tail's
-/// transfer. Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
+/// Reads a content version from `bytes` that came in a message, such as the `content_version` of a
+/// tail's transfer. Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_content_version_decode(
     bytes: orcmeta_bytes,

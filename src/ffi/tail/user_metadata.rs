@@ -1,4 +1,4 @@
-//! User metadata.
+//! The C calls that give the keys and values which a writer added to its file.
 
 use super::orcmeta_tail;
 use crate::Status;
@@ -24,7 +24,8 @@ impl From<(&[u8], &[u8])> for orcmeta_pair {
     }
 }
 
-/// The user metadata, decoded once for each tail.
+/// Gives the keys and values that the writer added to the file. A tail decodes them once, on the
+/// first call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_user_metadata(
     tail: *const orcmeta_tail,
@@ -40,7 +41,7 @@ pub unsafe extern "C" fn orcmeta_tail_user_metadata(
     }
 }
 
-/// The number of items; 0 for NULL.
+/// Returns the number of items; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_user_metadata_count(
     metadata: *const orcmeta_user_metadata,
@@ -49,7 +50,7 @@ pub unsafe extern "C" fn orcmeta_user_metadata_count(
     unsafe { metadata.as_ref() }.map_or(0, |metadata| metadata.0.len() as u32)
 }
 
-/// A page of items, from number `start`.
+/// Fills `out` with the items, from number `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_user_metadata_items(
     metadata: *const orcmeta_user_metadata,
@@ -69,7 +70,7 @@ pub unsafe extern "C" fn orcmeta_user_metadata_items(
     }
 }
 
-/// The value of the first item with exactly this key, or `ORCMETA_NOT_FOUND`.
+/// Finds the value of the first item with exactly this key, or returns `ORCMETA_NOT_FOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_user_metadata_find(
     metadata: *const orcmeta_user_metadata,
@@ -86,7 +87,7 @@ pub unsafe extern "C" fn orcmeta_user_metadata_find(
     }
 }
 
-/// The heap memory that the handle keeps alive; 0 for NULL.
+/// Returns the heap memory that `metadata` keeps alive; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_user_metadata_memory_bytes(
     metadata: *const orcmeta_user_metadata,
@@ -95,6 +96,7 @@ pub unsafe extern "C" fn orcmeta_user_metadata_memory_bytes(
     unsafe { metadata.as_ref() }.map_or(0, |metadata| metadata.0.memory_bytes())
 }
 
+/// Frees `metadata`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_user_metadata_free(metadata: *mut orcmeta_user_metadata) {
     // SAFETY: the header's conventions.

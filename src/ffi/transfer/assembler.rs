@@ -75,7 +75,7 @@ pub type orcmeta_choose_sink = Option<
     ) -> i32,
 >;
 
-/// An assembler with nothing pending.
+/// Makes an assembler with nothing pending.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_create(
     options: *const orcmeta_assembler_options,
@@ -195,8 +195,8 @@ pub unsafe extern "C" fn orcmeta_assembler_expire(
     }
 }
 
-/// As `orcmeta_assembler_expire`, within one partition: for when you have read further in some
-/// partitions than in others.
+/// Gives up idle transfers as `orcmeta_assembler_expire` does, but only in one partition. Use it
+/// when you have read further in some partitions than in others.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_expire_partition(
     assembler: *mut orcmeta_assembler,
@@ -219,8 +219,8 @@ pub unsafe extern "C" fn orcmeta_assembler_expire_partition(
     }
 }
 
-/// A `WAITING` event, whose `resend` asks for just the missing chunks, for each transfer that has
-/// had no new chunk for `idle_millis`. The transfers stay pending.
+/// Gives a `WAITING` event, whose `resend` asks for just the missing chunks, for each transfer that
+/// has had no new chunk for `idle_millis`. The transfers stay pending.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_resend_requests(
     assembler: *const orcmeta_assembler,
@@ -243,7 +243,7 @@ pub unsafe extern "C" fn orcmeta_assembler_resend_requests(
     }
 }
 
-/// The counters at this moment.
+/// Stores the assembler's counters as they are now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_get_counters(
     assembler: *const orcmeta_assembler,
@@ -278,7 +278,7 @@ pub unsafe extern "C" fn orcmeta_assembler_get_counters(
     }
 }
 
-/// The heap memory that `assembler` holds; 0 for NULL.
+/// Returns the heap memory that `assembler` holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_memory_bytes(
     assembler: *const orcmeta_assembler,
@@ -288,7 +288,8 @@ pub unsafe extern "C" fn orcmeta_assembler_memory_bytes(
         .map_or(0, |assembler| size_of_val(assembler) + assembler.0.memory_bytes())
 }
 
-/// Pending transfers end without an event, and their files and sinks are discarded.
+/// Frees `assembler`; NULL is ignored. Pending transfers end without an event, and their files and
+/// sinks are discarded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_free(assembler: *mut orcmeta_assembler) {
     // SAFETY: the header's conventions.

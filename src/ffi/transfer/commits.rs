@@ -68,9 +68,9 @@ pub unsafe extern "C" fn orcmeta_assembler_partitions(
     }
 }
 
-/// What is safe to commit for `partition`: the first offset to read after a restart, which passes
-/// nothing unfinished or unacknowledged, and a checkpoint of at most 3,000 bytes to store with it.
-/// Returns `ORCMETA_NOT_FOUND` for a partition that was neither read nor restored.
+/// Gives what is safe to commit for `partition`: the first offset to read after a restart, which
+/// passes nothing unfinished or unacknowledged, and a checkpoint of at most 3,000 bytes to store
+/// with it. Returns `ORCMETA_NOT_FOUND` for a partition that was neither read nor restored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_commit(
     assembler: *const orcmeta_assembler,

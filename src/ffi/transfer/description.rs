@@ -79,7 +79,7 @@ pub(super) unsafe fn fill_runs(
     unsafe { fill(out, capacity, out_count, runs.iter().map(Into::into)) }
 }
 
-/// It fails only for NULL.
+/// Stores the transfer's id, size and number of chunks. It fails only for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_transfer_get_info(
     transfer: *const orcmeta_transfer,
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn orcmeta_transfer_get_info(
     }
 }
 
-/// A page of the attributes, in the order in which they were set. Their keys are UTF-8.
+/// Fills `out` with the attributes, in the order in which they were set. Their keys are UTF-8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_transfer_attributes(
     transfer: *const orcmeta_transfer,
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn orcmeta_transfer_attributes(
     }
 }
 
-/// The value of the attribute called `name`, or `ORCMETA_NOT_FOUND`.
+/// Finds the value of the attribute called `name`, or returns `ORCMETA_NOT_FOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_transfer_find_attribute(
     transfer: *const orcmeta_transfer,
@@ -150,7 +150,8 @@ pub unsafe extern "C" fn orcmeta_transfer_find_attribute(
 /// the cursor's bytes as they are. Immutable.
 pub struct orcmeta_chunk_cursor(ChunkCursor);
 
-/// Returns `ORCMETA_CORRUPT` for bytes that are cut, damaged or no cursor.
+/// Reads a chunk cursor, to see which transfer and chunks it asks for. Returns `ORCMETA_CORRUPT`
+/// for bytes that are cut, damaged or no cursor.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_chunk_cursor_decode(
     cursor: orcmeta_bytes,
@@ -166,7 +167,7 @@ pub unsafe extern "C" fn orcmeta_chunk_cursor_decode(
     }
 }
 
-/// The transfer that the cursor names; NULL for NULL.
+/// Returns the transfer that the cursor names; NULL for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_chunk_cursor_transfer(
     cursor: *const orcmeta_chunk_cursor,
@@ -175,7 +176,7 @@ pub unsafe extern "C" fn orcmeta_chunk_cursor_transfer(
     orcmeta_transfer::lend(unsafe { cursor.as_ref() }.map(|cursor| cursor.0.transfer()))
 }
 
-/// A page of the runs of chunks that the cursor asks for.
+/// Fills `out` with the runs of chunks that the cursor asks for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_chunk_cursor_missing(
     cursor: *const orcmeta_chunk_cursor,
@@ -193,6 +194,7 @@ pub unsafe extern "C" fn orcmeta_chunk_cursor_missing(
     }
 }
 
+/// Frees `cursor`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_chunk_cursor_free(cursor: *mut orcmeta_chunk_cursor) {
     // SAFETY: the header's conventions.

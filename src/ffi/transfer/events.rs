@@ -186,14 +186,14 @@ impl Events for orcmeta_events {
     }
 }
 
-/// The number of events; 0 for NULL.
+/// Returns the number of events; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_events_count(events: *const orcmeta_events) -> usize {
     // SAFETY: the header's conventions.
     unsafe { events.as_ref() }.map_or(0, |events| events.events.len())
 }
 
-/// An array of `orcmeta_events_count` events; NULL for NULL.
+/// Returns an array of `orcmeta_events_count` events; NULL for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_events_array(
     events: *const orcmeta_events,
@@ -202,6 +202,7 @@ pub unsafe extern "C" fn orcmeta_events_array(
     unsafe { events.as_ref() }.map_or(ptr::null(), |events| events.events.as_ptr())
 }
 
+/// Frees `events`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_events_free(events: *mut orcmeta_events) {
     // SAFETY: the header's conventions.

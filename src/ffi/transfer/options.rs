@@ -55,7 +55,7 @@ impl orcmeta_receiver_options {
 #[derive(Default)]
 pub struct orcmeta_assembler_options(pub(super) AssemblerOptions);
 
-/// The defaults.
+/// Makes options with the default settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_sender_options_new() -> *mut orcmeta_sender_options {
     into_handle(orcmeta_sender_options::default())
@@ -74,8 +74,9 @@ pub unsafe extern "C" fn orcmeta_sender_options_set(
     unsafe { guard(out_error, || borrow_mut(options, "options")?.0.set(setting, value)) }
 }
 
-/// At most 256 bytes. Give a retry the id of the first attempt, so that an assembler delivers it
-/// once. The default, empty, gives each sender 16 random bytes.
+/// Sets the id that tells this transfer from others, of at most 256 bytes. Give a retry the id of
+/// the first attempt, so that an assembler delivers it once. The default, empty, gives each sender
+/// 16 random bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_options_set_message_id(
     options: *mut orcmeta_sender_options,
@@ -120,13 +121,14 @@ pub unsafe extern "C" fn orcmeta_sender_options_set_attribute(
     }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_options_free(options: *mut orcmeta_sender_options) {
     // SAFETY: the header's conventions.
     unsafe { release(options) }
 }
 
-/// The defaults.
+/// Makes options with the default settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_receiver_options_new() -> *mut orcmeta_receiver_options {
     into_handle(orcmeta_receiver_options::default())
@@ -145,13 +147,14 @@ pub unsafe extern "C" fn orcmeta_receiver_options_set(
     unsafe { guard(out_error, || borrow_mut(options, "options")?.set(setting, value)) }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_options_free(options: *mut orcmeta_receiver_options) {
     // SAFETY: the header's conventions.
     unsafe { release(options) }
 }
 
-/// The defaults.
+/// Makes options with the default settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_assembler_options_new() -> *mut orcmeta_assembler_options {
     into_handle(orcmeta_assembler_options::default())
@@ -170,6 +173,7 @@ pub unsafe extern "C" fn orcmeta_assembler_options_set(
     unsafe { guard(out_error, || borrow_mut(options, "options")?.0.set(setting, value)) }
 }
 
+/// Frees `options`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_assembler_options_free(options: *mut orcmeta_assembler_options) {
     // SAFETY: the header's conventions.

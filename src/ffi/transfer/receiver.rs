@@ -55,7 +55,7 @@ unsafe fn give_receiver(
     }
 }
 
-/// A receiver into memory.
+/// Makes a receiver that keeps the payload in memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_create(
     options: *const orcmeta_receiver_options,
@@ -66,8 +66,8 @@ pub unsafe extern "C" fn orcmeta_receiver_create(
     unsafe { guard(out_error, || give_receiver(Receiver::new(), options, out_receiver)) }
 }
 
-/// A receiver into a file. It writes to a hidden file beside `path`, which
-/// `orcmeta_receiver_finish` syncs and renames, and which `orcmeta_receiver_free` otherwise
+/// Makes a receiver that puts the payload in a file. It writes to a hidden file beside `path`,
+/// which `orcmeta_receiver_finish` syncs and renames, and which `orcmeta_receiver_free` otherwise
 /// removes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_to_file(
@@ -84,7 +84,8 @@ pub unsafe extern "C" fn orcmeta_receiver_to_file(
     }
 }
 
-/// A receiver into `sink`, which is copied. Its context is released even if this fails.
+/// Makes a receiver that writes the payload to `sink`, which is copied. Its context is released
+/// even if this fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_to_sink(
     sink: *const orcmeta_sink,
@@ -128,7 +129,8 @@ pub unsafe extern "C" fn orcmeta_receiver_push(
     }
 }
 
-/// What is being received; NULL until a sound chunk has arrived, and for NULL.
+/// Returns the description of what is being received; NULL until a sound chunk has arrived, and for
+/// NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_transfer(
     receiver: *const orcmeta_receiver,
@@ -137,14 +139,15 @@ pub unsafe extern "C" fn orcmeta_receiver_transfer(
     orcmeta_transfer::lend(unsafe { receiver.as_ref() }.and_then(|receiver| receiver.0.transfer()))
 }
 
-/// Whether every chunk has arrived and the payload is verified; false for NULL.
+/// Says whether every chunk has arrived and the payload is verified; false for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_is_complete(receiver: *const orcmeta_receiver) -> bool {
     // SAFETY: the header's conventions.
     unsafe { receiver.as_ref() }.is_some_and(|receiver| receiver.0.is_complete())
 }
 
-/// A page of the runs of chunks that are missing. There are none until a sound chunk has arrived.
+/// Fills `out` with the runs of chunks that are missing. There are none until a sound chunk has
+/// arrived.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_missing(
     receiver: *const orcmeta_receiver,
@@ -163,7 +166,7 @@ pub unsafe extern "C" fn orcmeta_receiver_missing(
     }
 }
 
-/// A cursor that asks for just the missing chunks, for `orcmeta_sender_resume` or
+/// Gives a cursor that asks for just the missing chunks, for `orcmeta_sender_resume` or
 /// `orcmeta_sender_answer`. Returns `ORCMETA_INCOMPLETE` until a sound chunk has arrived.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_cursor(
@@ -200,7 +203,7 @@ pub unsafe extern "C" fn orcmeta_receiver_finish(
     }
 }
 
-/// The heap memory that `receiver` holds; 0 for NULL.
+/// Returns the heap memory that `receiver` holds; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_memory_bytes(receiver: *const orcmeta_receiver) -> usize {
     // SAFETY: the header's conventions.
@@ -208,20 +211,21 @@ pub unsafe extern "C" fn orcmeta_receiver_memory_bytes(receiver: *const orcmeta_
         .map_or(0, |receiver| size_of_val(receiver) + receiver.0.memory_bytes())
 }
 
+/// Frees `receiver`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_receiver_free(receiver: *mut orcmeta_receiver) {
     // SAFETY: the header's conventions.
     unsafe { release(receiver) }
 }
 
-/// The payload. `data` is NULL if it went to a file or sink, and for NULL.
+/// Returns the payload's bytes. `data` is NULL if it went to a file or sink, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_bytes(payload: *const orcmeta_payload) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
     unsafe { payload.as_ref() }.and_then(|payload| payload.0.bytes()).map(|it| &it[..]).into()
 }
 
-/// The path of the file that the payload went to. NULL if it went to none, and for NULL.
+/// Returns the path of the file that the payload went to. NULL if it went to none, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_path(payload: *const orcmeta_payload) -> *const c_char {
     // SAFETY: the header's conventions.
@@ -229,7 +233,7 @@ pub unsafe extern "C" fn orcmeta_payload_path(payload: *const orcmeta_payload) -
     path.map_or(ptr::null(), |path| path.as_ptr())
 }
 
-/// Its id, size and attributes; NULL for NULL.
+/// Returns the payload's id, size and attributes; NULL for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_transfer(
     payload: *const orcmeta_payload,
@@ -238,7 +242,7 @@ pub unsafe extern "C" fn orcmeta_payload_transfer(
     orcmeta_transfer::lend(unsafe { payload.as_ref() }.map(|payload| payload.0.transfer()))
 }
 
-/// Another handle on the same bytes, to keep a payload after its events are freed.
+/// Makes another handle to the same bytes, to keep a payload after its events are freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_share(
     payload: *const orcmeta_payload,
@@ -251,13 +255,14 @@ pub unsafe extern "C" fn orcmeta_payload_share(
     }
 }
 
-/// The heap memory that `payload` holds or shares; 0 for NULL.
+/// Returns the heap memory that `payload` holds or shares; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_memory_bytes(payload: *const orcmeta_payload) -> usize {
     // SAFETY: the header's conventions.
     unsafe { payload.as_ref() }.map_or(0, |payload| size_of_val(payload) + payload.0.memory_bytes())
 }
 
+/// Frees `payload`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_payload_free(payload: *mut orcmeta_payload) {
     // SAFETY: the header's conventions.

@@ -1,4 +1,4 @@
-//! Senders.
+//! The C calls that cut a payload into chunks, and resume that from a cursor.
 
 use std::ffi::c_void;
 
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn orcmeta_sender_answer(
     }
 }
 
-/// The id, size and chunk count of what `sender` sends; NULL for NULL.
+/// Returns the id, size and chunk count of what `sender` sends; NULL for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_transfer(
     sender: *const orcmeta_sender,
@@ -93,14 +93,14 @@ pub unsafe extern "C" fn orcmeta_sender_transfer(
     orcmeta_transfer::lend(unsafe { sender.as_ref() }.map(|sender| sender.0.transfer()))
 }
 
-/// The size of a buffer that holds any chunk of `sender`; 0 for NULL.
+/// Returns the size of a buffer that holds any chunk of `sender`; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_max_chunk_bytes(sender: *const orcmeta_sender) -> usize {
     // SAFETY: the header's conventions.
     unsafe { sender.as_ref() }.map_or(0, |sender| sender.0.max_chunk_bytes())
 }
 
-/// A page of the runs of chunks to send: all chunks, or those that a cursor asked for.
+/// Fills `out` with the runs of chunks to send: all chunks, or those that a cursor asked for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_wanted(
     sender: *const orcmeta_sender,
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn orcmeta_sender_send(
     }
 }
 
-/// A cursor for the wanted chunks from index `next` on, for `orcmeta_sender_resume`.
+/// Gives a cursor for the wanted chunks from index `next` on, for `orcmeta_sender_resume`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_cursor(
     sender: *const orcmeta_sender,
@@ -180,13 +180,14 @@ pub unsafe extern "C" fn orcmeta_sender_cursor(
     }
 }
 
-/// The heap memory that `sender` holds, without its source; 0 for NULL.
+/// Returns the heap memory that `sender` holds, without its source; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_memory_bytes(sender: *const orcmeta_sender) -> usize {
     // SAFETY: the header's conventions.
     unsafe { sender.as_ref() }.map_or(0, |sender| size_of_val(sender) + sender.0.memory_bytes())
 }
 
+/// Frees `sender`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_sender_free(sender: *mut orcmeta_sender) {
     // SAFETY: the header's conventions.

@@ -21,7 +21,7 @@ use crate::{Status, error};
 /// `ORCMETA_INVALID_ARGUMENT` if they are of another view.
 pub struct orcmeta_joiner(Joiner);
 
-/// A joiner with no pages yet.
+/// Makes a joiner, which puts the pages of one view back together.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_create(
     options: *const orcmeta_options,
@@ -72,15 +72,15 @@ pub unsafe extern "C" fn orcmeta_joiner_push(
     unsafe { guard(out_error, || borrow_mut(joiner, "joiner")?.0.push(page.get("page")?)) }
 }
 
-/// Whether the last page has been pushed; false for NULL.
+/// Says whether the last page has been pushed; false for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_is_complete(joiner: *const orcmeta_joiner) -> bool {
     // SAFETY: the header's conventions.
     unsafe { joiner.as_ref() }.is_some_and(|joiner| joiner.0.is_complete())
 }
 
-/// What to ask for the next page with, valid until the next push. It is empty before the first
-/// page and after the last, and for NULL.
+/// Returns the cursor with which to ask for the next page, valid until the next push. It is empty
+/// before the first page and after the last, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_next_cursor(
     joiner: *const orcmeta_joiner,
@@ -89,14 +89,16 @@ pub unsafe extern "C" fn orcmeta_joiner_next_cursor(
     unsafe { joiner.as_ref() }.map(|joiner| joiner.0.next_cursor()).into()
 }
 
-/// The items of the whole view, such as its stripes' numbers; empty before the first page.
+/// Returns the range of items that the whole view covers, such as its stripes' numbers. It is empty
+/// before the first page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_items(joiner: *const orcmeta_joiner) -> orcmeta_range {
     // SAFETY: the header's conventions.
     unsafe { joiner.as_ref() }.map_or(0..0, |joiner| joiner.0.items()).into()
 }
 
-/// The version that the pages are of, or `ORCMETA_INCOMPLETE` before the first.
+/// Stores the content version of the file that the pages came from, or returns `ORCMETA_INCOMPLETE`
+/// before the first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_content_version(
     joiner: *const orcmeta_joiner,
@@ -113,7 +115,7 @@ pub unsafe extern "C" fn orcmeta_joiner_content_version(
     }
 }
 
-/// As `orcmeta_tail_summary`.
+/// Stores the summary that was paged, as `orcmeta_tail_summary` does for a tail.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_summary(
     joiner: *const orcmeta_joiner,
@@ -128,7 +130,8 @@ pub unsafe extern "C" fn orcmeta_joiner_summary(
     }
 }
 
-/// As `orcmeta_tail_software_version`, from the page of the summary.
+/// Stores the writer's release from the page of the summary, as `orcmeta_tail_software_version`
+/// gives it for a tail.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_software_version(
     joiner: *const orcmeta_joiner,
@@ -144,7 +147,7 @@ pub unsafe extern "C" fn orcmeta_joiner_software_version(
     }
 }
 
-/// As `orcmeta_tail_schema`. Returns `ORCMETA_CORRUPT` if the columns do not form a tree.
+/// Gives the schema that was paged. Returns `ORCMETA_CORRUPT` if the columns do not form a tree.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_schema(
     joiner: *const orcmeta_joiner,
@@ -160,7 +163,8 @@ pub unsafe extern "C" fn orcmeta_joiner_schema(
     }
 }
 
-/// As `orcmeta_tail_stripes`. `start` is a stripe number within `orcmeta_joiner_items`.
+/// Fills `out` with the stripes that were paged. `start` is a stripe number within
+/// `orcmeta_joiner_items`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_stripes(
     joiner: *const orcmeta_joiner,
@@ -184,7 +188,7 @@ pub unsafe extern "C" fn orcmeta_joiner_stripes(
     }
 }
 
-/// Trusted statistics, of the file or of stripes.
+/// Gives the trusted statistics that were paged, of the file or of stripes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_statistics(
     joiner: *const orcmeta_joiner,
@@ -200,7 +204,7 @@ pub unsafe extern "C" fn orcmeta_joiner_statistics(
     }
 }
 
-/// Stored statistics, of the file or of stripes.
+/// Gives the stored statistics that were paged, of the file or of stripes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_stored_statistics(
     joiner: *const orcmeta_joiner,
@@ -216,7 +220,7 @@ pub unsafe extern "C" fn orcmeta_joiner_stored_statistics(
     }
 }
 
-/// As `orcmeta_tail_user_metadata`, with just the items that were paged.
+/// Gives the items of user metadata that were paged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_user_metadata(
     joiner: *const orcmeta_joiner,
@@ -232,13 +236,14 @@ pub unsafe extern "C" fn orcmeta_joiner_user_metadata(
     }
 }
 
-/// The heap memory that it holds, or shares with the views that it gave; 0 for NULL.
+/// Returns the heap memory that `joiner` holds, or shares with the views that it gave; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_memory_bytes(joiner: *const orcmeta_joiner) -> usize {
     // SAFETY: the header's conventions.
     unsafe { joiner.as_ref() }.map_or(0, |joiner| joiner.0.memory_bytes())
 }
 
+/// Frees `joiner`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_joiner_free(joiner: *mut orcmeta_joiner) {
     // SAFETY: the header's conventions.

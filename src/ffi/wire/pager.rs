@@ -62,7 +62,7 @@ fn form_of(number: u32) -> Result<Form> {
     })
 }
 
-/// The summary, which is always one page.
+/// Makes a pager of the summary, which is always one page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_summary(
     tail: *const orcmeta_tail,
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_summary(
     }
 }
 
-/// The schema, divided between columns.
+/// Makes a pager of the schema. Each page has whole columns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_schema(
     tail: *const orcmeta_tail,
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_schema(
     unsafe { start_paging(tail, || Ok(View::Schema), cursor, out_pager, out_error) }
 }
 
-/// At most `max_count` stripes from number `start`.
+/// Makes a pager of at most `max_count` stripes from number `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_stripes(
     tail: *const orcmeta_tail,
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn orcmeta_tail_page_stripes(
     }
 }
 
-/// The statistics of the file, in an `orcmeta_form`, for columns as in
+/// Makes a pager of the file's statistics, in an `orcmeta_form`. Columns are chosen as for
 /// `orcmeta_tail_file_statistics`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_file_statistics(
@@ -131,9 +131,10 @@ pub unsafe extern "C" fn orcmeta_tail_page_file_statistics(
     }
 }
 
-/// The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole
-/// stripes, or a run of the columns of one that is too wide. It may fail as
-/// `orcmeta_tail_stripe_statistics` does.
+/// Makes a pager of the statistics of at most `max_count` stripes from number `start`, with
+/// `columns` and `form` as for `orcmeta_tail_page_file_statistics`. A page has whole stripes, or a
+/// run of the columns of one that is too wide. It may fail as `orcmeta_tail_stripe_statistics`
+/// does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
     tail: *const orcmeta_tail,
@@ -156,7 +157,8 @@ pub unsafe extern "C" fn orcmeta_tail_page_stripe_statistics(
     }
 }
 
-/// At most `max_count` items of user metadata from number `start`. A long value is cut.
+/// Makes a pager of at most `max_count` items of user metadata from number `start`. A long value
+/// runs over several pages.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_tail_page_user_metadata(
     tail: *const orcmeta_tail,
@@ -178,8 +180,8 @@ pub unsafe extern "C" fn orcmeta_tail_page_user_metadata(
     }
 }
 
-/// The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after
-/// the last gives `ORCMETA_OUT_OF_RANGE`.
+/// Encodes the next page, of at most `max_message_bytes`. An empty view has one page; asking for
+/// one after the last gives `ORCMETA_OUT_OF_RANGE`.
 ///
 /// A column's type, one cell of statistics or a key that is too large for any such page gives
 /// `ORCMETA_LIMIT_EXCEEDED`. You may then call again with the size in `orcmeta_error_needed_bytes`.
@@ -202,28 +204,29 @@ pub unsafe extern "C" fn orcmeta_pager_next(
     }
 }
 
-/// Whether the last page has been made; true for NULL.
+/// Says whether the last page has been made; true for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_is_finished(pager: *const orcmeta_pager) -> bool {
     // SAFETY: the header's conventions.
     unsafe { pager.as_ref() }.is_none_or(|pager| pager.0.is_finished())
 }
 
-/// The cursor in the page made last, valid until the next call of `orcmeta_pager_next`. It is empty
-/// before the first page and after the last, and for NULL.
+/// Returns the cursor in the page made last, valid until the next call of `orcmeta_pager_next`. It
+/// is empty before the first page and after the last, and for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_next_cursor(pager: *const orcmeta_pager) -> orcmeta_bytes {
     // SAFETY: the header's conventions.
     unsafe { pager.as_ref() }.map(|pager| pager.0.next_cursor()).into()
 }
 
-/// The heap memory that it holds, without its tail; 0 for NULL.
+/// Returns the heap memory that `pager` holds, without its tail; 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_memory_bytes(pager: *const orcmeta_pager) -> usize {
     // SAFETY: the header's conventions.
     unsafe { pager.as_ref() }.map_or(0, |pager| pager.0.memory_bytes())
 }
 
+/// Frees `pager`; NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_pager_free(pager: *mut orcmeta_pager) {
     // SAFETY: the header's conventions.

@@ -59,8 +59,8 @@ pub unsafe extern "C" fn orcmeta_tail_resume_sender(
     }
 }
 
-/// As `orcmeta_tail_sender`, for the chunks from index `first` on. Returns `ORCMETA_CHANGED` unless
-/// `version` is the tail's.
+/// Starts sending a tail as `orcmeta_tail_sender` does, but only the chunks from index `first` on.
+/// Returns `ORCMETA_CHANGED` unless `version` is the tail's.
 ///
 /// The other arguments must be those of the first attempt. If they are not, or if only the stripe
 /// statistics changed, it is the receiver that refuses the chunks with `ORCMETA_CHANGED`.

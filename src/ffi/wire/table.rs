@@ -30,8 +30,8 @@ pub unsafe extern "C" fn orcmeta_query_encode(
     }
 }
 
-/// Reads such a message. On success its columns, and whether they go by position, replace those of
-/// `table`, which is the table to plan the query on.
+/// Reads an `orcmeta.v1.TableQuery` message. On success its columns, and whether they go by
+/// position, replace those of `table`, which is the table to plan the query on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_query_decode(
     message: orcmeta_bytes,
@@ -68,8 +68,9 @@ pub unsafe extern "C" fn orcmeta_plan_encode(
     }
 }
 
-/// Reads such a message into a plan, and a new table of just the files that the plan names. They
-/// keep their order but are numbered anew, and the plan's file numbers are those of this table.
+/// Reads an `orcmeta.v1.TablePlan` message into a plan, and a new table of just the files that the
+/// plan names. They keep their order but are numbered anew, and the plan's file numbers are those
+/// of this table.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_plan_decode(
     message: orcmeta_bytes,

@@ -1,4 +1,4 @@
-//! The stripe index.
+//! Writes, checks and joins the pages that list a file's stripes.
 
 use bytes::Bytes;
 
