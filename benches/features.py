@@ -18,7 +18,9 @@ from tables.pruning import pruning
 from tables.slow_source import slow_source
 from tables.tree import tree
 
-TABLES = {t.__name__: t for t in (first_calls, slow_source, pruning, tree, growth, interfaces, planner)}
+TABLES = {
+    t.__name__: t for t in (first_calls, slow_source, pruning, tree, growth, interfaces, planner)
+}
 SETS = ["java", "fresh", "enlarged", "corpus"]
 SHAPES = ["small", "typical", "wide", "many", "big"]
 

@@ -1,4 +1,5 @@
-// The planner's jobs through orcmeta.hpp, and their floors. benches/tables/planner.py describes them.
+// The planner's jobs through orcmeta.hpp, and their floors. benches/tables/planner.py describes
+// them.
 #include <fcntl.h>
 #include <ftw.h>
 #include <unistd.h>

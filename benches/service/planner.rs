@@ -39,7 +39,9 @@ pub fn run() {
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
     let mut connection: Option<Connection> = None;
     for line in io::stdin().lines().map(Result::unwrap) {
-        let [table, job, budget] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [table, job, budget] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         let (root, path) = table.rsplit_once('/').unwrap();
         connection.take_if(|connection| connection.root != root);
         let start_server = || Connection::new(&runtime, root, &["--cache-bytes", "0"]);

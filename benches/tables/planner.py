@@ -57,7 +57,9 @@ def lake_of(bench: Bench, files: int) -> Path:
     if not folder.exists():
         unfinished, program = folder.with_name("unfinished"), ROOT / "benches/table/make_lake.py"
         shutil.rmtree(unfinished, ignore_errors=True)
-        output(bench.args.python, program, f"--out={unfinished}", f"--files={files}", "--seed", seed)
+        output(
+            bench.args.python, program, f"--out={unfinished}", f"--files={files}", "--seed", seed
+        )
         unfinished.rename(folder)
     return folder
 

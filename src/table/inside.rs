@@ -54,14 +54,15 @@ pub(super) struct Candidate {
 /// Whether the indexes of `stripe` can tell more about `program` than is known. A single row group
 /// has the statistics of its stripe, which help only if those `are_unseen`.
 pub(super) fn may_prune(tail: &Tail, stripe: &Stripe, program: &Program, are_unseen: bool) -> bool {
-    let Some((groups, schema)) = Groups::of(tail.summary(), stripe).zip(tail.schema().ok()) else {
-        return false;
-    };
+    let Some(groups) = Groups::of(tail.summary(), stripe) else { return false };
     program.checks().any(|check| {
-        let is_trusted =
-            schema.column(check.column).is_ok_and(|column| tail.trusts_statistics_of(column));
-        is_trusted && (groups.count() > 1 || are_unseen || check.is_lookup())
+        is_trusted(tail, check.column) && (groups.count() > 1 || are_unseen || check.is_lookup())
     })
+}
+
+fn is_trusted(tail: &Tail, id: u32) -> bool {
+    let column = tail.schema().and_then(|schema| schema.column(id));
+    column.is_ok_and(|column| tail.trusts_statistics_of(column))
 }
 
 /// Narrows the rows of each of the `candidates`, and gives the byte ranges that a reader needs for
@@ -115,7 +116,7 @@ struct Work<'a> {
     /// Of each row group, once the row indexes have given them.
     verdicts: Option<Vec<Verdict>>,
     /// The Bloom filters that can still drop a group.
-    filters: Vec<(u32, Hashing)>,
+    filters: Vec<(u32, Range<u64>, Hashing)>,
 }
 
 impl<'a> Work<'a> {
@@ -131,6 +132,10 @@ impl<'a> Work<'a> {
 
     fn footer(&self) -> Range<u64> {
         footer_of(&self.candidate.stripe)
+    }
+
+    fn filter_streams(&self) -> impl Iterator<Item = Range<u64>> {
+        self.filters.iter().map(|(_, range, _)| range.clone())
     }
 
     /// Whether a reader has to seek, because only some rows are left.
@@ -216,7 +221,7 @@ impl Batch<'_, '_> {
 
         let mut filters = Vec::new();
         for work in &stripes {
-            filters.try_extend(self.filter_streams(work)?)?;
+            filters.try_extend(work.filter_streams())?;
         }
         self.fetch(filters, Vec::new()).await?;
         for work in &mut stripes {
@@ -352,11 +357,7 @@ impl Batch<'_, '_> {
 
     fn trusted<'p>(&self, ids: &'p [u32]) -> impl Iterator<Item = u32> + use<'p> {
         let tail = self.tail.clone();
-        let is_trusted = move |id: &u32| {
-            let column = tail.schema().and_then(|schema| schema.column(*id));
-            column.is_ok_and(|column| tail.trusts_statistics_of(column))
-        };
-        ids.iter().copied().filter(is_trusted)
+        ids.iter().copied().filter(move |&id| is_trusted(&tail, id))
     }
 
     /// Adds what judging the row groups needs first, and what the steps after that are likely to.
@@ -430,29 +431,19 @@ impl Batch<'_, '_> {
                 },
             )?;
         }
-        let filters = self.filters_for(layout, program, sifted)?;
-        let filters = filters.into_iter().map(|(id, _, hashing)| (id, hashing)).try_vec()?;
-        work.filters = program.useful_filters(Zones::new(&columns), &filters, &verdicts)?;
+        let mut filters = self.filters_for(layout, program, sifted)?;
+        let hashings = filters.iter().map(|&(id, _, hashing)| (id, hashing)).try_vec()?;
+        let useful = program.useful_filters(Zones::new(&columns), &hashings, &verdicts)?;
+        filters.retain(|filter| useful.binary_search_by_key(&filter.0, |useful| useful.0).is_ok());
+        work.filters = filters;
         work.verdicts = Some(verdicts);
         Ok(())
-    }
-
-    fn filter_streams(&self, work: &Work<'_>) -> Result<Vec<Range<u64>>> {
-        let stream = |&(id, _): &(u32, Hashing)| {
-            Some(
-                work.layout
-                    .as_ref()?
-                    .trusted_filters(self.tail.summary(), self.column(id).ok()?)?
-                    .0,
-            )
-        };
-        work.filters.iter().filter_map(stream).try_vec()
     }
 
     /// Drops the groups that Bloom filters rule out. Damaged filters are passed over.
     fn judge_by_filters(&mut self, work: &mut Work<'_>) -> Result<()> {
         let mut streams = Vec::new();
-        for range in self.filter_streams(work)? {
+        for range in work.filter_streams() {
             let stream = self.index(&range, self.groups(&work.candidate.stripe)?);
             streams.try_push(unless_damaged(stream)?.unwrap_or_default())?;
         }
@@ -465,7 +456,7 @@ impl Batch<'_, '_> {
             return planner.explain(&whole, (planner.number, number, None), Zones::new(&[]), 0);
         };
         let (groups, mut filters) = (self.groups(stripe)?, Vec::new());
-        for (&(column, hashing), stream) in work.filters.iter().zip(&streams) {
+        for (&(column, _, hashing), stream) in work.filters.iter().zip(&streams) {
             let found = unless_damaged(groups.filters(stream))?;
             filters.try_extend(found.map(|filters| Filters { column, hashing, filters }))?;
         }
