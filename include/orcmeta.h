@@ -2636,7 +2636,7 @@ extern "C" {
 #endif // __cplusplus
 
 /**
- * The version of the loaded library, such as "1.0.0". The string is static.
+ * Returns the version of the loaded library, such as "1.0.0". The string is static.
  */
 const char *orcmeta_version(void);
 
@@ -2658,28 +2658,31 @@ orcmeta_status orcmeta_version_check(uint32_t major,
 struct orcmeta_error *orcmeta_error_new(int32_t status, const char *message);
 
 /**
- * The status that the failed call returned; `ORCMETA_OK` for NULL.
+ * Returns the status that the failed call returned; `ORCMETA_OK` for NULL.
  */
 orcmeta_status orcmeta_error_status(const struct orcmeta_error *error);
 
 /**
- * One line of UTF-8 that names the cause, valid until `error` is freed; "" for NULL.
+ * Returns one line of UTF-8 that names the cause, valid until `error` is freed; "" for NULL.
  * Control characters from files and arguments are escaped.
  */
 const char *orcmeta_error_message(const struct orcmeta_error *error);
 
 /**
- * The size to call again with, if `orcmeta_pager_next` or a sender failed because its page or
- * buffer was too small. It is 0 for any other error, and for NULL.
+ * Returns the size to call again with, if `orcmeta_pager_next` or a sender failed because its page
+ * or buffer was too small. It is 0 for any other error, and for NULL.
  */
 size_t orcmeta_error_needed_bytes(const struct orcmeta_error *error);
 
 /**
- * The name of a status without its prefix, such as "NOT_FOUND", for logs and metrics. A number
- * that is no status gives "UNKNOWN". The text is never freed.
+ * Returns the name of a status without its prefix, such as "NOT_FOUND", for logs and metrics. A
+ * number that is no status gives "UNKNOWN". The text is never freed.
  */
 const char *orcmeta_status_name(int32_t status);
 
+/**
+ * Frees `error`; NULL is ignored.
+ */
 void orcmeta_error_free(struct orcmeta_error *error);
 
 /**
@@ -2690,23 +2693,26 @@ void orcmeta_error_free(struct orcmeta_error *error);
 void orcmeta_thread_set_cancel_check(orcmeta_is_cancelled is_cancelled, void *context);
 
 /**
- * The contents, valid until `buffer` is freed; empty for NULL.
+ * Returns the contents of `buffer`, valid until `buffer` is freed; empty for NULL.
  */
 struct orcmeta_bytes orcmeta_buffer_bytes(const struct orcmeta_buffer *buffer);
 
+/**
+ * Frees `buffer`; NULL is ignored.
+ */
 void orcmeta_buffer_free(struct orcmeta_buffer *buffer);
 
 /**
- * The local file at `path`, as it is now. The source holds no file descriptor; reading it after
- * the file was modified or replaced returns `ORCMETA_CHANGED`.
+ * Makes a source of the local file at `path`, as it is now. The source holds no file descriptor;
+ * reading it after the file was modified or replaced returns `ORCMETA_CHANGED`.
  */
 orcmeta_status orcmeta_source_from_path(const char *path,
                                         struct orcmeta_source **out_source,
                                         struct orcmeta_error **out_error);
 
 /**
- * The caller's `bytes`. If `release` is NULL they are copied. Otherwise they are used in place and
- * must stay unchanged until `release(context)` is called.
+ * Makes a source of `bytes` in memory. If `release` is NULL they are copied. Otherwise they are
+ * used in place and must stay unchanged until `release(context)` is called.
  */
 orcmeta_status orcmeta_source_from_buffer(struct orcmeta_bytes bytes,
                                           orcmeta_release release,
@@ -2715,8 +2721,8 @@ orcmeta_status orcmeta_source_from_buffer(struct orcmeta_bytes bytes,
                                           struct orcmeta_error **out_error);
 
 /**
- * `length` bytes behind `read_at`. Each read is taken to be slow, so the library makes few and
- * large ones. `release` may be NULL.
+ * Makes a source of `length` bytes, which the library reads by calling `read_at`. Each read is
+ * taken to be slow, so the library makes few and large ones. `release` may be NULL.
  */
 orcmeta_status orcmeta_source_from_callback(uint64_t length,
                                             orcmeta_read_at read_at,
@@ -2735,10 +2741,13 @@ orcmeta_status orcmeta_source_from_reader(uint64_t length,
                                           struct orcmeta_source **out_source,
                                           struct orcmeta_error **out_error);
 
+/**
+ * Frees `source`; NULL is ignored.
+ */
 void orcmeta_source_free(struct orcmeta_source *source);
 
 /**
- * The defaults.
+ * Makes options with the default settings.
  */
 struct orcmeta_options *orcmeta_options_new(void);
 
@@ -2751,6 +2760,9 @@ orcmeta_status orcmeta_options_set(struct orcmeta_options *options,
                                    uint64_t value,
                                    struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_options_free(struct orcmeta_options *options);
 
 /**
@@ -2787,7 +2799,7 @@ orcmeta_status orcmeta_tail_open_suffix(struct orcmeta_bytes suffix,
                                         struct orcmeta_error **out_error);
 
 /**
- * Another handle to the same open tail. It copies nothing.
+ * Makes another handle to the same open tail. It copies nothing.
  */
 orcmeta_status orcmeta_tail_share(const struct orcmeta_tail *tail,
                                   struct orcmeta_tail **out_tail,
@@ -2810,10 +2822,13 @@ orcmeta_status orcmeta_tail_stored_bytes(const struct orcmeta_tail *tail,
 bool orcmeta_tail_holds_statistics(const struct orcmeta_tail *tail);
 
 /**
- * The heap memory that the tail holds, which grows as it loads views; 0 for NULL.
+ * Returns the heap memory that the tail holds, which grows as it loads views; 0 for NULL.
  */
 size_t orcmeta_tail_memory_bytes(const struct orcmeta_tail *tail);
 
+/**
+ * Frees `tail`; NULL is ignored.
+ */
 void orcmeta_tail_free(struct orcmeta_tail *tail);
 
 /**
@@ -2834,7 +2849,7 @@ orcmeta_status orcmeta_request_statistics(const struct orcmeta_tail *tail,
                                           struct orcmeta_error **out_error);
 
 /**
- * The bytes of the file to read next; a length of 0 when there are none.
+ * Stores the range of the file to read next. Its length is 0 when nothing more is wanted.
  */
 orcmeta_status orcmeta_request_wanted(const struct orcmeta_request *request,
                                       struct orcmeta_range *out_range,
@@ -2851,57 +2866,61 @@ orcmeta_status orcmeta_request_supply(struct orcmeta_request *request,
                                       struct orcmeta_error **out_error);
 
 /**
- * A handle to the tail, or `ORCMETA_INCOMPLETE` while bytes are wanted. The request must still be
- * freed.
+ * Gives a handle to the tail, or returns `ORCMETA_INCOMPLETE` while bytes are wanted. The request
+ * must still be freed.
  */
 orcmeta_status orcmeta_request_finish(const struct orcmeta_request *request,
                                       struct orcmeta_tail **out_tail,
                                       struct orcmeta_error **out_error);
 
+/**
+ * Frees `request`; NULL is ignored.
+ */
 void orcmeta_request_free(struct orcmeta_request *request);
 
 /**
- * It reads nothing, and fails only for NULL.
+ * Stores the file's size, row count, format and writer. It reads nothing, and fails only for NULL.
  */
 orcmeta_status orcmeta_tail_summary(const struct orcmeta_tail *tail,
                                     struct orcmeta_summary *out_summary,
                                     struct orcmeta_error **out_error);
 
 /**
- * The release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and for
- * NULL.
+ * Returns the release of the writer, such as "2.1.3". `data` is NULL if the file stores none, and
+ * for NULL.
  */
 struct orcmeta_bytes orcmeta_tail_software_version(const struct orcmeta_tail *tail);
 
 /**
- * It reads nothing, and fails only for NULL.
+ * Stores the version that names the file's content on any machine. It reads nothing, and fails
+ * only for NULL.
  */
 orcmeta_status orcmeta_tail_content_version(const struct orcmeta_tail *tail,
                                             struct orcmeta_content_version *out_version,
                                             struct orcmeta_error **out_error);
 
 /**
- * The version in `bytes` that came in a message, such as the `content_version` of a tail's
- * transfer. Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
+ * Reads a content version from `bytes` that came in a message, such as the `content_version` of a
+ * tail's transfer. Bytes of another length give `ORCMETA_INVALID_ARGUMENT`.
  */
 orcmeta_status orcmeta_content_version_decode(struct orcmeta_bytes bytes,
                                               struct orcmeta_content_version *out_version,
                                               struct orcmeta_error **out_error);
 
 /**
- * The schema, decoded once for each tail.
+ * Gives the file's schema. A tail decodes it once, on the first call.
  */
 orcmeta_status orcmeta_tail_schema(const struct orcmeta_tail *tail,
                                    struct orcmeta_schema **out_schema,
                                    struct orcmeta_error **out_error);
 
 /**
- * The number of columns, the root included; 0 for NULL.
+ * Returns the number of columns, the root included; 0 for NULL.
  */
 uint32_t orcmeta_schema_column_count(const struct orcmeta_schema *schema);
 
 /**
- * A page of columns, from the one whose id is `start`.
+ * Fills `out` with the columns, from the one whose id is `start`.
  */
 orcmeta_status orcmeta_schema_columns(const struct orcmeta_schema *schema,
                                       uint64_t start,
@@ -2911,7 +2930,7 @@ orcmeta_status orcmeta_schema_columns(const struct orcmeta_schema *schema,
                                       struct orcmeta_error **out_error);
 
 /**
- * A page of one column's attributes, in file order.
+ * Fills `out` with one column's attributes, in file order.
  */
 orcmeta_status orcmeta_schema_attributes(const struct orcmeta_schema *schema,
                                          uint32_t column,
@@ -2922,8 +2941,9 @@ orcmeta_status orcmeta_schema_attributes(const struct orcmeta_schema *schema,
                                          struct orcmeta_error **out_error);
 
 /**
- * The child of `parent` with this name: an exact match, or else the only one in another letter
- * case. A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are numbered.
+ * Finds the child of `parent` with this name: an exact match, or else the only one in another
+ * letter case. A list's child is `_elem`, a map's are `_key` and `_value`, and a union's are
+ * numbered.
  *
  * Returns `ORCMETA_NOT_FOUND` or `ORCMETA_AMBIGUOUS` unless there is exactly one.
  */
@@ -2934,7 +2954,7 @@ orcmeta_status orcmeta_schema_find_child(const struct orcmeta_schema *schema,
                                          struct orcmeta_error **out_error);
 
 /**
- * The column at a dotted path from the root, such as `address.city`; each name matches as in
+ * Finds the column at a dotted path from the root, such as `address.city`; each name matches as in
  * `orcmeta_schema_find_child`. Backticks or double quotes enclose a name that holds dots, and are
  * doubled inside it. A path that leads nowhere is tried once more as the name of a top-level
  * field.
@@ -2945,7 +2965,7 @@ orcmeta_status orcmeta_schema_find_path(const struct orcmeta_schema *schema,
                                         struct orcmeta_error **out_error);
 
 /**
- * The column whose `iceberg.id` attribute is `field_id`, or `ORCMETA_NOT_FOUND`.
+ * Finds the column whose `iceberg.id` attribute is `field_id`, or returns `ORCMETA_NOT_FOUND`.
  */
 orcmeta_status orcmeta_schema_find_field_id(const struct orcmeta_schema *schema,
                                             int32_t field_id,
@@ -2962,7 +2982,8 @@ orcmeta_status orcmeta_schema_field_id(const struct orcmeta_schema *schema,
                                        struct orcmeta_error **out_error);
 
 /**
- * The ORC type string of `column`, such as `struct<id:bigint>`; column 0 gives the whole schema.
+ * Gives the ORC type string of `column`, such as `struct<id:bigint>`; column 0 gives the whole
+ * schema.
  */
 orcmeta_status orcmeta_schema_type_string(const struct orcmeta_schema *schema,
                                           uint32_t column,
@@ -2970,7 +2991,7 @@ orcmeta_status orcmeta_schema_type_string(const struct orcmeta_schema *schema,
                                           struct orcmeta_error **out_error);
 
 /**
- * The path that `orcmeta_schema_find_path` resolves to `column`.
+ * Gives the path that `orcmeta_schema_find_path` resolves to `column`.
  */
 orcmeta_status orcmeta_schema_path(const struct orcmeta_schema *schema,
                                    uint32_t column,
@@ -2978,16 +2999,19 @@ orcmeta_status orcmeta_schema_path(const struct orcmeta_schema *schema,
                                    struct orcmeta_error **out_error);
 
 /**
- * Whether the file is one of Hive's transactional tables, whose user columns are under `row`;
+ * Says whether the file is one of Hive's transactional tables, whose user columns are under `row`;
  * false for NULL.
  */
 bool orcmeta_schema_is_acid(const struct orcmeta_schema *schema);
 
 /**
- * The heap memory that the handle keeps alive; 0 for NULL.
+ * Returns the heap memory that `schema` keeps alive; 0 for NULL.
  */
 size_t orcmeta_schema_memory_bytes(const struct orcmeta_schema *schema);
 
+/**
+ * Frees `schema`; NULL is ignored.
+ */
 void orcmeta_schema_free(struct orcmeta_schema *schema);
 
 /**
@@ -3021,8 +3045,9 @@ orcmeta_status orcmeta_statistics_export_arrow(const struct orcmeta_statistics *
                                                struct orcmeta_error **out_error);
 
 /**
- * A page of stripes, from number `start`. The tail keeps no copy, so a page of a few hundred is
- * the fastest way through many. A stripe that cannot be where it says gives `ORCMETA_BAD_OFFSET`.
+ * Fills `out` with the stripes from number `start`. The tail keeps no copy, so a few hundred at a
+ * time is the fastest way through many. A stripe that cannot be where it says gives
+ * `ORCMETA_BAD_OFFSET`.
  */
 orcmeta_status orcmeta_tail_stripes(const struct orcmeta_tail *tail,
                                     uint64_t start,
@@ -3032,8 +3057,8 @@ orcmeta_status orcmeta_tail_stripes(const struct orcmeta_tail *tail,
                                     struct orcmeta_error **out_error);
 
 /**
- * The stripes that hold `rows`, by binary search. No rows give no stripes; rows past the last give
- * `ORCMETA_OUT_OF_RANGE`.
+ * Finds the stripes that hold `rows`, by binary search. No rows give no stripes; rows past the
+ * last give `ORCMETA_OUT_OF_RANGE`.
  */
 orcmeta_status orcmeta_tail_stripes_for_rows(const struct orcmeta_tail *tail,
                                              struct orcmeta_range rows,
@@ -3041,8 +3066,8 @@ orcmeta_status orcmeta_tail_stripes_for_rows(const struct orcmeta_tail *tail,
                                              struct orcmeta_error **out_error);
 
 /**
- * The statistics of the whole file for the distinct column ids in `columns`, or for
- * `ORCMETA_ALL_COLUMNS`. It reads nothing.
+ * Decodes the trusted statistics of the whole file for the distinct column ids in `columns`, or
+ * for `ORCMETA_ALL_COLUMNS`. It reads nothing.
  */
 orcmeta_status orcmeta_tail_file_statistics(const struct orcmeta_tail *tail,
                                             const uint32_t *columns,
@@ -3051,8 +3076,8 @@ orcmeta_status orcmeta_tail_file_statistics(const struct orcmeta_tail *tail,
                                             struct orcmeta_error **out_error);
 
 /**
- * The statistics of at most `max_stripes` from number `start`, for the distinct column ids in
- * `columns`.
+ * Decodes the trusted statistics of at most `max_stripes` stripes from number `start`, for the
+ * distinct column ids in `columns`.
  *
  * They are streamed, and only the chosen cells are kept. The first call on a tail passes over the
  * whole section, to check that it has one entry per stripe; later calls decompress only the blocks
@@ -3068,12 +3093,13 @@ orcmeta_status orcmeta_tail_stripe_statistics(const struct orcmeta_tail *tail,
                                               struct orcmeta_error **out_error);
 
 /**
- * What the table covers; all zero for NULL.
+ * Returns which stripes and how many columns the statistics cover; all zero for NULL.
  */
 struct orcmeta_extent orcmeta_statistics_extent(const struct orcmeta_statistics *statistics);
 
 /**
- * A page of columns, from position `start` in the order they were asked for. No value is copied.
+ * Fills `out` with each column's arrays of values, from position `start` in the order they were
+ * asked for. No value is copied.
  */
 orcmeta_status orcmeta_statistics_columns(const struct orcmeta_statistics *statistics,
                                           uint64_t start,
@@ -3083,14 +3109,18 @@ orcmeta_status orcmeta_statistics_columns(const struct orcmeta_statistics *stati
                                           struct orcmeta_error **out_error);
 
 /**
- * The heap memory that the handle keeps alive; 0 for NULL.
+ * Returns the heap memory that `statistics` keeps alive; 0 for NULL.
  */
 size_t orcmeta_statistics_memory_bytes(const struct orcmeta_statistics *statistics);
 
+/**
+ * Frees `statistics`; NULL is ignored.
+ */
 void orcmeta_statistics_free(struct orcmeta_statistics *statistics);
 
 /**
- * As `orcmeta_tail_file_statistics`, in the stored form.
+ * Decodes the statistics of the whole file as the writer stored them, faults included. The
+ * arguments are those of `orcmeta_tail_file_statistics`.
  */
 orcmeta_status orcmeta_tail_stored_file_statistics(const struct orcmeta_tail *tail,
                                                    const uint32_t *columns,
@@ -3099,7 +3129,8 @@ orcmeta_status orcmeta_tail_stored_file_statistics(const struct orcmeta_tail *ta
                                                    struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_stripe_statistics`, in the stored form.
+ * Decodes the statistics of stripes as the writer stored them, faults included. The arguments and
+ * failures are those of `orcmeta_tail_stripe_statistics`.
  */
 orcmeta_status orcmeta_tail_stored_stripe_statistics(const struct orcmeta_tail *tail,
                                                      const uint32_t *columns,
@@ -3110,12 +3141,12 @@ orcmeta_status orcmeta_tail_stored_stripe_statistics(const struct orcmeta_tail *
                                                      struct orcmeta_error **out_error);
 
 /**
- * What the table covers; all zero for NULL.
+ * Returns which stripes and how many columns the statistics cover; all zero for NULL.
  */
 struct orcmeta_extent orcmeta_stored_statistics_extent(const struct orcmeta_stored_statistics *stored);
 
 /**
- * A page of the ids of its columns, from position `start` in the order they were asked for.
+ * Fills `out` with the ids of its columns, from position `start` in the order they were asked for.
  */
 orcmeta_status orcmeta_stored_statistics_columns(const struct orcmeta_stored_statistics *stored,
                                                  uint64_t start,
@@ -3125,7 +3156,7 @@ orcmeta_status orcmeta_stored_statistics_columns(const struct orcmeta_stored_sta
                                                  struct orcmeta_error **out_error);
 
 /**
- * A page of the entries of the column at `position`, from cell `start`.
+ * Fills `out` with the entries of the column at `position`, from cell `start`.
  */
 orcmeta_status orcmeta_stored_statistics_entries(const struct orcmeta_stored_statistics *stored,
                                                  uint32_t position,
@@ -3136,26 +3167,30 @@ orcmeta_status orcmeta_stored_statistics_entries(const struct orcmeta_stored_sta
                                                  struct orcmeta_error **out_error);
 
 /**
- * The heap memory that the handle keeps alive; 0 for NULL.
+ * Returns the heap memory that `stored` keeps alive; 0 for NULL.
  */
 size_t orcmeta_stored_statistics_memory_bytes(const struct orcmeta_stored_statistics *stored);
 
+/**
+ * Frees `stored`; NULL is ignored.
+ */
 void orcmeta_stored_statistics_free(struct orcmeta_stored_statistics *stored);
 
 /**
- * The user metadata, decoded once for each tail.
+ * Gives the keys and values that the writer added to the file. A tail decodes them once, on the
+ * first call.
  */
 orcmeta_status orcmeta_tail_user_metadata(const struct orcmeta_tail *tail,
                                           struct orcmeta_user_metadata **out_metadata,
                                           struct orcmeta_error **out_error);
 
 /**
- * The number of items; 0 for NULL.
+ * Returns the number of items; 0 for NULL.
  */
 uint32_t orcmeta_user_metadata_count(const struct orcmeta_user_metadata *metadata);
 
 /**
- * A page of items, from number `start`.
+ * Fills `out` with the items, from number `start`.
  */
 orcmeta_status orcmeta_user_metadata_items(const struct orcmeta_user_metadata *metadata,
                                            uint64_t start,
@@ -3165,7 +3200,7 @@ orcmeta_status orcmeta_user_metadata_items(const struct orcmeta_user_metadata *m
                                            struct orcmeta_error **out_error);
 
 /**
- * The value of the first item with exactly this key, or `ORCMETA_NOT_FOUND`.
+ * Finds the value of the first item with exactly this key, or returns `ORCMETA_NOT_FOUND`.
  */
 orcmeta_status orcmeta_user_metadata_find(const struct orcmeta_user_metadata *metadata,
                                           struct orcmeta_bytes key,
@@ -3173,14 +3208,17 @@ orcmeta_status orcmeta_user_metadata_find(const struct orcmeta_user_metadata *me
                                           struct orcmeta_error **out_error);
 
 /**
- * The heap memory that the handle keeps alive; 0 for NULL.
+ * Returns the heap memory that `metadata` keeps alive; 0 for NULL.
  */
 size_t orcmeta_user_metadata_memory_bytes(const struct orcmeta_user_metadata *metadata);
 
+/**
+ * Frees `metadata`; NULL is ignored.
+ */
 void orcmeta_user_metadata_free(struct orcmeta_user_metadata *metadata);
 
 /**
- * The defaults.
+ * Makes options with the default settings.
  */
 struct orcmeta_cache_options *orcmeta_cache_options_new(void);
 
@@ -3193,10 +3231,13 @@ orcmeta_status orcmeta_cache_options_set(struct orcmeta_cache_options *options,
                                          uint64_t value,
                                          struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_cache_options_free(struct orcmeta_cache_options *options);
 
 /**
- * An empty cache that opens tails with `tail_options`. Among those,
+ * Makes an empty cache that opens tails with `tail_options`. Among those,
  * `ORCMETA_SETTING_KEEP_COLUMNS` is ignored and `ORCMETA_SETTING_LENGTH` is refused.
  */
 orcmeta_status orcmeta_cache_create(const struct orcmeta_cache_options *options,
@@ -3205,9 +3246,10 @@ orcmeta_status orcmeta_cache_create(const struct orcmeta_cache_options *options,
                                     struct orcmeta_error **out_error);
 
 /**
- * The tail of the local file that is at `path` now. A hit costs one `stat` call, which must find
- * the same device, inode, size, mtime and ctime as the load did. On a network or FUSE file system,
- * where `stat` may be out of date, the file is also opened to learn them.
+ * Gives the tail of the local file that is at `path` now, from the cache if it is there. A hit
+ * costs one `stat` call, which must find the same device, inode, size, mtime and ctime as the load
+ * did. On a network or FUSE file system, where `stat` may be out of date, the file is also opened
+ * to learn them.
  */
 orcmeta_status orcmeta_cache_open_path(const struct orcmeta_cache *cache,
                                        const char *path,
@@ -3215,10 +3257,11 @@ orcmeta_status orcmeta_cache_open_path(const struct orcmeta_cache *cache,
                                        struct orcmeta_error **out_error);
 
 /**
- * The tail kept under `key`, if it was loaded under `token`; otherwise the one in `source`, which
- * is read only then. `token` names the version of the file in `source`, as an ETag does, and may
- * not be empty. The tail keeps its source for later reads of its stripe statistics, by any thread
- * and any later query, so a callback must not depend on this one.
+ * Gives the tail that is kept under `key`, if it was loaded under `token`. Otherwise it opens and
+ * keeps the one in `source`, which is read only then. `token` names the version of the file in
+ * `source`, as an ETag does, and may not be empty. The tail keeps its source for later reads of
+ * its stripe statistics, by any thread and any later query, so a callback must not depend on this
+ * one.
  */
 orcmeta_status orcmeta_cache_open(const struct orcmeta_cache *cache,
                                   struct orcmeta_bytes key,
@@ -3228,8 +3271,9 @@ orcmeta_status orcmeta_cache_open(const struct orcmeta_cache *cache,
                                   struct orcmeta_error **out_error);
 
 /**
- * The same without reading or waiting: on a miss it succeeds and stores NULL in `*out_tail`. Open
- * the tail yourself then, with a request for example, and pass it to `orcmeta_cache_insert`.
+ * Gives the tail that is kept under `key` and `token`, without reading or waiting. On a miss it
+ * succeeds and stores NULL in `*out_tail`. Open the tail yourself then, with a request for
+ * example, and pass it to `orcmeta_cache_insert`.
  */
 orcmeta_status orcmeta_cache_lookup(const struct orcmeta_cache *cache,
                                     struct orcmeta_bytes key,
@@ -3249,8 +3293,8 @@ orcmeta_status orcmeta_cache_insert(const struct orcmeta_cache *cache,
                                     struct orcmeta_error **out_error);
 
 /**
- * The token of the tail kept under `key`, for a conditional request such as `If-None-Match`. It is
- * empty if there is none.
+ * Gives the token of the tail kept under `key`, for a conditional request such as `If-None-Match`.
+ * It is empty if there is none.
  */
 orcmeta_status orcmeta_cache_token(const struct orcmeta_cache *cache,
                                    struct orcmeta_bytes key,
@@ -3271,21 +3315,24 @@ orcmeta_status orcmeta_cache_clear(const struct orcmeta_cache *cache,
                                    struct orcmeta_error **out_error);
 
 /**
- * The counters at this moment.
+ * Stores the cache's counters as they are now.
  */
 orcmeta_status orcmeta_cache_get_counters(const struct orcmeta_cache *cache,
                                           struct orcmeta_cache_counters *out_counters,
                                           struct orcmeta_error **out_error);
 
 /**
- * The heap memory of the cache and the tails that it keeps; 0 for NULL.
+ * Returns the heap memory of the cache and the tails that `cache` keeps; 0 for NULL.
  */
 size_t orcmeta_cache_memory_bytes(const struct orcmeta_cache *cache);
 
+/**
+ * Frees `cache`; NULL is ignored.
+ */
 void orcmeta_cache_free(struct orcmeta_cache *cache);
 
 /**
- * A predicate with no terms.
+ * Makes a predicate with no terms, which matches every row.
  */
 struct orcmeta_predicate *orcmeta_predicate_new(void);
 
@@ -3329,7 +3376,8 @@ orcmeta_status orcmeta_predicate_push_in_strings(struct orcmeta_predicate *predi
                                                  struct orcmeta_error **out_error);
 
 /**
- * Whether a column that a file lacks reads as NULL. By default it gives ORCMETA_NOT_FOUND.
+ * Sets whether a column that a file lacks reads as NULL. By default naming one gives
+ * ORCMETA_NOT_FOUND.
  */
 orcmeta_status orcmeta_predicate_set_absent_columns_are_null(struct orcmeta_predicate *predicate,
                                                              bool value,
@@ -3343,7 +3391,7 @@ orcmeta_status orcmeta_predicate_check(const struct orcmeta_predicate *predicate
                                        struct orcmeta_error **out_error);
 
 /**
- * The predicate as an `orcmeta.v1.Predicate` message.
+ * Encodes the predicate as an `orcmeta.v1.Predicate` message.
  */
 orcmeta_status orcmeta_predicate_encode(const struct orcmeta_predicate *predicate,
                                         struct orcmeta_buffer **out_message,
@@ -3357,10 +3405,13 @@ orcmeta_status orcmeta_predicate_decode(struct orcmeta_bytes message,
                                         struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it holds; 0 for NULL.
+ * Returns the heap memory that `predicate` holds; 0 for NULL.
  */
 size_t orcmeta_predicate_memory_bytes(const struct orcmeta_predicate *predicate);
 
+/**
+ * Frees `predicate`; NULL is ignored.
+ */
 void orcmeta_predicate_free(struct orcmeta_predicate *predicate);
 
 /**
@@ -3379,7 +3430,7 @@ orcmeta_status orcmeta_tail_prune(const struct orcmeta_tail *tail,
                                   struct orcmeta_error **out_error);
 
 /**
- * As orcmeta_tail_prune, and also says why each stripe stayed or went.
+ * Prunes as `orcmeta_tail_prune` does, and also records why each stripe stayed or went.
  */
 orcmeta_status orcmeta_tail_explain(const struct orcmeta_tail *tail,
                                     const struct orcmeta_predicate *predicate,
@@ -3387,19 +3438,20 @@ orcmeta_status orcmeta_tail_explain(const struct orcmeta_tail *tail,
                                     struct orcmeta_error **out_error);
 
 /**
- * It copies no array, and fails only for NULL.
+ * Stores which stripes stay, in arrays that point into `pruning`. It copies nothing, and fails
+ * only for NULL.
  */
 orcmeta_status orcmeta_pruning_get_info(const struct orcmeta_pruning *pruning,
                                         struct orcmeta_pruning_info *out_info,
                                         struct orcmeta_error **out_error);
 
 /**
- * A few words on an `orcmeta_reason`, in static storage.
+ * Returns a few words that explain an `orcmeta_reason`. The text is never freed.
  */
 const char *orcmeta_reason_text(uint32_t reason);
 
 /**
- * The result as an `orcmeta.v1.PruneResult` message.
+ * Encodes the result as an `orcmeta.v1.PruneResult` message.
  */
 orcmeta_status orcmeta_pruning_encode(const struct orcmeta_pruning *pruning,
                                       struct orcmeta_buffer **out_message,
@@ -3413,21 +3465,26 @@ orcmeta_status orcmeta_pruning_decode(struct orcmeta_bytes message,
                                       struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it holds; 0 for NULL.
+ * Returns the heap memory that `pruning` holds; 0 for NULL.
  */
 size_t orcmeta_pruning_memory_bytes(const struct orcmeta_pruning *pruning);
 
+/**
+ * Frees `pruning`; NULL is ignored.
+ */
 void orcmeta_pruning_free(struct orcmeta_pruning *pruning);
 
 /**
- * COUNT(*), or ORCMETA_UNAVAILABLE with the reason, as for every ACID file.
+ * Stores the number of rows, as COUNT(*) would give it. Where the metadata does not prove that, as
+ * in every ACID file, it returns `ORCMETA_UNAVAILABLE` with the reason.
  */
 orcmeta_status orcmeta_tail_count_rows(const struct orcmeta_tail *tail,
                                        uint64_t *out_rows,
                                        struct orcmeta_error **out_error);
 
 /**
- * What a scan of every row would give for `function`, an `orcmeta_aggregate`.
+ * Answers `function`, an `orcmeta_aggregate`, of `column` from the statistics, exactly as a scan
+ * of every row would.
  *
  * If the metadata does not prove the answer, this gives ORCMETA_UNAVAILABLE with the reason:
  * always for ACID files, encrypted columns and floating-point sums. Stripe statistics are used
@@ -3443,14 +3500,14 @@ orcmeta_status orcmeta_tail_aggregate(const struct orcmeta_tail *tail,
                                       struct orcmeta_error **out_error);
 
 /**
- * The value. Its bytes, if it has any, point into `answer`.
+ * Stores the answer's value. Its bytes, if it has any, point into `answer`.
  */
 orcmeta_status orcmeta_answer_literal(const struct orcmeta_answer *answer,
                                       struct orcmeta_literal *out_literal,
                                       struct orcmeta_error **out_error);
 
 /**
- * The answer as an `orcmeta.v1.AggregateResult` message.
+ * Encodes the answer as an `orcmeta.v1.AggregateResult` message.
  */
 orcmeta_status orcmeta_answer_encode(const struct orcmeta_answer *answer,
                                      struct orcmeta_buffer **out_message,
@@ -3463,10 +3520,13 @@ orcmeta_status orcmeta_answer_decode(struct orcmeta_bytes message,
                                      struct orcmeta_answer **out_answer,
                                      struct orcmeta_error **out_error);
 
+/**
+ * Frees `answer`; NULL is ignored.
+ */
 void orcmeta_answer_free(struct orcmeta_answer *answer);
 
 /**
- * The defaults.
+ * Makes options with the default settings.
  */
 struct orcmeta_split_options *orcmeta_split_options_new(void);
 
@@ -3488,6 +3548,9 @@ orcmeta_status orcmeta_split_options_set_token(struct orcmeta_split_options *opt
                                                struct orcmeta_bytes token,
                                                struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_split_options_free(struct orcmeta_split_options *options);
 
 /**
@@ -3503,12 +3566,12 @@ orcmeta_status orcmeta_tail_splits(const struct orcmeta_tail *tail,
                                    struct orcmeta_error **out_error);
 
 /**
- * The number of splits; 0 for NULL.
+ * Returns the number of splits; 0 for NULL.
  */
 size_t orcmeta_splits_count(const struct orcmeta_splits *splits);
 
 /**
- * A page of the places of the splits, from number `start`.
+ * Fills `out` with where each split lies in the file, from number `start`.
  */
 orcmeta_status orcmeta_splits_ranges(const struct orcmeta_splits *splits,
                                      uint64_t start,
@@ -3518,7 +3581,7 @@ orcmeta_status orcmeta_splits_ranges(const struct orcmeta_splits *splits,
                                      struct orcmeta_error **out_error);
 
 /**
- * Split number `index`, or `ORCMETA_OUT_OF_RANGE`. It copies nothing.
+ * Gives split number `index`, or returns `ORCMETA_OUT_OF_RANGE`. It copies nothing.
  */
 orcmeta_status orcmeta_splits_get(const struct orcmeta_splits *splits,
                                   size_t index,
@@ -3526,10 +3589,10 @@ orcmeta_status orcmeta_splits_get(const struct orcmeta_splits *splits,
                                   struct orcmeta_error **out_error);
 
 /**
- * The encoded `orcmeta.v1.SplitPage` at `cursor`, which is empty for the first. It has at most
- * `max_message_bytes` bytes and `max_splits` splits; the schema is sent once, in pieces if need
- * be. Any planner that arrives at the same splits continues from a page's cursor, and any other
- * returns `ORCMETA_CHANGED`.
+ * Encodes the `orcmeta.v1.SplitPage` message that starts at `cursor`, which is empty for the
+ * first. It has at most `max_message_bytes` bytes and `max_splits` splits; the schema is sent
+ * once, in pieces if need be. Any planner that arrives at the same splits continues from a page's
+ * cursor, and any other returns `ORCMETA_CHANGED`.
  */
 orcmeta_status orcmeta_splits_page(const struct orcmeta_splits *splits,
                                    struct orcmeta_bytes cursor,
@@ -3539,14 +3602,17 @@ orcmeta_status orcmeta_splits_page(const struct orcmeta_splits *splits,
                                    struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it holds; 0 for NULL.
+ * Returns the heap memory that `splits` holds; 0 for NULL.
  */
 size_t orcmeta_splits_memory_bytes(const struct orcmeta_splits *splits);
 
+/**
+ * Frees `splits`; NULL is ignored.
+ */
 void orcmeta_splits_free(struct orcmeta_splits *splits);
 
 /**
- * No pages yet.
+ * Makes an empty collector for the messages of `orcmeta_splits_page`.
  */
 struct orcmeta_split_pages *orcmeta_split_pages_new(void);
 
@@ -3559,28 +3625,32 @@ orcmeta_status orcmeta_split_pages_push(struct orcmeta_split_pages *pages,
                                         struct orcmeta_error **out_error);
 
 /**
- * Whether the last page has been pushed; false for NULL.
+ * Says whether the last page has been pushed; false for NULL.
  */
 bool orcmeta_split_pages_is_complete(const struct orcmeta_split_pages *pages);
 
 /**
- * What to ask for the next page with, valid until the next push. It is empty before the first
- * page and after the last, and for NULL.
+ * Returns the cursor with which to ask for the next page, valid until the next push. It is empty
+ * before the first page and after the last, and for NULL.
  */
 struct orcmeta_bytes orcmeta_split_pages_next_cursor(const struct orcmeta_split_pages *pages);
 
 /**
- * The splits, each checked as by `orcmeta_split_decode`. Missing pages give `ORCMETA_INCOMPLETE`.
+ * Gives the splits of all the pages, each checked as by `orcmeta_split_decode`. Missing pages give
+ * `ORCMETA_INCOMPLETE`.
  */
 orcmeta_status orcmeta_split_pages_finish(const struct orcmeta_split_pages *pages,
                                           struct orcmeta_splits **out_splits,
                                           struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it holds; 0 for NULL.
+ * Returns the heap memory that `pages` holds; 0 for NULL.
  */
 size_t orcmeta_split_pages_memory_bytes(const struct orcmeta_split_pages *pages);
 
+/**
+ * Frees `pages`; NULL is ignored.
+ */
 void orcmeta_split_pages_free(struct orcmeta_split_pages *pages);
 
 /**
@@ -3621,14 +3691,15 @@ orcmeta_status orcmeta_split_stripe_in_tail(const struct orcmeta_split *split,
                                             struct orcmeta_error **out_error);
 
 /**
- * The token that the split was planned with, to pin reads to. Empty if there is none, and for
- * NULL.
+ * Returns the token that the split was planned with, to pin reads to. It is empty if there is
+ * none, and for NULL.
  */
 struct orcmeta_bytes orcmeta_split_token(const struct orcmeta_split *split);
 
 /**
- * The split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++ or
- * `ReaderOptions.orcTail` in ORC Java. The reader must also be limited to the split's byte range.
+ * Gives the split's serialized `FileTail`, for `ReaderOptions::setSerializedFileTail` in ORC C++
+ * or `ReaderOptions.orcTail` in ORC Java. The reader must also be limited to the split's byte
+ * range.
  *
  * ORC's readers accept a stale tail, so this returns `ORCMETA_CHANGED` unless all that the split
  * was planned on is unchanged in the file at `path`. For the very same file, its identity settles
@@ -3641,8 +3712,9 @@ orcmeta_status orcmeta_split_file_tail_for_path(const struct orcmeta_split *spli
                                                 struct orcmeta_error **out_error);
 
 /**
- * The same, if `token`, which names the file's version now, is the one that the split was planned
- * with. A split planned without one gives `ORCMETA_INVALID_ARGUMENT`.
+ * Gives the split's serialized `FileTail` if `token`, which names the file's version now, is the
+ * one that the split was planned with. A split planned without one gives
+ * `ORCMETA_INVALID_ARGUMENT`.
  */
 orcmeta_status orcmeta_split_file_tail_for_token(const struct orcmeta_split *split,
                                                  struct orcmeta_bytes token,
@@ -3671,30 +3743,33 @@ orcmeta_status orcmeta_split_file_tail_for_version(const struct orcmeta_split *s
                                                    struct orcmeta_error **out_error);
 
 /**
- * The encoded `orcmeta.v1.Split`, which every later release reads.
+ * Encodes the split as an `orcmeta.v1.Split` message, which every later release reads.
  */
 orcmeta_status orcmeta_split_encode(const struct orcmeta_split *split,
                                     struct orcmeta_buffer **out_message,
                                     struct orcmeta_error **out_error);
 
 /**
- * Reads such a message. Damage gives `ORCMETA_CORRUPT`, a later version `ORCMETA_UNSUPPORTED`, and
- * a range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
+ * Reads an `orcmeta.v1.Split` message. Damage gives `ORCMETA_CORRUPT`, a later version
+ * `ORCMETA_UNSUPPORTED`, and a range that is not what the split's tail says `ORCMETA_BAD_OFFSET`.
  */
 orcmeta_status orcmeta_split_decode(struct orcmeta_bytes message,
                                     struct orcmeta_split **out_split,
                                     struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it keeps alive, most of which its siblings share; 0 for NULL.
+ * Returns the heap memory that `split` keeps alive, most of which its siblings share; 0 for NULL.
  */
 size_t orcmeta_split_memory_bytes(const struct orcmeta_split *split);
 
+/**
+ * Frees `split`; NULL is ignored.
+ */
 void orcmeta_split_free(struct orcmeta_split *split);
 
 /**
- * The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in ORC
- * C++. It has no stripe statistics, and nothing in it says whether it is still current.
+ * Gives the serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it
+ * in ORC C++. It has no stripe statistics, and nothing in it says whether it is still current.
  */
 orcmeta_status orcmeta_tail_export_file_tail(const struct orcmeta_tail *tail,
                                              struct orcmeta_buffer **out_file_tail,
@@ -3792,7 +3867,7 @@ orcmeta_status orcmeta_table_set_cache(struct orcmeta_table *table,
                                        struct orcmeta_error **out_error);
 
 /**
- * The number of files; 0 for NULL.
+ * Returns the number of files; 0 for NULL.
  */
 size_t orcmeta_table_file_count(const struct orcmeta_table *table);
 
@@ -3807,6 +3882,9 @@ orcmeta_status orcmeta_table_files(const struct orcmeta_table *table,
                                    size_t *out_count,
                                    struct orcmeta_error **out_error);
 
+/**
+ * Frees `table`; NULL is ignored.
+ */
 void orcmeta_table_free(struct orcmeta_table *table);
 
 /**
@@ -3867,6 +3945,9 @@ orcmeta_status orcmeta_query_set_order(struct orcmeta_query *query,
                                        bool descending,
                                        struct orcmeta_error **out_error);
 
+/**
+ * Frees `query`; NULL is ignored.
+ */
 void orcmeta_query_free(struct orcmeta_query *query);
 
 /**
@@ -3912,8 +3993,8 @@ orcmeta_status orcmeta_job_answer_locally(const struct orcmeta_job *job,
                                           struct orcmeta_error **out_error);
 
 /**
- * Whether the last call of `orcmeta_job_next` or `orcmeta_job_run` ended the work, well or not;
- * true for NULL.
+ * Says whether the last call of `orcmeta_job_next` or `orcmeta_job_run` ended the work, well or
+ * not; true for NULL.
  */
 bool orcmeta_job_is_done(const struct orcmeta_job *job);
 
@@ -3937,6 +4018,9 @@ orcmeta_status orcmeta_job_progress(const struct orcmeta_job *job,
                                     uint64_t *out_total,
                                     struct orcmeta_error **out_error);
 
+/**
+ * Frees `job`; NULL is ignored.
+ */
 void orcmeta_job_free(struct orcmeta_job *job);
 
 /**
@@ -4075,10 +4159,13 @@ orcmeta_status orcmeta_plan_read(const struct orcmeta_plan *plan,
                                  struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it holds, with any data that it has fetched; 0 for NULL.
+ * Returns the heap memory that `plan` holds, with any data that it has fetched; 0 for NULL.
  */
 size_t orcmeta_plan_memory_bytes(const struct orcmeta_plan *plan);
 
+/**
+ * Frees `plan`; NULL is ignored.
+ */
 void orcmeta_plan_free(struct orcmeta_plan *plan);
 
 /**
@@ -4112,6 +4199,9 @@ orcmeta_status orcmeta_index_options_set_bloom_filters(struct orcmeta_index_opti
                                                        size_t column_count,
                                                        struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_index_options_free(struct orcmeta_index_options *options);
 
 /**
@@ -4159,6 +4249,9 @@ orcmeta_status orcmeta_index_report_get_info(const struct orcmeta_index_report *
                                              struct orcmeta_index_info *out_info,
                                              struct orcmeta_error **out_error);
 
+/**
+ * Frees `report`; NULL is ignored.
+ */
 void orcmeta_index_report_free(struct orcmeta_index_report *report);
 
 /**
@@ -4174,12 +4267,12 @@ orcmeta_status orcmeta_tail_compat(const struct orcmeta_tail *tail,
                                    struct orcmeta_error **out_error);
 
 /**
- * The number of readers in the report; 0 for NULL.
+ * Returns the number of readers in the report; 0 for NULL.
  */
 uint32_t orcmeta_compat_reader_count(const struct orcmeta_compat *compat);
 
 /**
- * A page of the report's readers, oldest first, from number `start`.
+ * Fills `out` with the report's readers, oldest first, from number `start`.
  */
 orcmeta_status orcmeta_compat_readers(const struct orcmeta_compat *compat,
                                       uint64_t start,
@@ -4189,7 +4282,8 @@ orcmeta_status orcmeta_compat_readers(const struct orcmeta_compat *compat,
                                       struct orcmeta_error **out_error);
 
 /**
- * A page of the findings for the report's reader number `reader`, gravest first, from `start`.
+ * Fills `out` with the findings for the report's reader number `reader`, gravest first, from
+ * `start`.
  */
 orcmeta_status orcmeta_compat_findings(const struct orcmeta_compat *compat,
                                        uint32_t reader,
@@ -4200,10 +4294,13 @@ orcmeta_status orcmeta_compat_findings(const struct orcmeta_compat *compat,
                                        struct orcmeta_error **out_error);
 
 /**
- * The heap memory behind the report; 0 for NULL.
+ * Returns the heap memory behind the report; 0 for NULL.
  */
 size_t orcmeta_compat_memory_bytes(const struct orcmeta_compat *compat);
 
+/**
+ * Frees `compat`; NULL is ignored.
+ */
 void orcmeta_compat_free(struct orcmeta_compat *compat);
 
 /**
@@ -4231,8 +4328,8 @@ orcmeta_status orcmeta_tail_resume_sender(const struct orcmeta_tail *tail,
                                           struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_sender`, for the chunks from index `first` on. Returns `ORCMETA_CHANGED` unless
- * `version` is the tail's.
+ * Starts sending a tail as `orcmeta_tail_sender` does, but only the chunks from index `first` on.
+ * Returns `ORCMETA_CHANGED` unless `version` is the tail's.
  *
  * The other arguments must be those of the first attempt. If they are not, or if only the stripe
  * statistics changed, it is the receiver that refuses the chunks with `ORCMETA_CHANGED`.
@@ -4256,14 +4353,14 @@ orcmeta_status orcmeta_tail_open_payload(const struct orcmeta_payload *payload,
                                          struct orcmeta_error **out_error);
 
 /**
- * The summary, which is always one page.
+ * Makes a pager of the summary, which is always one page.
  */
 orcmeta_status orcmeta_tail_page_summary(const struct orcmeta_tail *tail,
                                          struct orcmeta_pager **out_pager,
                                          struct orcmeta_error **out_error);
 
 /**
- * The schema, divided between columns.
+ * Makes a pager of the schema. Each page has whole columns.
  */
 orcmeta_status orcmeta_tail_page_schema(const struct orcmeta_tail *tail,
                                         struct orcmeta_bytes cursor,
@@ -4271,7 +4368,7 @@ orcmeta_status orcmeta_tail_page_schema(const struct orcmeta_tail *tail,
                                         struct orcmeta_error **out_error);
 
 /**
- * At most `max_count` stripes from number `start`.
+ * Makes a pager of at most `max_count` stripes from number `start`.
  */
 orcmeta_status orcmeta_tail_page_stripes(const struct orcmeta_tail *tail,
                                          uint64_t start,
@@ -4281,7 +4378,7 @@ orcmeta_status orcmeta_tail_page_stripes(const struct orcmeta_tail *tail,
                                          struct orcmeta_error **out_error);
 
 /**
- * The statistics of the file, in an `orcmeta_form`, for columns as in
+ * Makes a pager of the file's statistics, in an `orcmeta_form`. Columns are chosen as for
  * `orcmeta_tail_file_statistics`.
  */
 orcmeta_status orcmeta_tail_page_file_statistics(const struct orcmeta_tail *tail,
@@ -4293,9 +4390,10 @@ orcmeta_status orcmeta_tail_page_file_statistics(const struct orcmeta_tail *tail
                                                  struct orcmeta_error **out_error);
 
 /**
- * The statistics of at most `max_count` stripes from number `start`, likewise. A page has whole
- * stripes, or a run of the columns of one that is too wide. It may fail as
- * `orcmeta_tail_stripe_statistics` does.
+ * Makes a pager of the statistics of at most `max_count` stripes from number `start`, with
+ * `columns` and `form` as for `orcmeta_tail_page_file_statistics`. A page has whole stripes, or a
+ * run of the columns of one that is too wide. It may fail as `orcmeta_tail_stripe_statistics`
+ * does.
  */
 orcmeta_status orcmeta_tail_page_stripe_statistics(const struct orcmeta_tail *tail,
                                                    const uint32_t *columns,
@@ -4308,7 +4406,8 @@ orcmeta_status orcmeta_tail_page_stripe_statistics(const struct orcmeta_tail *ta
                                                    struct orcmeta_error **out_error);
 
 /**
- * At most `max_count` items of user metadata from number `start`. A long value is cut.
+ * Makes a pager of at most `max_count` items of user metadata from number `start`. A long value
+ * runs over several pages.
  */
 orcmeta_status orcmeta_tail_page_user_metadata(const struct orcmeta_tail *tail,
                                                uint64_t start,
@@ -4318,8 +4417,8 @@ orcmeta_status orcmeta_tail_page_user_metadata(const struct orcmeta_tail *tail,
                                                struct orcmeta_error **out_error);
 
 /**
- * The next page, of at most `max_message_bytes`. An empty view has one page; asking for one after
- * the last gives `ORCMETA_OUT_OF_RANGE`.
+ * Encodes the next page, of at most `max_message_bytes`. An empty view has one page; asking for
+ * one after the last gives `ORCMETA_OUT_OF_RANGE`.
  *
  * A column's type, one cell of statistics or a key that is too large for any such page gives
  * `ORCMETA_LIMIT_EXCEEDED`. You may then call again with the size in `orcmeta_error_needed_bytes`.
@@ -4330,25 +4429,28 @@ orcmeta_status orcmeta_pager_next(struct orcmeta_pager *pager,
                                   struct orcmeta_error **out_error);
 
 /**
- * Whether the last page has been made; true for NULL.
+ * Says whether the last page has been made; true for NULL.
  */
 bool orcmeta_pager_is_finished(const struct orcmeta_pager *pager);
 
 /**
- * The cursor in the page made last, valid until the next call of `orcmeta_pager_next`. It is empty
- * before the first page and after the last, and for NULL.
+ * Returns the cursor in the page made last, valid until the next call of `orcmeta_pager_next`. It
+ * is empty before the first page and after the last, and for NULL.
  */
 struct orcmeta_bytes orcmeta_pager_next_cursor(const struct orcmeta_pager *pager);
 
 /**
- * The heap memory that it holds, without its tail; 0 for NULL.
+ * Returns the heap memory that `pager` holds, without its tail; 0 for NULL.
  */
 size_t orcmeta_pager_memory_bytes(const struct orcmeta_pager *pager);
 
+/**
+ * Frees `pager`; NULL is ignored.
+ */
 void orcmeta_pager_free(struct orcmeta_pager *pager);
 
 /**
- * A joiner with no pages yet.
+ * Makes a joiner, which puts the pages of one view back together.
  */
 orcmeta_status orcmeta_joiner_create(const struct orcmeta_options *options,
                                      struct orcmeta_joiner **out_joiner,
@@ -4376,51 +4478,55 @@ orcmeta_status orcmeta_joiner_push(struct orcmeta_joiner *joiner,
                                    struct orcmeta_error **out_error);
 
 /**
- * Whether the last page has been pushed; false for NULL.
+ * Says whether the last page has been pushed; false for NULL.
  */
 bool orcmeta_joiner_is_complete(const struct orcmeta_joiner *joiner);
 
 /**
- * What to ask for the next page with, valid until the next push. It is empty before the first
- * page and after the last, and for NULL.
+ * Returns the cursor with which to ask for the next page, valid until the next push. It is empty
+ * before the first page and after the last, and for NULL.
  */
 struct orcmeta_bytes orcmeta_joiner_next_cursor(const struct orcmeta_joiner *joiner);
 
 /**
- * The items of the whole view, such as its stripes' numbers; empty before the first page.
+ * Returns the range of items that the whole view covers, such as its stripes' numbers. It is empty
+ * before the first page.
  */
 struct orcmeta_range orcmeta_joiner_items(const struct orcmeta_joiner *joiner);
 
 /**
- * The version that the pages are of, or `ORCMETA_INCOMPLETE` before the first.
+ * Stores the content version of the file that the pages came from, or returns `ORCMETA_INCOMPLETE`
+ * before the first.
  */
 orcmeta_status orcmeta_joiner_content_version(const struct orcmeta_joiner *joiner,
                                               struct orcmeta_content_version *out_version,
                                               struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_summary`.
+ * Stores the summary that was paged, as `orcmeta_tail_summary` does for a tail.
  */
 orcmeta_status orcmeta_joiner_summary(const struct orcmeta_joiner *joiner,
                                       struct orcmeta_summary *out_summary,
                                       struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_software_version`, from the page of the summary.
+ * Stores the writer's release from the page of the summary, as `orcmeta_tail_software_version`
+ * gives it for a tail.
  */
 orcmeta_status orcmeta_joiner_software_version(const struct orcmeta_joiner *joiner,
                                                struct orcmeta_bytes *out_version,
                                                struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_schema`. Returns `ORCMETA_CORRUPT` if the columns do not form a tree.
+ * Gives the schema that was paged. Returns `ORCMETA_CORRUPT` if the columns do not form a tree.
  */
 orcmeta_status orcmeta_joiner_schema(const struct orcmeta_joiner *joiner,
                                      struct orcmeta_schema **out_schema,
                                      struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_stripes`. `start` is a stripe number within `orcmeta_joiner_items`.
+ * Fills `out` with the stripes that were paged. `start` is a stripe number within
+ * `orcmeta_joiner_items`.
  */
 orcmeta_status orcmeta_joiner_stripes(const struct orcmeta_joiner *joiner,
                                       uint64_t start,
@@ -4430,31 +4536,34 @@ orcmeta_status orcmeta_joiner_stripes(const struct orcmeta_joiner *joiner,
                                       struct orcmeta_error **out_error);
 
 /**
- * Trusted statistics, of the file or of stripes.
+ * Gives the trusted statistics that were paged, of the file or of stripes.
  */
 orcmeta_status orcmeta_joiner_statistics(const struct orcmeta_joiner *joiner,
                                          struct orcmeta_statistics **out_statistics,
                                          struct orcmeta_error **out_error);
 
 /**
- * Stored statistics, of the file or of stripes.
+ * Gives the stored statistics that were paged, of the file or of stripes.
  */
 orcmeta_status orcmeta_joiner_stored_statistics(const struct orcmeta_joiner *joiner,
                                                 struct orcmeta_stored_statistics **out_stored,
                                                 struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_tail_user_metadata`, with just the items that were paged.
+ * Gives the items of user metadata that were paged.
  */
 orcmeta_status orcmeta_joiner_user_metadata(const struct orcmeta_joiner *joiner,
                                             struct orcmeta_user_metadata **out_metadata,
                                             struct orcmeta_error **out_error);
 
 /**
- * The heap memory that it holds, or shares with the views that it gave; 0 for NULL.
+ * Returns the heap memory that `joiner` holds, or shares with the views that it gave; 0 for NULL.
  */
 size_t orcmeta_joiner_memory_bytes(const struct orcmeta_joiner *joiner);
 
+/**
+ * Frees `joiner`; NULL is ignored.
+ */
 void orcmeta_joiner_free(struct orcmeta_joiner *joiner);
 
 /**
@@ -4467,8 +4576,8 @@ orcmeta_status orcmeta_query_encode(const struct orcmeta_query *query,
                                     struct orcmeta_error **out_error);
 
 /**
- * Reads such a message. On success its columns, and whether they go by position, replace those of
- * `table`, which is the table to plan the query on.
+ * Reads an `orcmeta.v1.TableQuery` message. On success its columns, and whether they go by
+ * position, replace those of `table`, which is the table to plan the query on.
  */
 orcmeta_status orcmeta_query_decode(struct orcmeta_bytes message,
                                     struct orcmeta_table *table,
@@ -4485,8 +4594,9 @@ orcmeta_status orcmeta_plan_encode(const struct orcmeta_plan *plan,
                                    struct orcmeta_error **out_error);
 
 /**
- * Reads such a message into a plan, and a new table of just the files that the plan names. They
- * keep their order but are numbered anew, and the plan's file numbers are those of this table.
+ * Reads an `orcmeta.v1.TablePlan` message into a plan, and a new table of just the files that the
+ * plan names. They keep their order but are numbered anew, and the plan's file numbers are those
+ * of this table.
  */
 orcmeta_status orcmeta_plan_decode(struct orcmeta_bytes message,
                                    struct orcmeta_table **out_table,
@@ -4494,14 +4604,14 @@ orcmeta_status orcmeta_plan_decode(struct orcmeta_bytes message,
                                    struct orcmeta_error **out_error);
 
 /**
- * It fails only for NULL.
+ * Stores the transfer's id, size and number of chunks. It fails only for NULL.
  */
 orcmeta_status orcmeta_transfer_get_info(const struct orcmeta_transfer *transfer,
                                          struct orcmeta_transfer_info *out_info,
                                          struct orcmeta_error **out_error);
 
 /**
- * A page of the attributes, in the order in which they were set. Their keys are UTF-8.
+ * Fills `out` with the attributes, in the order in which they were set. Their keys are UTF-8.
  */
 orcmeta_status orcmeta_transfer_attributes(const struct orcmeta_transfer *transfer,
                                            uint64_t start,
@@ -4511,7 +4621,7 @@ orcmeta_status orcmeta_transfer_attributes(const struct orcmeta_transfer *transf
                                            struct orcmeta_error **out_error);
 
 /**
- * The value of the attribute called `name`, or `ORCMETA_NOT_FOUND`.
+ * Finds the value of the attribute called `name`, or returns `ORCMETA_NOT_FOUND`.
  */
 orcmeta_status orcmeta_transfer_find_attribute(const struct orcmeta_transfer *transfer,
                                                struct orcmeta_bytes name,
@@ -4519,19 +4629,20 @@ orcmeta_status orcmeta_transfer_find_attribute(const struct orcmeta_transfer *tr
                                                struct orcmeta_error **out_error);
 
 /**
- * Returns `ORCMETA_CORRUPT` for bytes that are cut, damaged or no cursor.
+ * Reads a chunk cursor, to see which transfer and chunks it asks for. Returns `ORCMETA_CORRUPT`
+ * for bytes that are cut, damaged or no cursor.
  */
 orcmeta_status orcmeta_chunk_cursor_decode(struct orcmeta_bytes cursor,
                                            struct orcmeta_chunk_cursor **out_cursor,
                                            struct orcmeta_error **out_error);
 
 /**
- * The transfer that the cursor names; NULL for NULL.
+ * Returns the transfer that the cursor names; NULL for NULL.
  */
 const struct orcmeta_transfer *orcmeta_chunk_cursor_transfer(const struct orcmeta_chunk_cursor *cursor);
 
 /**
- * A page of the runs of chunks that the cursor asks for.
+ * Fills `out` with the runs of chunks that the cursor asks for.
  */
 orcmeta_status orcmeta_chunk_cursor_missing(const struct orcmeta_chunk_cursor *cursor,
                                             uint64_t start,
@@ -4540,10 +4651,13 @@ orcmeta_status orcmeta_chunk_cursor_missing(const struct orcmeta_chunk_cursor *c
                                             size_t *out_count,
                                             struct orcmeta_error **out_error);
 
+/**
+ * Frees `cursor`; NULL is ignored.
+ */
 void orcmeta_chunk_cursor_free(struct orcmeta_chunk_cursor *cursor);
 
 /**
- * The defaults.
+ * Makes options with the default settings.
  */
 struct orcmeta_sender_options *orcmeta_sender_options_new(void);
 
@@ -4557,8 +4671,9 @@ orcmeta_status orcmeta_sender_options_set(struct orcmeta_sender_options *options
                                           struct orcmeta_error **out_error);
 
 /**
- * At most 256 bytes. Give a retry the id of the first attempt, so that an assembler delivers it
- * once. The default, empty, gives each sender 16 random bytes.
+ * Sets the id that tells this transfer from others, of at most 256 bytes. Give a retry the id of
+ * the first attempt, so that an assembler delivers it once. The default, empty, gives each sender
+ * 16 random bytes.
  */
 orcmeta_status orcmeta_sender_options_set_message_id(struct orcmeta_sender_options *options,
                                                      struct orcmeta_bytes id,
@@ -4581,10 +4696,13 @@ orcmeta_status orcmeta_sender_options_set_attribute(struct orcmeta_sender_option
                                                     struct orcmeta_bytes value,
                                                     struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_sender_options_free(struct orcmeta_sender_options *options);
 
 /**
- * The defaults.
+ * Makes options with the default settings.
  */
 struct orcmeta_receiver_options *orcmeta_receiver_options_new(void);
 
@@ -4597,10 +4715,13 @@ orcmeta_status orcmeta_receiver_options_set(struct orcmeta_receiver_options *opt
                                             uint64_t value,
                                             struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_receiver_options_free(struct orcmeta_receiver_options *options);
 
 /**
- * The defaults.
+ * Makes options with the default settings.
  */
 struct orcmeta_assembler_options *orcmeta_assembler_options_new(void);
 
@@ -4613,6 +4734,9 @@ orcmeta_status orcmeta_assembler_options_set(struct orcmeta_assembler_options *o
                                              uint64_t value,
                                              struct orcmeta_error **out_error);
 
+/**
+ * Frees `options`; NULL is ignored.
+ */
 void orcmeta_assembler_options_free(struct orcmeta_assembler_options *options);
 
 /**
@@ -4645,17 +4769,17 @@ orcmeta_status orcmeta_sender_answer(const struct orcmeta_sender *sender,
                                      struct orcmeta_error **out_error);
 
 /**
- * The id, size and chunk count of what `sender` sends; NULL for NULL.
+ * Returns the id, size and chunk count of what `sender` sends; NULL for NULL.
  */
 const struct orcmeta_transfer *orcmeta_sender_transfer(const struct orcmeta_sender *sender);
 
 /**
- * The size of a buffer that holds any chunk of `sender`; 0 for NULL.
+ * Returns the size of a buffer that holds any chunk of `sender`; 0 for NULL.
  */
 size_t orcmeta_sender_max_chunk_bytes(const struct orcmeta_sender *sender);
 
 /**
- * A page of the runs of chunks to send: all chunks, or those that a cursor asked for.
+ * Fills `out` with the runs of chunks to send: all chunks, or those that a cursor asked for.
  */
 orcmeta_status orcmeta_sender_wanted(const struct orcmeta_sender *sender,
                                      uint64_t start,
@@ -4686,7 +4810,7 @@ orcmeta_status orcmeta_sender_send(const struct orcmeta_sender *sender,
                                    struct orcmeta_error **out_error);
 
 /**
- * A cursor for the wanted chunks from index `next` on, for `orcmeta_sender_resume`.
+ * Gives a cursor for the wanted chunks from index `next` on, for `orcmeta_sender_resume`.
  */
 orcmeta_status orcmeta_sender_cursor(const struct orcmeta_sender *sender,
                                      uint32_t next,
@@ -4694,22 +4818,25 @@ orcmeta_status orcmeta_sender_cursor(const struct orcmeta_sender *sender,
                                      struct orcmeta_error **out_error);
 
 /**
- * The heap memory that `sender` holds, without its source; 0 for NULL.
+ * Returns the heap memory that `sender` holds, without its source; 0 for NULL.
  */
 size_t orcmeta_sender_memory_bytes(const struct orcmeta_sender *sender);
 
+/**
+ * Frees `sender`; NULL is ignored.
+ */
 void orcmeta_sender_free(struct orcmeta_sender *sender);
 
 /**
- * A receiver into memory.
+ * Makes a receiver that keeps the payload in memory.
  */
 orcmeta_status orcmeta_receiver_create(const struct orcmeta_receiver_options *options,
                                        struct orcmeta_receiver **out_receiver,
                                        struct orcmeta_error **out_error);
 
 /**
- * A receiver into a file. It writes to a hidden file beside `path`, which
- * `orcmeta_receiver_finish` syncs and renames, and which `orcmeta_receiver_free` otherwise
+ * Makes a receiver that puts the payload in a file. It writes to a hidden file beside `path`,
+ * which `orcmeta_receiver_finish` syncs and renames, and which `orcmeta_receiver_free` otherwise
  * removes.
  */
 orcmeta_status orcmeta_receiver_to_file(const char *path,
@@ -4718,7 +4845,8 @@ orcmeta_status orcmeta_receiver_to_file(const char *path,
                                         struct orcmeta_error **out_error);
 
 /**
- * A receiver into `sink`, which is copied. Its context is released even if this fails.
+ * Makes a receiver that writes the payload to `sink`, which is copied. Its context is released
+ * even if this fails.
  */
 orcmeta_status orcmeta_receiver_to_sink(const struct orcmeta_sink *sink,
                                         const struct orcmeta_receiver_options *options,
@@ -4737,17 +4865,19 @@ orcmeta_status orcmeta_receiver_push(struct orcmeta_receiver *receiver,
                                      struct orcmeta_error **out_error);
 
 /**
- * What is being received; NULL until a sound chunk has arrived, and for NULL.
+ * Returns the description of what is being received; NULL until a sound chunk has arrived, and for
+ * NULL.
  */
 const struct orcmeta_transfer *orcmeta_receiver_transfer(const struct orcmeta_receiver *receiver);
 
 /**
- * Whether every chunk has arrived and the payload is verified; false for NULL.
+ * Says whether every chunk has arrived and the payload is verified; false for NULL.
  */
 bool orcmeta_receiver_is_complete(const struct orcmeta_receiver *receiver);
 
 /**
- * A page of the runs of chunks that are missing. There are none until a sound chunk has arrived.
+ * Fills `out` with the runs of chunks that are missing. There are none until a sound chunk has
+ * arrived.
  */
 orcmeta_status orcmeta_receiver_missing(const struct orcmeta_receiver *receiver,
                                         uint64_t start,
@@ -4757,7 +4887,7 @@ orcmeta_status orcmeta_receiver_missing(const struct orcmeta_receiver *receiver,
                                         struct orcmeta_error **out_error);
 
 /**
- * A cursor that asks for just the missing chunks, for `orcmeta_sender_resume` or
+ * Gives a cursor that asks for just the missing chunks, for `orcmeta_sender_resume` or
  * `orcmeta_sender_answer`. Returns `ORCMETA_INCOMPLETE` until a sound chunk has arrived.
  */
 orcmeta_status orcmeta_receiver_cursor(const struct orcmeta_receiver *receiver,
@@ -4773,55 +4903,64 @@ orcmeta_status orcmeta_receiver_finish(struct orcmeta_receiver *receiver,
                                        struct orcmeta_error **out_error);
 
 /**
- * The heap memory that `receiver` holds; 0 for NULL.
+ * Returns the heap memory that `receiver` holds; 0 for NULL.
  */
 size_t orcmeta_receiver_memory_bytes(const struct orcmeta_receiver *receiver);
 
+/**
+ * Frees `receiver`; NULL is ignored.
+ */
 void orcmeta_receiver_free(struct orcmeta_receiver *receiver);
 
 /**
- * The payload. `data` is NULL if it went to a file or sink, and for NULL.
+ * Returns the payload's bytes. `data` is NULL if it went to a file or sink, and for NULL.
  */
 struct orcmeta_bytes orcmeta_payload_bytes(const struct orcmeta_payload *payload);
 
 /**
- * The path of the file that the payload went to. NULL if it went to none, and for NULL.
+ * Returns the path of the file that the payload went to. NULL if it went to none, and for NULL.
  */
 const char *orcmeta_payload_path(const struct orcmeta_payload *payload);
 
 /**
- * Its id, size and attributes; NULL for NULL.
+ * Returns the payload's id, size and attributes; NULL for NULL.
  */
 const struct orcmeta_transfer *orcmeta_payload_transfer(const struct orcmeta_payload *payload);
 
 /**
- * Another handle on the same bytes, to keep a payload after its events are freed.
+ * Makes another handle to the same bytes, to keep a payload after its events are freed.
  */
 orcmeta_status orcmeta_payload_share(const struct orcmeta_payload *payload,
                                      struct orcmeta_payload **out_payload,
                                      struct orcmeta_error **out_error);
 
 /**
- * The heap memory that `payload` holds or shares; 0 for NULL.
+ * Returns the heap memory that `payload` holds or shares; 0 for NULL.
  */
 size_t orcmeta_payload_memory_bytes(const struct orcmeta_payload *payload);
 
+/**
+ * Frees `payload`; NULL is ignored.
+ */
 void orcmeta_payload_free(struct orcmeta_payload *payload);
 
 /**
- * The number of events; 0 for NULL.
+ * Returns the number of events; 0 for NULL.
  */
 size_t orcmeta_events_count(const struct orcmeta_events *events);
 
 /**
- * An array of `orcmeta_events_count` events; NULL for NULL.
+ * Returns an array of `orcmeta_events_count` events; NULL for NULL.
  */
 const struct orcmeta_event *orcmeta_events_array(const struct orcmeta_events *events);
 
+/**
+ * Frees `events`; NULL is ignored.
+ */
 void orcmeta_events_free(struct orcmeta_events *events);
 
 /**
- * An assembler with nothing pending.
+ * Makes an assembler with nothing pending.
  */
 orcmeta_status orcmeta_assembler_create(const struct orcmeta_assembler_options *options,
                                         struct orcmeta_assembler **out_assembler,
@@ -4875,8 +5014,8 @@ orcmeta_status orcmeta_assembler_expire(struct orcmeta_assembler *assembler,
                                         struct orcmeta_error **out_error);
 
 /**
- * As `orcmeta_assembler_expire`, within one partition: for when you have read further in some
- * partitions than in others.
+ * Gives up idle transfers as `orcmeta_assembler_expire` does, but only in one partition. Use it
+ * when you have read further in some partitions than in others.
  */
 orcmeta_status orcmeta_assembler_expire_partition(struct orcmeta_assembler *assembler,
                                                   uint64_t partition,
@@ -4885,8 +5024,8 @@ orcmeta_status orcmeta_assembler_expire_partition(struct orcmeta_assembler *asse
                                                   struct orcmeta_error **out_error);
 
 /**
- * A `WAITING` event, whose `resend` asks for just the missing chunks, for each transfer that has
- * had no new chunk for `idle_millis`. The transfers stay pending.
+ * Gives a `WAITING` event, whose `resend` asks for just the missing chunks, for each transfer that
+ * has had no new chunk for `idle_millis`. The transfers stay pending.
  */
 orcmeta_status orcmeta_assembler_resend_requests(const struct orcmeta_assembler *assembler,
                                                  uint64_t now_millis,
@@ -4895,19 +5034,20 @@ orcmeta_status orcmeta_assembler_resend_requests(const struct orcmeta_assembler 
                                                  struct orcmeta_error **out_error);
 
 /**
- * The counters at this moment.
+ * Stores the assembler's counters as they are now.
  */
 orcmeta_status orcmeta_assembler_get_counters(const struct orcmeta_assembler *assembler,
                                               struct orcmeta_assembler_counters *out_counters,
                                               struct orcmeta_error **out_error);
 
 /**
- * The heap memory that `assembler` holds; 0 for NULL.
+ * Returns the heap memory that `assembler` holds; 0 for NULL.
  */
 size_t orcmeta_assembler_memory_bytes(const struct orcmeta_assembler *assembler);
 
 /**
- * Pending transfers end without an event, and their files and sinks are discarded.
+ * Frees `assembler`; NULL is ignored. Pending transfers end without an event, and their files and
+ * sinks are discarded.
  */
 void orcmeta_assembler_free(struct orcmeta_assembler *assembler);
 
@@ -4940,9 +5080,9 @@ orcmeta_status orcmeta_assembler_partitions(const struct orcmeta_assembler *asse
                                             struct orcmeta_error **out_error);
 
 /**
- * What is safe to commit for `partition`: the first offset to read after a restart, which passes
- * nothing unfinished or unacknowledged, and a checkpoint of at most 3,000 bytes to store with it.
- * Returns `ORCMETA_NOT_FOUND` for a partition that was neither read nor restored.
+ * Gives what is safe to commit for `partition`: the first offset to read after a restart, which
+ * passes nothing unfinished or unacknowledged, and a checkpoint of at most 3,000 bytes to store
+ * with it. Returns `ORCMETA_NOT_FOUND` for a partition that was neither read nor restored.
  */
 orcmeta_status orcmeta_assembler_commit(const struct orcmeta_assembler *assembler,
                                         uint64_t partition,
