@@ -51,7 +51,7 @@ impl Folder {
         let root = self.root.path();
         let files = listing::list(root, 1, |_| true).unwrap().into_files().unwrap();
         let location = Location::within(root.as_os_str().as_encoded_bytes());
-        index::refresh(&location, files, &Options::default()).run().unwrap()
+        index::refresh(&location, files, Options::default()).run().unwrap()
     }
 
     fn table(&self) -> table::Table {
@@ -105,7 +105,7 @@ fn a_file_that_changes_after_the_listing_is_not_indexed_as_it_was_listed() {
     files[1].identity().unwrap().wait_until_settled();
     folder.overwrite(1);
     let location = folder.table().index.unwrap();
-    let report = index::refresh(&location, files, &Options::default()).run().unwrap();
+    let report = index::refresh(&location, files, Options::default()).run().unwrap();
     assert_eq!((report.covered, report.problems[0].status()), (2, Status::Changed));
 }
 

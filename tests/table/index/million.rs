@@ -45,7 +45,7 @@ fn a_million_files_are_indexed_and_planned_in_512_mb() {
     let files = Arc::new(Vec::from_iter((0..FILES).map(listed)));
     let folder = folder.into_os_string().into_encoded_bytes().into();
     let location = Location { table: "store://bucket/table".into(), folder };
-    let report = index::refresh(&location, files.clone(), &Options::default()).run_with(perform);
+    let report = index::refresh(&location, files.clone(), Options::default()).run_with(perform);
     assert_eq!(report.unwrap().covered, FILES as u64);
 
     let mut table = table::Table::of_files(Arc::into_inner(files).unwrap()).unwrap();

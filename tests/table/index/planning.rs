@@ -52,7 +52,7 @@ fn the_files_of_real_writers_are_planned_alike_through_an_index() {
         let files = vec![ListedFile { length: bytes.len() as u64, ..table.listing().remove(0) }];
         table.store.objects.insert(Table::path(0), bytes.into());
         let report =
-            table.store.run(index::refresh(&location(), files.clone(), &Options::default()));
+            table.store.run(index::refresh(&location(), files.clone(), Options::default()));
         assert_eq!(report.unwrap().problems, [], "{path:?}");
         // An explanation and a ranking show the bounds that the planner saw in every file and stripe.
         let tail = Tail::open_path(&path, &Default::default()).unwrap();
@@ -79,7 +79,7 @@ fn the_bloom_filters_of_real_writers_drop_through_an_index_what_they_drop_in_the
         let (bytes, mut table) = (std::fs::read(&path).unwrap(), Table::new(0, 1));
         let files = vec![ListedFile { length: bytes.len() as u64, ..table.listing().remove(0) }];
         table.store.objects.insert(Table::path(0), bytes.into());
-        table.store.run(index::refresh(&location(), files.clone(), &Options::default())).unwrap();
+        table.store.run(index::refresh(&location(), files.clone(), Options::default())).unwrap();
         let mut plan = |query: Query, is_indexed| {
             table.store.run(table::plan(described(files.clone(), is_indexed), query)).unwrap()
         };
@@ -174,7 +174,7 @@ fn an_entry_counts_only_if_all_that_both_sides_know_agrees() {
     };
     table
         .store
-        .run(index::refresh(&location(), vec![indexed.clone()], &Options::default()))
+        .run(index::refresh(&location(), vec![indexed.clone()], Options::default()))
         .unwrap();
     let bare =
         ListedFile { path: indexed.path.clone(), length: indexed.length, ..Default::default() };
@@ -196,7 +196,7 @@ fn an_entry_counts_only_if_all_that_both_sides_know_agrees() {
         (ListedFile { is_growing: true, ..timed(mtime) }, 0),
         (ListedFile { path: Table::path(1).into(), ..timed(mtime) }, 0),
     ] {
-        let job = index::refresh(&location(), vec![listed.clone()], &Options::default());
+        let job = index::refresh(&location(), vec![listed.clone()], Options::default());
         let report = table.store.clone().run(job).unwrap();
         assert_eq!(report.covered - report.added, covered, "{listed:?}");
     }

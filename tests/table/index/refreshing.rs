@@ -72,7 +72,7 @@ fn unreadable_and_unsuitable_files_are_counted_and_left_out() {
     table.store.objects.insert(Table::path(2), encrypted.into());
     table.store.objects.remove(&Table::path(3));
     files[4].length -= 1;
-    let report = table.store.run(index::refresh(&location(), files, &Options::default())).unwrap();
+    let report = table.store.run(index::refresh(&location(), files, Options::default())).unwrap();
     assert_eq!((report.covered, report.unsuitable, report.unreadable), (3, 3, 2));
     for (problem, place) in report.problems.iter().zip([3, 4]) {
         assert!(problem.to_string().contains(&Table::path(place)), "{problem}");
