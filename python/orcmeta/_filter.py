@@ -101,7 +101,9 @@ class Filter:
         ]
         try:
             return acero.Declaration.from_sequence(steps).to_table(use_threads=False)
-        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
+        except MemoryError:
+            raise
+        except pa.ArrowException as error:
             raise self._refusal(error) from error
 
     def _refusal(self, error: Exception) -> QueryError:

@@ -29,7 +29,7 @@ def test_a_table_is_read_as_pyarrows_dataset_reads_it(table):
 
 def test_the_files_of_every_writer_are_read_as_pyarrow_reads_them():
     compared = 0
-    # pyarrow does not know the spatial types: it refuses them or reads them as booleans.
+    # pyarrow does not know the spatial types.
     for path in sorted(set(DATA.glob("*.orc")) - {DATA / "geospatial.orc"}):
         try:
             expected = orc.read_table(path)
@@ -232,6 +232,7 @@ def test_an_empty_folder_is_a_table_without_columns(tmp_path):
         ({"filters": [("day", "=", "1")]}, 'day == "1"'),
         ({"filters": pc.field("id")}, "filter id"),
         ({"filters": pc.field(0) > 1}, "cannot apply"),
+        ({"filters": pc.Expression._call("absent", [pc.field("id")])}, "absent"),
         ({"filters": "id = 1"}, "list of"),
         ({"filters": []}, "list of"),
     ],
