@@ -14,6 +14,7 @@ use bytes::Bytes;
 use super::named;
 use super::stripe::{Layout, Parts};
 use crate::Result;
+use crate::memory::Gather;
 use crate::orc::integers::{self, Progression};
 use crate::orc::{Encoding, Program};
 use crate::tail::{Column, Nulls, Stripe, Tail, Value, ValueKind};
@@ -25,14 +26,14 @@ pub(crate) fn suspects(tail: &Tail) -> Result<Vec<Column<'_>>> {
         return Ok(Vec::new());
     }
     let is_time = |column: &Column<'_>| ValueKind::of(column.kind()) == ValueKind::Timestamp;
-    let times: Vec<_> = tail.schema()?.columns(0).filter(is_time).collect();
-    let statistics = tail.file_statistics(Some(&Vec::from_iter(times.iter().map(|it| it.id()))))?;
+    let times = tail.schema()?.columns(0).filter(is_time).try_vec()?;
+    let statistics = tail.file_statistics(Some(&times.iter().map(|it| it.id()).try_vec()?))?;
     let cells = statistics.columns(0).map(|column| column.cell(0));
     let suspects = times.into_iter().zip(cells).filter(|(_, cell)| {
         cell.marks.nulls != Nulls::All
             && !matches!(cell.min, Value::Timestamp(time) if time.seconds >= 0)
     });
-    Ok(suspects.map(|(column, _)| column).collect())
+    suspects.map(|(column, _)| column).try_vec()
 }
 
 /// Whether a run of stored nanos has a negative one.

@@ -7,7 +7,7 @@ use super::hazard::Hazard::{self, *};
 use super::stripe::{Indexes, Layout, Parts, Streams, for_each_stripe};
 use super::{named, nanos};
 use crate::Result;
-use crate::memory::Gather;
+use crate::memory::{Gather, Grow};
 use crate::orc::Program::{Cpp, Go, Java};
 use crate::orc::bloom::{BloomFilters, hash_long};
 use crate::orc::statistics::{Stored, Timestamps};
@@ -124,7 +124,7 @@ impl<'a> Survey<'a> {
                 }
             }
             if new_times && first_day.is_none_or(|day| day < 0) {
-                self.early_times.push((column, TimestampsBefore1970));
+                self.early_times.try_push((column, TimestampsBefore1970))?;
             }
         }
         Ok(())
