@@ -91,7 +91,7 @@ fn a_cancelled_job_begins_again_and_takes_cancellation_for_no_damage() {
     let location = Location::within(folder.path().as_os_str().as_encoded_bytes());
     let refresh = || {
         let _ = std::fs::remove_dir_all(&index);
-        Some(index::refresh(&location, table.files().to_vec(), &index::Options::default()))
+        Some(index::refresh(&location, table.files().to_vec(), index::Options::default()))
     };
     let covered = |job: &mut _| run(job).map(|it: index::Report| (it.covered, it.problems));
     assert!(cancel_everywhere(refresh, covered) > 2);
@@ -116,12 +116,13 @@ fn every_list_in_a_footer_counts_against_a_limit() {
         assert!(error.status() == Status::LimitExceeded && error.reason().contains("max_columns"));
         Some(())
     };
-    let lists: [(usize, &dyn Fn(usize) -> Vec<u8>); 4] = [
-        (40, &|count| field(4, &[number(1, 4), field(7, b"").repeat(count)].concat())),
-        (10, &|count| field(5, b"").repeat(count)),
+    type List = fn(usize) -> Vec<u8>;
+    let lists: [(usize, List); 4] = [
+        (40, |count| field(4, &[number(1, 4), field(7, b"").repeat(count)].concat())),
+        (10, |count| field(5, b"").repeat(count)),
         // The file has statistics of its root and its one column already.
-        (8, &|count| field(7, b"").repeat(count)),
-        (10, &|count| field(10, &field(3, b"").repeat(count))),
+        (8, |count| field(7, b"").repeat(count)),
+        (10, |count| field(10, &field(3, b"").repeat(count))),
     ];
     for (most, list) in lists {
         assert_eq!((refusal(list(most)), refusal(list(most + 1))), (None, Some(())), "{most}");
