@@ -17,28 +17,33 @@ spark-jar: java-native
 test-on-spark = $(MAVEN) -pl orcmeta-spark -am -Dtest='$(2)' -Dsurefire.failIfNoSpecifiedTests=false \
   -Dtest.spark=$(1) -Dtest.scala=$(if $(filter 3.%,$(1)),2.12,2.13) package
 
+# The totals need a driver that has not loaded the native library, and so a JVM of their own.
 test-java-spark: java-native debug-command
 	$(call test-on-spark,$(SPARK_OLDEST),OrcMetadataTest)
 	$(call test-on-spark,$(SPARK_NEWEST),OrcMetadataTest)
 
 # These tests of the extension need no other process.
 SPARK_SCANS := OrcMetaExtensionsTest,HiveScansTest,RandomScansTest
+# These run each job once on executor processes.
+SPARK_JOBS := OrcMetadataTest\#stripes*+theJob*,OrcIndexTest\#theCommand*+planned*
+SPARK_QUICK := $(SPARK_SCANS),$(SPARK_JOBS)
 
-test-spark-scans: java-native
-	$(call test-on-spark,$(SPARK_OLDEST),$(SPARK_SCANS))
-	$(call test-on-spark,$(SPARK_NEWEST),$(SPARK_SCANS))
+test-spark-scans: java-native debug-command
+	$(call test-on-spark,$(SPARK_OLDEST),$(SPARK_QUICK))
+	$(call test-on-spark,$(SPARK_NEWEST),$(SPARK_QUICK))
 
 # The long run has 500 random queries in each of two zones. SPARK_SEED chooses others.
 SPARK_SCANS_LONG := RandomScansTest,ClusterScansTest
 SPARK_SEED ?= 1
-SPARK_RANDOM = -Dspark.queries=500 -Dspark.seed=$(SPARK_SEED)
+SPARK_RANDOM = -Dspark.queries=500 -Dspark.seed=$(SPARK_SEED) -Dorcmeta.bundle=$(abspath $(SPARK_BUNDLE))
 
-test-spark-scans-long: java-native
+test-spark-scans-long: spark-jar
 	$(call test-on-spark,$(SPARK_OLDEST),$(SPARK_SCANS_LONG)) $(SPARK_RANDOM)
 	$(call test-on-spark,$(SPARK_NEWEST),$(SPARK_SCANS_LONG)) $(SPARK_RANDOM)
 	$(foreach version,$(SPARK_BETWEEN),$(call test-on-spark,$(version),$(SPARK_SCANS)) &&) true
 
-SPARK_ROUNDS ?= 2
+# The benchmark times its filters for about six times this many seconds in all.
+SPARK_SECONDS ?= 30
 SPARK_INDEXES = $(abspath $(BENCH)/spark-indexes)
 
 bench-spark: build spark-jar scan-drivers
@@ -49,4 +54,4 @@ bench-spark: build spark-jar scan-drivers
 	SPARK_LOCAL_IP=127.0.0.1 java -Xms2g -Xmx2g -XX:+UseParallelGC \
 	  $(foreach package,sun.nio.ch java.nio java.net java.lang.invoke,--add-opens=java.base/$(package)=ALL-UNNAMED) \
 	  -cp $(SPARK_BUNDLE):$$(benches/peers/java/classpath benches/spark) SparkScans \
-	  $$(benches/inputs lake) $$(benches/inputs events) $(SPARK_INDEXES) $(SPARK_ROUNDS)
+	  $$(benches/inputs lake) $$(benches/inputs events) $(SPARK_INDEXES) $(SPARK_SECONDS)

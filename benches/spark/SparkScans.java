@@ -7,18 +7,19 @@ import org.apache.spark.sql.SparkSession;
 
 /**
  * Times whole queries in one Spark session, in turns: alone, with the extension, and with the
- * extension and an index. Each figure is the best of its turns.
+ * extension and an index. Each figure is the best of its turns. A filter gets as many rounds of
+ * turns as fit into its seconds, and at least two.
  *
  * <p>Spark lists a table once, when its DataFrame is made, and equally in all three cases. That
  * time is not in a query's, and is printed beside it.
  *
- * <p>Usage: {@code SparkScans LAKE EVENTS INDEXES ROUNDS}
+ * <p>Usage: {@code SparkScans LAKE EVENTS INDEXES SECONDS}
  */
 public final class SparkScans {
   private static final int ALONE = 0, TAILS = 1, INDEX = 2;
 
   /** A quick case is repeated within its turn, until the turn has taken this many milliseconds. */
-  private static final double TURN_MS = 700;
+  private static final double TURN_MS = 300;
 
   private final SparkSession spark;
   private final String name;
@@ -36,7 +37,7 @@ public final class SparkScans {
   }
 
   public static void main(String[] arguments) {
-    int rounds = Integer.parseInt(arguments[3]);
+    int seconds = Integer.parseInt(arguments[3]);
     SparkSession spark =
         SparkSession.builder()
             .master("local[*]")
@@ -49,24 +50,29 @@ public final class SparkScans {
         "%n### Spark %s on %d cores%n%n",
         spark.version(), spark.sparkContext().defaultParallelism());
     System.out.println(
-        "| Table | Filter | Listing, ms | Alone, ms | With tails, ms | Speed-up | With the index,"
-            + " ms | Speed-up |\n"
-            + "| --- | --- | --- | --- | --- | --- | --- | --- |");
-    var events =
-        new SparkScans(spark, "events", arguments[1], arguments[2], "event_id long, user_id long");
-    events.compare("user_id = 1234567", "event_id", 4 * rounds);
-    events.compare("event_id >= 0", "user_id", 4 * rounds);
+        "| Table | Filter | Rounds | Listing, ms | Alone, ms | With tails, ms | Speed-up"
+            + " | With the index, ms | Speed-up |\n"
+            + "| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
+    String schema = "event_id long, user_id long, status int";
+    var events = new SparkScans(spark, "events", arguments[1], arguments[2], schema);
+    events.compare("user_id = 1234567", "event_id", seconds);
+    // Neither of these can skip anything. The second makes the planner look for Bloom filters.
+    events.compare("event_id >= 0", "user_id", seconds);
+    events.compare("status = 200", "user_id", seconds);
     var lake = new SparkScans(spark, "lake", arguments[0], arguments[2], "id long, customer long");
-    lake.compare("id between 30000000 and 30100000", "customer", rounds);
-    lake.compare("id >= 0", "customer", rounds);
+    lake.compare("id between 30000000 and 30100000", "customer", 0);
+    // Nothing can be skipped in these 2,000 files. All 20,000 would leave time for too few turns.
+    lake.compare("dt < '2024-02-10' and id >= 0", "customer", 2 * seconds);
     spark.stop();
   }
 
-  private void compare(String filter, String column, int rounds) {
+  private void compare(String filter, String column, int seconds) {
     double[] best = new double[3];
     Arrays.fill(best, Double.MAX_VALUE);
     Row expected = null;
-    for (int round = 0; round < rounds; round++) {
+    long end = System.nanoTime() + seconds * 1_000_000_000L;
+    int round = 0;
+    for (; round < 2 || System.nanoTime() < end; round++) {
       for (int turn = 0; turn < best.length; turn++) {
         // The order changes, so that no case always runs on the warmer JVM.
         int who = round % 2 == 0 ? turn : best.length - 1 - turn;
@@ -91,9 +97,10 @@ public final class SparkScans {
       }
     }
     System.out.printf(
-        "| `%s` | `%s` | %,.0f | %,.0f | %,.0f | %.2f | %,.0f | %.2f |%n",
+        "| `%s` | `%s` | %d | %,.0f | %,.0f | %,.0f | %.2f | %,.0f | %.2f |%n",
         name,
         filter,
+        round,
         listingMs,
         best[ALONE],
         best[TAILS],

@@ -16,6 +16,10 @@ pub struct TableColumn {
     pub position: Option<u32>,
     /// Its values come from partitions alone, even if a file has a column of this name.
     pub is_partition: bool,
+    /// Filters on it and its fields are unknown in files where readers differ on what it holds: in
+    /// ACID files, where two fields have its name in different letter case, and where Spark's
+    /// `timestamp_ntz` is to be read as a timestamp.
+    pub is_cautious: bool,
 }
 
 impl TableColumn {
@@ -27,7 +31,14 @@ impl TableColumn {
 
 impl From<Column> for TableColumn {
     fn from(name: Column) -> Self {
-        Self { name, value_type: None, field_id: None, position: None, is_partition: false }
+        Self {
+            name,
+            value_type: None,
+            field_id: None,
+            position: None,
+            is_partition: false,
+            is_cautious: false,
+        }
     }
 }
 

@@ -178,6 +178,7 @@ impl Binder {
             self.has_sample |= partition.is_some() && schema.len() > 1;
             let operand = match (found[number], partition) {
                 _ if name.is_in_doubt(schema, is_split) => leaf.unknown(Reason::OtherType),
+                (found, _) if name.is_contested(schema, found) => leaf.unknown(Reason::OtherType),
                 // Hive keeps partition values out of its files, so a file without names has none.
                 (Found::Absent | Found::Unmatched, Some(constant)) => {
                     return Ok((Operand::Constant(constant), None));

@@ -10,7 +10,7 @@ use super::Query;
 use crate::memory::{Gather, Grow};
 
 use crate::plan::{Column, Predicate, TableColumn, ValueType};
-use crate::tail::{self, Schema, folded};
+use crate::tail::{self, Schema, TypeKind, folded};
 use crate::{Result, Status, error};
 
 /// Whether two names of columns are equal but for letter case.
@@ -151,6 +151,20 @@ impl Name {
         let is_unknown = of_split && !self.is_declared() && !self.steps.is_empty();
         (is_unknown || self.is_id_merged && self.field_id.is_some_and(differs))
             && schema.has_field_ids()
+    }
+
+    /// Whether it is [cautious](TableColumn::is_cautious), and a reader may take other values from a
+    /// file of this schema than those that were `found`.
+    pub fn is_contested(&self, schema: &Schema, found: Found<'_>) -> bool {
+        let has_twins = |parent: tail::Column<'_>| {
+            self.steps.iter().any(|step| {
+                parent.children().filter(|field| same_name(field.name(), step)).count() > 1
+            })
+        };
+        let is_ntz_as_time = matches!(found, Found::Column(own) if ValueType::from(own).counts_micros)
+            && self.value_type.is_some_and(|table| table.kind == TypeKind::Timestamp);
+        self.declared.iter().any(|column| column.is_cautious)
+            && (schema.is_acid() || is_ntz_as_time || schema.columns(0).any(has_twins))
     }
 
     /// The column to read where it is [`Found::Unmatched`]: the one in the place that it has in newer

@@ -19,7 +19,7 @@ impl RowRange {
 
 impl TableColumn {
     pub fn to_message(&self) -> proto::TableColumn {
-        let Self { ref name, value_type, field_id, position, is_partition } = *self;
+        let Self { ref name, value_type, field_id, position, is_partition, is_cautious } = *self;
         let r#type = value_type.map(|known| known.to_string()).unwrap_or_default();
         proto::TableColumn {
             name: Some(name.to_message()),
@@ -27,15 +27,23 @@ impl TableColumn {
             field_id,
             position,
             is_partition,
+            is_cautious,
         }
     }
 
     pub fn from_message(message: &proto::TableColumn) -> Result<Self> {
-        let proto::TableColumn { ref name, ref r#type, field_id, position, is_partition } =
-            *message;
+        let proto::TableColumn {
+            ref name,
+            ref r#type,
+            field_id,
+            position,
+            is_partition,
+            is_cautious,
+        } = *message;
         let name = Column::from_message(&name.clone().unwrap_or_default())?;
         let value_type = (!r#type.is_empty()).then(|| ValueType::parse(r#type.as_bytes()));
-        Ok(Self { name, value_type: value_type.transpose()?, field_id, position, is_partition })
+        let value_type = value_type.transpose()?;
+        Ok(Self { name, value_type, field_id, position, is_partition, is_cautious })
     }
 }
 

@@ -151,6 +151,7 @@ impl orcmeta_table_column {
             field_id: self.has_field_id.then_some(self.field_id),
             position: self.has_position.then_some(self.position),
             is_partition: self.is_partition,
+            is_cautious: false,
         })
     }
 }

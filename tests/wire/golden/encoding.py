@@ -73,7 +73,7 @@ MESSAGES = {
     "SplitScope": """1 columns TableColumn*, 2 by_position varint, 3 partition PartitionValue*,
         4 has_column_ids varint, 5 column_ids u32*, 6 filter_hash u64, 7 is_remainder varint""",
     "TableColumn": """1 name ColumnReference, 2 type bytes, 3 field_id zigzag?, 4 position varint?,
-        5 is_partition varint""",
+        5 is_partition varint, 6 is_cautious varint""",
     "PartitionValue": "1 name bytes, 2 value bytes?",
     "RowRange": "1 stripe u64, 2 first_row u64, 3 end_row u64, 4 all_match varint",
     "SplitRun": """1 first_stripe u64, 2 stripe_count u64, 3 offset u64, 4 length u64,

@@ -49,6 +49,15 @@ public final class TableColumn implements Serializable {
     return with(new ProtoWriter().varint(5, 1));
   }
 
+  /**
+   * Makes filters on it and its fields unknown in files where readers differ on what it holds: in
+   * ACID files, where two fields have its name in different letter case, and where Spark's {@code
+   * timestamp_ntz} is to be read as a timestamp.
+   */
+  public TableColumn cautious() {
+    return with(new ProtoWriter().varint(6, 1));
+  }
+
   private TableColumn with(ProtoWriter field) {
     return new TableColumn(new Packer().append(encoded).append(field.finish()).finish());
   }

@@ -225,10 +225,12 @@ public final class HadoopFile {
   private boolean hasOtherStatus() throws IOException {
     FileStatus now = fileSystem.getFileStatus(path());
     boolean haveEtags = !etagOf(status).isEmpty() && !etagOf(now).isEmpty();
+    // Spark's listings drop the ETag, and S3 gives a single object's time in whole seconds.
+    long unit = etagOf(now).isEmpty() ? 1 : 1000;
     return now.getLen() != status.getLen()
         || (haveEtags
             ? !etagOf(now).equals(etagOf(status))
-            : now.getModificationTime() != status.getModificationTime());
+            : now.getModificationTime() / unit != status.getModificationTime() / unit);
   }
 
   /**

@@ -135,6 +135,18 @@ class S3aTest {
     }
   }
 
+  /** Spark lists files so: without their ETags, and with the times of the store's listing. */
+  @Test
+  void aStatusWithoutItsEtagIsComparedInWholeSeconds() throws IOException {
+    Path path = put("stripped/a.orc", fixture("stripes_1000"));
+    FileStatus own = s3.getFileStatus(path);
+    long second = own.getModificationTime() / 1000 * 1000;
+    FileStatus same = new FileStatus(own.getLen(), false, 1, 1, second + 999, path);
+    assertEquals(2000, rows(HadoopFile.of(s3, same)));
+    FileStatus older = new FileStatus(own.getLen(), false, 1, 1, second - 1, path);
+    assertThrows(OrcMetaException.Changed.class, HadoopFile.of(s3, older)::open);
+  }
+
   @Test
   void anIndexIsWrittenRefreshedAndUsed() throws IOException {
     Path folder = put("table/a.orc", fixture("indexed/groups")).getParent();

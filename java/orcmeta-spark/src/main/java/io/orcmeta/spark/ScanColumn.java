@@ -4,6 +4,7 @@ import io.orcmeta.ColumnRef;
 import io.orcmeta.Predicate;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Set;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
@@ -35,6 +36,11 @@ record ScanColumn(ColumnRef column, String type, boolean mayBeMissed, WallClocks
       case "timestamp_ntz" -> "bigint";
       default -> type instanceof DecimalType decimal && decimal.scale() >= 0 ? name : null;
     };
+  }
+
+  /** Whether a Bloom filter can answer {@link #among} for a column of this type. */
+  static boolean isLookedUp(DataType type) {
+    return !Set.of("boolean", "timestamp", "struct", "array", "map").contains(type.typeName());
   }
 
   Predicate isNull() {

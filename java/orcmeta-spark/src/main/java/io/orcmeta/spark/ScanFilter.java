@@ -147,7 +147,7 @@ final class ScanFilter {
   private Predicate among(Expression column, Collection<?> values, boolean outcome) {
     List<?> known = values.stream().filter(Objects::nonNull).toList();
     Predicate condition = known.isEmpty() ? null : on(column, it -> it.among(known, outcome));
-    hasLookups |= condition != null && outcome;
+    hasLookups |= condition != null && outcome && ScanColumn.isLookedUp(column.dataType());
     return condition;
   }
 
@@ -169,14 +169,12 @@ final class ScanFilter {
     int position = schema.fieldIndex(name);
     StructField top = schema.fields()[position];
     ColumnRef reference = path.size() == 1 ? ColumnRef.name(name) : ColumnRef.path(quoted(path));
-    declared.put(
-        List.of(name), TableColumn.of(name, ScanColumn.orcType(top.dataType())).position(position));
+    TableColumn whole = TableColumn.of(name, ScanColumn.orcType(top.dataType()));
+    declared.put(List.of(name), whole.position(position).cautious());
     declared.putIfAbsent(path, TableColumn.of(reference).type(type));
 
     // Spark reads NULL where a file spells the name in another letter case, and may do so for a
-    // name
-    // that looks like one of Hive's placeholders. The library finds the file's values in both
-    // cases.
+    // name like one of Hive's placeholders. The library finds the file's values in both cases.
     boolean mayBeMissed = isCaseSensitive || name.startsWith("_col");
     ScanColumn column = new ScanColumn(reference, type, mayBeMissed, clocks);
     // A file that lacks a column with a default has that value in every row, and not NULL.

@@ -72,6 +72,9 @@ final class ScanPlanner {
   /** Local files are planned in about this many parts, which the driver's cores share. */
   private static final int LOCAL_PARTS = 16;
 
+  /** Other files are planned this many at a time, so one bad file leaves only that many whole. */
+  private static final int DISTANT_PART = 8 * SAMPLE;
+
   private static final long[] NO_STRIPES = {};
   private static final SplitOptions RUNS = SplitOptions.DEFAULTS.targetBytes(Long.MAX_VALUE);
 
@@ -129,8 +132,22 @@ final class ScanPlanner {
     return opened.get();
   }
 
+  /** The folder that the paths in the table's index are relative to. */
+  private Path tableFolder(List<FileStatus> files) throws IOException {
+    Path index = option(INDEX_OPTION);
+    if (index != null && index.equals(usualIndex(index.getParent()))) {
+      String prefix = index.getParent().toString();
+      String inside = prefix.endsWith("/") ? prefix : prefix + "/";
+      if (files.stream().anyMatch(file -> file.getPath().toString().startsWith(inside))) {
+        return index.getParent();
+      }
+    }
+    Path base = option("basePath");
+    return base != null ? base : usualFolder(files);
+  }
+
   /** The folder above the partitions that most of the scan's paths lie in. */
-  private Path tableFolder(List<FileStatus> files) {
+  private Path usualFolder(List<FileStatus> files) {
     Set<Path> paths = files.stream().map(FileStatus::getPath).collect(toSet());
     Map<Path, Long> folders =
         Scala.<Path>list(relation.location(), "rootPaths").stream()
@@ -143,19 +160,29 @@ final class ScanPlanner {
     return folder.getName().contains("=") ? abovePartitions(folder.getParent()) : folder;
   }
 
-  private Path indexFolder(Path table) throws IOException {
-    Option<String> given = CaseInsensitiveMap$.MODULE$.apply(relation.options()).get(INDEX_OPTION);
+  /** The path in an option of the reader or table, or null if there is no such option. */
+  private Path option(String name) throws IOException {
+    Option<String> given = CaseInsensitiveMap$.MODULE$.apply(relation.options()).get(name);
+    if (given.isEmpty()) {
+      return null;
+    }
+    Path path = new Path(given.get());
+    return path.getFileSystem(hadoop).makeQualified(path);
+  }
+
+  /** Where {@code table} has its index unless an option says otherwise. It is null for null. */
+  private static Path usualIndex(Path table) throws IOException {
+    if (table == null) {
+      return null;
+    }
     try (Table empty = new Table().index(table.toString())) {
-      Path index = new Path(given.isDefined() ? given.get() : empty.indexFolder().orElseThrow());
-      return index.getFileSystem(hadoop).makeQualified(index);
+      return new Path(empty.indexFolder().orElseThrow());
     }
   }
 
   private static boolean suits(FileStatus file, URI home) {
     URI uri = file.getPath().toUri();
-    // In the files of Hive's ACID tables, Spark does not look for columns where the library does.
-    return !file.getPath().getName().startsWith("bucket_")
-        && file.getLen() > 0
+    return file.getLen() > 0
         && Objects.equals(uri.getScheme(), home.getScheme())
         && Objects.equals(uri.getAuthority(), home.getAuthority());
   }
@@ -163,7 +190,7 @@ final class ScanPlanner {
   /** Plans the files that the index describes as they are now, and gives the others. */
   private List<FileStatus> planFromIndex(Path folder, List<FileStatus> files) throws IOException {
     Query query = query(Depth.STRIPES, files).maxOpenFiles(MOST_UNINDEXED);
-    Path index = indexFolder(folder);
+    Path index = Objects.requireNonNullElse(option(INDEX_OPTION), usualIndex(folder));
     if (files.size() > MANY_FILES && !index.getFileSystem(hadoop).exists(index)) {
       return files;
     }
@@ -208,8 +235,7 @@ final class ScanPlanner {
     if (isPartial) {
       pays = sample.stream().allMatch(file -> bytesLeft(file) == 0);
     } else {
-      // For each sample's worth of files, the driver spends the time of one and the cores save
-      // this.
+      // For each sample's worth of files, the driver spends the time that one file takes.
       pays = isLocal ? saved > 0 : SPLIT_COST * saved > cores;
     }
     if (pays) {
@@ -226,21 +252,21 @@ final class ScanPlanner {
   }
 
   private void open(List<FileStatus> files, boolean isLocal) {
-    if (isLocal) {
-      int size = files.size() / LOCAL_PARTS + 1;
-      IntStream.range(0, (files.size() + size - 1) / size)
-          .parallel()
-          .mapToObj(part -> files.subList(part * size, Math.min(files.size(), (part + 1) * size)))
-          .forEach(part -> openPart(part, true));
-    } else {
-      openPart(files, false);
+    if (files.isEmpty()) {
+      return;
     }
+    // Of all that lies inside stripes, only Bloom filters often rule out a whole stripe. They take
+    // two more reads for each stripe, which are cheap only on the driver's own disk.
+    Query query = query(isLocal && filter.hasLookups() ? Depth.ROW_GROUPS : Depth.STRIPES, files);
+    int size = isLocal ? files.size() / LOCAL_PARTS + 1 : DISTANT_PART;
+    IntStream parts = IntStream.range(0, (files.size() + size - 1) / size);
+    (isLocal ? parts.parallel() : parts)
+        .mapToObj(part -> files.subList(part * size, Math.min(files.size(), (part + 1) * size)))
+        .forEach(part -> openPart(part, query, isLocal));
   }
 
   /** Plans files from their own bytes. If one of them cannot be read, they all stay whole. */
-  private void openPart(List<FileStatus> files, boolean isLocal) {
-    // Of all that lies inside stripes, only Bloom filters often rule out a whole stripe.
-    Query query = query(filter.hasLookups() ? Depth.ROW_GROUPS : Depth.STRIPES, files);
+  private void openPart(List<FileStatus> files, Query query, boolean isLocal) {
     try {
       take(isLocal ? planLocally(files, query) : planThroughHadoop(files, query), files);
       opened.addAndGet(files.size());

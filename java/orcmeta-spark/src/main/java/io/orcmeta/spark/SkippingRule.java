@@ -6,6 +6,8 @@ import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition$;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -43,9 +45,17 @@ final class SkippingRule extends Rule<SparkPlan> {
   private static SparkPlan rewrite(SparkPlan plan, boolean underLimit) {
     if (plan instanceof FileSourceScanExec scan) {
       return suits(scan) ? skipping(scan, underLimit) : scan;
+    } else if (Scala.<Expression>list(plan, "expressions").stream()
+        .anyMatch(expression -> expression.exists(SkippingRule::describesSplit))) {
+      return plan;
     }
     boolean limits = plan instanceof LimitExec || underLimit && !(plan instanceof Exchange);
     return plan.mapChildren(child -> rewrite(child, limits));
+  }
+
+  /** These functions give the same as the {@link #SPLIT_FIELDS}. */
+  private static boolean describesSplit(Expression expression) {
+    return expression instanceof InputFileBlockStart || expression instanceof InputFileBlockLength;
   }
 
   private static boolean suits(FileSourceScanExec scan) {

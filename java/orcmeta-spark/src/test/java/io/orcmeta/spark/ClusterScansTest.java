@@ -1,20 +1,32 @@
 package io.orcmeta.spark;
 
+import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.orc.TypeDescription;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The executor is a process of its own, in a zone that the driver is not told of. */
+/**
+ * The executor is a process of its own, in a zone that the driver is not told of. It has our
+ * classes only from the bundle, which Spark ships as it does for {@code --jars}.
+ */
 class ClusterScansTest {
   @TempDir Path folder;
+
+  private static String sparksOwnJars() {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        .filter(entry -> !Path.of(entry).normalize().startsWith(LocalCluster.ROOT.resolve("java")))
+        .collect(joining(File.pathSeparator));
+  }
 
   @Test
   void timestampsAreFoundInTheExecutorsZone() throws IOException {
@@ -33,7 +45,9 @@ class ClusterScansTest {
     SparkSession spark =
         Scans.session(folder)
             .master("local-cluster[1,1,1024]")
-            .config("spark.executor.extraClassPath", System.getProperty("java.class.path"))
+            .config("spark.jars", System.getProperty("orcmeta.bundle"))
+            .config("spark.executor.extraClassPath", sparksOwnJars())
+            .config("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
             .config("spark.executorEnv.TZ", "GMT+14")
             .config("spark.sql.orc.filterPushdown", false)
             .getOrCreate();

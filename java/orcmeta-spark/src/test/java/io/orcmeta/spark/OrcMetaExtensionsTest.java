@@ -3,6 +3,7 @@ package io.orcmeta.spark;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.orcmeta.ColumnRef;
 import io.orcmeta.Predicate;
@@ -23,6 +24,7 @@ import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.orc.TypeDescription;
 import org.apache.spark.SparkException;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -192,6 +194,8 @@ class OrcMetaExtensionsTest {
         List.of("480"), Scans.run(spark, "select count(*) from t where id >= 0", true).rows());
     assertEquals(32, FarFileSystem.PLANNED.size());
     assertEquals(39, Scans.run(spark, "select id from t where id = 511", true).skipped());
+    // Only its Bloom filter would rule out the last file, and distant ones are not read.
+    assertEquals(39, Scans.run(spark, "select id from t where twice = 1023", true).skipped());
 
     FarFileSystem.PLANNED.clear();
     expect(0, "select id from t where id = 511 and p = 1", "511");
@@ -260,6 +264,7 @@ class OrcMetaExtensionsTest {
     spark.sql("create table meta using orc location '" + folder + "'");
     expect(1, "select _metadata.file_name from meta where id = 111", "b.orc");
     expect(0, "select _metadata.file_block_start from meta where id = 111", "0");
+    expect(0, "select input_file_block_start() from meta where id = 111", "0");
     expect(1, "select id from meta where _metadata.file_size > 300 and file_size = 222", "111");
   }
 
@@ -282,6 +287,126 @@ class OrcMetaExtensionsTest {
     spark.conf().set("spark.sql.caseSensitive", true);
     spark.read().schema("A int").orc(folder + "/swapped").createOrReplaceTempView("t");
     expect(0, "select count(*) from t where A is null", "12");
+  }
+
+  @Test
+  void aFileWithTheColumnsOfAnAcidFileStaysWhateverItsName() {
+    spark
+        .sql(
+            "select 0 operation, 5L originalTransaction, 1 bucket, 0L rowId,"
+                + " 5L currentTransaction, named_struct('id', 7) row")
+        .write()
+        .orc(folder + "/t");
+    view(folder + "/t");
+    expect(0, "select * from t where currentTransaction = 5", "0 5 1 0 5 [7]");
+    spark.read().schema("id int").orc(folder + "/t").createOrReplaceTempView("t");
+    // Spark does not look for the column under `row`, so the file must be left to it.
+    assertEquals(1, spark.sql("select * from t where id is null").rdd().getNumPartitions());
+  }
+
+  @Test
+  void aFileStaysIfTwoOfItsFieldsDifferOnlyInLetterCase() throws IOException {
+    write(folder.resolve("twins.orc"), "st:struct<x:int,X:int>", 1);
+    write(folder.resolve("plain.orc"), "st:struct<x:int>", 5);
+    spark.read().schema("st struct<x:int>").orc(folder.toString()).createOrReplaceTempView("t");
+    // Spark reads the last of the two, whose values are three times the ids.
+    expect(1, "select st.x from t where st.x = 303", "303");
+    Scans.index(folder);
+    assertEquals(
+        2, expect(1, "select st.x from t where st.x = 303", "303").sum("orcmetaIndexedFiles"));
+  }
+
+  @Test
+  void sparkStillRefusesToReadOneKindOfTimestampAsTheOther() {
+    spark.sql("select timestamp_ntz'2024-01-01 00:00:00' ts").write().orc(folder + "/t");
+    spark.read().schema("ts timestamp").orc(folder + "/t").createOrReplaceTempView("t");
+    String sql = "select 1 from t where ts > timestamp'2030-01-01 00:00:00'";
+    assertThrows(Exception.class, () -> Scans.run(spark, sql, false));
+    assertThrows(Exception.class, () -> Scans.run(spark, sql, true));
+  }
+
+  /**
+   * Spark keeps one file's search argument for a next file that yields none. Each of these files
+   * has the filter's column in a type that suits the literals, and so yields its own.
+   */
+  @Test
+  void driftingSchemasGiveTheSameRowsWithSparksPushdown() throws IOException {
+    spark.conf().set("spark.sql.orc.filterPushdown", true);
+    write(folder.resolve("0.orc"), "id:int", 0);
+    write(folder.resolve("1.orc"), "id:bigint,added:int", 1);
+    write(folder.resolve("2.orc"), "added:int,id:smallint", 2);
+    write(folder.resolve("3.orc"), "id:int,dropped:string", 3);
+    spark.read().schema("id long, added int").orc(folder.toString()).createOrReplaceTempView("t");
+    expect(2, "select * from t where id in (1, 402)", "1 null", "402 201");
+    expect(3, "select * from t where id between 122 and 299", "122 244", "123 246");
+    expect(3, "select id from t where id > 322 and id < 400", "323");
+  }
+
+  @Test
+  void mergedSchemasAreSkippedIn() throws IOException {
+    write(folder.resolve("0.orc"), "id:int", 0);
+    write(folder.resolve("1.orc"), "id:int,added:int", 1);
+    spark.read().option("mergeSchema", true).orc(folder.toString()).createOrReplaceTempView("t");
+    expect(1, "select id from t where added = 202", "101");
+    expect(1, "select count(*) from t where added is null", "12");
+  }
+
+  @Test
+  void aStreamGivesTheRowsThatMatch() throws Exception {
+    writeFiles(3);
+    spark
+        .readStream()
+        .schema("id int")
+        .orc(folder + "/p=0")
+        .where("id in (1, 201)")
+        .writeStream()
+        .format("memory")
+        .queryName("streamed")
+        .option("checkpointLocation", folder + "/_checkpoint")
+        .trigger(Trigger.AvailableNow())
+        .start()
+        .awaitTermination();
+    expect(0, "select id from streamed", "1", "201");
+  }
+
+  @Test
+  void aCollatedColumnIsNotJudgedByItsBytes() {
+    assumeFalse(spark.version().startsWith("3."), "Spark 4 brought collations");
+    spark.sql("select 'a' s").write().orc(folder + "/t");
+    spark
+        .read()
+        .schema("s string collate utf8_lcase")
+        .orc(folder + "/t")
+        .createOrReplaceTempView("t");
+    expect(0, "select s from t where s = 'A'", "a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"basePath", "orcmeta.index"})
+  void anOptionLeadsToTheIndexOfATableWithAnotherLayout(String option) throws IOException {
+    write(folder.resolve("2024/01/0.orc"), "id:int", 0);
+    write(folder.resolve("2024/02/1.orc"), "id:int", 1);
+    Scans.index(folder);
+    spark
+        .read()
+        .option(option, option.equals("basePath") ? folder.toString() : folder + "/_orcmeta")
+        .orc(folder + "/2024/*")
+        .createOrReplaceTempView("t");
+    assertEquals(2, expect(1, "select id from t where id = 101", "101").sum("orcmetaIndexedFiles"));
+  }
+
+  @Test
+  void oneBadDistantFileLeavesOnlyItsPartWhole() throws IOException {
+    writeFiles(1);
+    for (int copy = 0; copy < 400; copy++) {
+      Files.copy(folder.resolve("p=0/0.orc"), folder.resolve("p=0/copy" + copy));
+    }
+    var table = spark.read().schema("id int").orc("far:" + folder);
+    table.createOrReplaceTempView("t");
+    // The last file of the listing is never in the sample.
+    Files.delete(Path.of(URI.create(table.inputFiles()[400]).getPath()));
+    spark.conf().set("spark.sql.files.ignoreMissingFiles", true);
+    assertEquals(32 + 256, Scans.run(spark, "select id from t where id = 511", true).skipped());
   }
 
   @Test
