@@ -139,10 +139,6 @@ fn question(path: &Path, request: &Request) -> Result<PlanOrcTableRequest> {
 /// Whose fault it is that the server refused a question about the table at `path`.
 pub(super) fn blame(error: Error, path: &Path) -> PlanError {
     match error.status() {
-        Cause::NotFound if path.to_string_lossy().contains(['*', '?', '[', '{']) => {
-            let error = orcmeta::error!(InvalidArgument, "{error}; --server takes no patterns");
-            PlanError::Query(error.at(path))
-        }
         Cause::InvalidArgument => PlanError::Query(error.at(path)),
         _ => PlanError::Table(error.at(path)),
     }

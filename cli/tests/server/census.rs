@@ -23,13 +23,14 @@ fn jobs_give_sparks_figures_through_a_server() {
 }
 
 #[test]
-fn a_pattern_is_refused_as_a_pattern() {
+fn a_pattern_chooses_the_same_files_as_without_a_server() {
     let root = jobs::copy();
     let server = Server::start(&root, &[]);
-    for job in [&["stats"][..], &["schema"], &["prune", "--where", "id = 1"]] {
-        let printed = orcmeta().args(job).args(["orders/dt=*", "--server", &server.url()]).exits(2);
-        assert!(printed.stderr.contains("takes no patterns"), "{printed:?}");
-    }
+    let job = ["stats", "orders/dt=*-0[12]", "--by", "dt", "--csv"];
+    let served = orcmeta().args(job).args(["--server", &server.url()]).text();
+    assert_eq!(served, orcmeta().args(job).current_dir(&root).text());
+    // A header and two days.
+    assert_eq!(served.lines().count(), 3, "{served}");
 }
 
 #[test]
