@@ -53,7 +53,7 @@ BUDGET_MS, WARM_UP_MS = 40, 500
 def lake_of(bench: Bench, files: int) -> Path:
     """A table like `lake`, from the seed of the other inputs."""
     seed = os.environ.get("SEED", "23")
-    folder = BUILT / "tables" / f"lake-{files}-{seed}"
+    folder: Path = BUILT / "tables" / f"lake-{files}-{seed}"
     if not folder.exists():
         unfinished, program = folder.with_name("unfinished"), ROOT / "benches/table/make_lake.py"
         shutil.rmtree(unfinished, ignore_errors=True)
