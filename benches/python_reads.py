@@ -23,6 +23,8 @@ from pyarrow.parquet import filters_to_expression
 
 ID_RANGE = [("id", ">=", 30_000_000), ("id", "<=", 30_100_000)]
 ACCOUNT_RANGE = [("account", ">=", 500_000_000), ("account", "<=", 500_050_000)]
+# pyarrow's time grows with the columns that it decodes in every file, so few are the harder test.
+OF_LAKE = ["id", "amount"]
 USER = [("user_id", "=", 1_234_567)]
 # All of `events` would take 7 GB, so its full scan reads five columns, of the days on which pyarrow
 # can find them.
@@ -59,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("lake", "events", "indexes"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--only", default="", help="a word of the queries to run")
     arguments = parser.parse_args()
     lake, events = arguments.lake, arguments.events
@@ -68,9 +70,9 @@ def main() -> None:
     late_files = sorted(map(str, events.glob(f"{NEWEST_DAYS}/*/*.orc")))
     newest = dataset(late_files, events, None).schema
     queries = [
-        ("`lake`, a range of `id`", lake, lake, lake, None, ID_RANGE, None),
-        ("`lake`, a range of `account`", lake, lake, lake, None, ACCOUNT_RANGE, None),
-        ("`lake`, full scan", lake, lake, lake, None, None, None),
+        ("`lake`, a range of `id`", lake, lake, lake, OF_LAKE, ID_RANGE, None),
+        ("`lake`, a range of `account`", lake, lake, lake, OF_LAKE, ACCOUNT_RANGE, None),
+        ("`lake`, full scan", lake, lake, lake, OF_LAKE, None, None),
         ("`events`, point lookup", events, events, events, None, USER, newest),
         ("`events`, full scan", events, events / NEWEST_DAYS, late_files, SCANNED, None, None),
     ]
