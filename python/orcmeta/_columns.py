@@ -2,7 +2,7 @@
 
 import copy
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import pyarrow as pa
@@ -67,12 +67,12 @@ class Column:
         return pa.field(self.name, pa.int32() if is_number else pa.string())
 
     def _merged_type(self) -> pa.DataType:
-        kinds = list(self._stored_types)
-        if any(map(pa.types.is_decimal, kinds)):
-            # pyarrow allows an integer one digit too few, and then refuses to convert it.
-            kinds = [
-                pa.decimal128(_INTEGER_DIGITS[k]) if k in _INTEGER_DIGITS else k for k in kinds
-            ]
+        merged = self._unified(list(self._stored_types))
+        if len(self._stored_types) == 1:
+            return merged
+        return self._unified([_with_all_digits(kind, merged) for kind in self._stored_types])
+
+    def _unified(self, kinds: list[pa.DataType]) -> pa.DataType:
         schemas = [pa.schema({self.name: kind}) for kind in kinds]
         try:
             return pa.unify_schemas(schemas, promote_options="permissive").types[0]
@@ -106,16 +106,36 @@ def convert(values: pa.Array, kind: pa.DataType) -> pa.Array:
 
 def _plain(field: pa.Field) -> pa.Field:
     """The field without the metadata that describes one file, such as its column ids."""
-    kind = field.type
+    return pa.field(field.name, _with_children(field.type, _plain), field.nullable)
+
+
+def _with_all_digits(kind: pa.DataType, merged: pa.DataType) -> pa.DataType:
+    """`kind`, with a decimal in place of each integer that is a decimal in `merged`.
+
+    pyarrow's own merge allows an integer one digit too few, and then refuses to convert it.
+    """
+    if kind in _INTEGER_DIGITS and pa.types.is_decimal(merged):
+        return pa.decimal128(_INTEGER_DIGITS[kind])
+    inner = {child.name: child.type for child in _children(merged)}
+    return _with_children(kind, lambda it: it.with_type(_with_all_digits(it.type, inner[it.name])))
+
+
+def _children(kind: pa.DataType) -> list[pa.Field]:
     if pa.types.is_map(kind):
-        kind = pa.map_(_plain(kind.key_field), _plain(kind.item_field))
-    elif pa.types.is_list(kind):
-        kind = pa.list_(_plain(kind.value_field))
-    elif pa.types.is_struct(kind):
-        kind = pa.struct(list(map(_plain, kind)))
-    elif pa.types.is_union(kind):
-        kind = pa.sparse_union(list(map(_plain, kind)), kind.type_codes)
-    return pa.field(field.name, kind, field.nullable)
+        return [kind.key_field, kind.item_field]
+    return [kind.field(number) for number in range(kind.num_fields)]
+
+
+def _with_children(kind: pa.DataType, change: Callable[[pa.Field], pa.Field]) -> pa.DataType:
+    """`kind`, with `change` applied to each field that is directly within it."""
+    children = list(map(change, _children(kind)))
+    if pa.types.is_map(kind):
+        return pa.map_(*children)
+    if pa.types.is_list(kind):
+        return pa.list_(*children)
+    if pa.types.is_union(kind):
+        return pa.sparse_union(children, kind.type_codes)
+    return pa.struct(children) if pa.types.is_struct(kind) else kind
 
 
 class Columns(dict[str, Column]):

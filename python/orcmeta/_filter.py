@@ -139,6 +139,11 @@ class Filter:
         return calls[0][0]
 
     def _field(self, steps: list[str]) -> _Field:
+        if len(steps) == 1 and len(path := self._columns.steps(steps[0])) > 1:
+            raise QueryError(
+                f"the table has no column {steps[0]!r}; "
+                f"a filter names a field of a struct as {tuple(path)!r}"
+            )
         self._columns.field(steps)
         if steps[0] not in self.names:
             self.names.append(steps[0])
@@ -266,8 +271,10 @@ def _literals(values: pa.Array) -> list[object] | None:
 def to_expression(filters: Filters) -> pc.Expression:
     """What `pyarrow.parquet.read_table` makes of `filters`, with errors that name the condition."""
     malformed = (TypeError, ValueError, LookupError, OverflowError, pa.ArrowException)
+    # pyarrow would take a list that starts with a nested name for a list of lists.
+    is_flat = isinstance(filters, list | tuple) and bool(filters) and _is_condition(filters[0])
     try:
-        return filters_to_expression(filters)
+        return filters_to_expression([filters] if is_flat else filters)
     except malformed as error:
         for condition in _conditions(filters):
             try:
@@ -282,8 +289,12 @@ def to_expression(filters: Filters) -> pc.Expression:
 
 def _conditions(filters: object) -> list[Any]:
     """The parts of `filters` that begin like a condition."""
-    if not isinstance(filters, list | tuple):
-        return []
-    if filters and isinstance(filters[0], str):
+    if _is_condition(filters):
         return [filters]
-    return [condition for part in filters for condition in _conditions(part)]
+    parts = filters if isinstance(filters, list | tuple) else []
+    return [condition for part in parts for condition in _conditions(part)]
+
+
+def _is_condition(part: object) -> bool:
+    """Whether it has a string where a condition has its column or its operator."""
+    return isinstance(part, list | tuple) and any(isinstance(it, str) for it in part[:2])

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from . import _native
 from ._columns import Columns
-from ._errors import QueryError
+from ._errors import Error, QueryError
 from ._file import Path, column_list
 from ._filter import Filter, Filters, to_expression
 from ._scan import Scan
@@ -71,7 +71,26 @@ def read_batches(
     The table is planned at once, and read as the stream is. DuckDB and Polars take it as it is.
     """
     result, batches = _scan(path, columns, filters, schema, index, use_threads)
-    return pa.RecordBatchReader.from_batches(result, batches)
+    return pa.RecordBatchReader.from_batches(result, _Stream(batches))
+
+
+class _Stream(Iterator[pa.RecordBatch]):
+    """Batches that go on failing after a fault or Ctrl-C, where a generator would seem complete."""
+
+    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
+        self._batches = batches
+        self._fault: str | None = None
+
+    def __next__(self) -> pa.RecordBatch:
+        if self._fault is not None:
+            raise Error(f"the stream cannot be read on after {self._fault}")
+        try:
+            return next(self._batches)
+        except StopIteration:
+            raise
+        except BaseException as fault:
+            self._fault = repr(fault)
+            raise
 
 
 def plan(

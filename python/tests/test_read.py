@@ -177,6 +177,30 @@ def test_structs_gain_fields_and_can_be_reached_into(tmp_path):
     assert found.to_pydict() == {"x": [1, None], "y": [None, None]}
 
 
+@pytest.mark.parametrize(
+    ("kind", "stored", "read"),
+    [
+        ("struct<x:{}>", lambda it: (it,), lambda it: {"x": it}),
+        ("array<array<{}>>", lambda it: [[it]], lambda it: [[it]]),
+        ("map<string,{}>", lambda it: {"k": it}, lambda it: [("k", it)]),
+    ],
+)
+def test_a_nested_integer_can_become_a_decimal(tmp_path, kind, stored, read):
+    values = {"int": 2**31 - 1, "decimal(4,2)": Decimal("1.5")}
+    for number, (inner, value) in enumerate(values.items()):
+        write(tmp_path / f"{number}.orc", f"struct<v:{kind.format(inner)}>", [[(stored(value),)]])
+    assert orcmeta.read_table(tmp_path)["v"].to_pylist() == list(map(read, values.values()))
+
+
+def test_a_condition_names_a_field_of_a_struct_by_a_tuple(tmp_path):
+    write(tmp_path / "a.orc", "struct<id:int,o:struct<x:int>>", [[(1, (10,))], [(2, (20,))]])
+    assert ids(tmp_path, filters=[(("o", "x"), "=", 20), ("id", ">", 0)]) == [2]
+    with pytest.raises(orcmeta.QueryError, match=r"'o\.x'.* as \('o', 'x'\)"):
+        ids(tmp_path, filters=[("o.x", "=", 20)])
+    with pytest.raises(orcmeta.QueryError, match=r"\('o', 'x'\), 'like'"):
+        ids(tmp_path, filters=[(("o", "x"), "like", 20)])
+
+
 def test_types_with_nothing_in_common_need_a_schema(tmp_path):
     write(tmp_path / "1.orc", "struct<id:int,v:int>", [[(1, 10)]])
     write(tmp_path / "2.orc", "struct<id:int,v:string>", [[(2, "x")]])
@@ -279,6 +303,16 @@ def test_a_file_that_changes_after_the_plan_fails_the_read(table, change):
     )
     with pytest.raises(orcmeta.ChangedError, match=r"1\.orc"):
         stream.read_all()
+
+
+def test_a_stream_that_has_failed_never_seems_complete(table):
+    stream = orcmeta.read_batches(table)
+    (table / "day=0" / "0.orc").unlink()
+    with pytest.raises(orcmeta.ChangedError):
+        stream.read_next_batch()
+    for read in (stream.read_next_batch, stream.read_all):
+        with pytest.raises(orcmeta.Error, match=r"cannot be read on.*0\.orc"):
+            read()
 
 
 def test_a_stream_reads_only_a_little_ahead(tmp_path):
