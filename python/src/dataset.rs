@@ -99,6 +99,11 @@ fn not_for_hive() -> orcmeta::Error {
 struct Seen(Vec<(u32, Schema)>);
 
 impl Seen {
+    /// Whether one of them has a top-level column of this name.
+    fn have(&self, name: &[u8]) -> bool {
+        self.0.iter().any(|(_, it)| it.column(0).is_ok_and(|root| root.child(name).is_ok()))
+    }
+
     /// Adds what was `found` of the files with these `numbers`.
     fn add(&mut self, files: &Files, numbers: &[u32], found: table::Schemas) {
         let age = |&number: &u32| (files.get(number).modified_nanos, number);
@@ -132,7 +137,8 @@ struct Inner {
 }
 
 impl Inner {
-    /// If the caller has the `names` of the columns, only the newest file is asked for its schema.
+    /// If the caller has the `names` of the columns, and the newest file has them all, no other file is
+    /// asked for its schema.
     fn open(files: Files, names: Option<Vec<String>>, interrupt: &Interrupt) -> Result<Self> {
         let all: Vec<_> = (0..files.all.files().len() as u32).collect();
         let (mut schemas, mut unindexed, mut indexed) = (Seen::default(), all.clone(), Vec::new());
@@ -143,13 +149,24 @@ impl Inner {
             schemas.add(&files, &all, found);
         }
         let mut shares = files.shares(&unindexed);
-        let newest = unindexed.iter().max_by_key(|&&number| files.get(number).modified_nanos);
-        let newest = files.shares(newest.copied().as_slice());
-        let asked = if names.is_some() { &newest } else { &shares };
         let ask =
             |share: &Share| run(table::schemas(files.table(share)?.into(), usize::MAX), |_| {});
-        for (share, found) in asked.iter().zip(in_parallel(asked, files.threads, interrupt, ask)?) {
-            schemas.add(&files, &share.0, found);
+        let learn = |schemas: &mut Seen, asked: &[Share]| {
+            let found = in_parallel(asked, files.threads, interrupt, ask)?;
+            asked.iter().zip(found).for_each(|(share, found)| schemas.add(&files, &share.0, found));
+            Result::Ok(())
+        };
+        let mut knows_enough = false;
+        let newest = unindexed.iter().max_by_key(|&&number| files.get(number).modified_nanos);
+        if let Some((names, &newest)) = names.as_ref().zip(newest) {
+            learn(&mut schemas, &files.shares(&[newest]))?;
+            let keys = files.partition(newest);
+            let is_key = |name: &[u8]| keys.iter().any(|key| same_name(&key.name, name));
+            knows_enough =
+                names.iter().map(String::as_bytes).all(|name| is_key(name) || schemas.have(name));
+        }
+        if !knows_enough {
+            learn(&mut schemas, &shares)?;
         }
         // Even an index that covers nothing is planned with, because that reports what is wrong with it.
         shares.splice(..0, files.index.is_some().then_some((indexed, true)));
@@ -178,7 +195,8 @@ impl Inner {
         // As in Hive, the caller's order says which column is meant by `_col0`, `_col1` and so on.
         let is_positional =
             |(_, it): &(u32, Schema)| it.column(0).is_ok_and(|it| it.is_positional());
-        let by_position = self.schemas.0.iter().all(is_positional);
+        // Hive also writes empty files of no columns, which say nothing about that.
+        let by_position = self.schemas.0.iter().filter(|(_, it)| it.len() > 1).all(is_positional);
         let stored = names.iter().map(String::as_bytes).filter(|name| !is_key(name));
         let stored = stored.zip(0..).map(|(name, place)| (name, by_position.then_some(place)));
         for (name, position) in stored.chain(keys.iter().map(|&key| (key, None))) {

@@ -170,6 +170,25 @@ def test_files_without_real_names_are_matched_by_position(tmp_path):
     assert found.to_pylist() == [{"id": 1, "name": "x", "more": None}]
 
 
+def test_a_schema_finds_the_columns_that_the_newest_file_lacks(tmp_path):
+    renamed, unnamed = tmp_path / "renamed", tmp_path / "unnamed"
+    write(renamed / "1.orc", with_ids(id=("int", 1), was=("string", 2)), [[(1, "x")]], age=2)
+    write(renamed / "2.orc", with_ids(id=("int", 1), name=("string", 2)), [[(2, "y")]], age=1)
+    write(renamed / "3.orc", with_ids(id=("int", 1)), [[(3,)]])
+    write(unnamed / "1.orc", "struct<id:int,name:string>", [[(1, "x")]], age=1)
+    write(unnamed / "2.orc", "struct<_col0:int,_col1:string>", [[(2, "y")]])
+    schema = pa.schema({"name": pa.string()})
+    assert orcmeta.read_table(renamed, schema=schema)["name"].to_pylist() == ["x", "y", None]
+    assert orcmeta.read_table(unnamed, schema=schema)["name"].to_pylist() == ["x", "y"]
+
+
+def test_hives_empty_file_does_not_end_matching_by_position(tmp_path):
+    write(tmp_path / "1.orc", "struct<_col0:int,_col1:string>", [[(1, "x")]], age=1)
+    write(tmp_path / "2.orc", "struct<>", [])
+    schema = pa.schema({"id": pa.int32(), "name": pa.string()})
+    assert orcmeta.read_table(tmp_path, schema=schema).to_pylist() == [{"id": 1, "name": "x"}]
+
+
 def test_structs_gain_fields_and_can_be_reached_into(tmp_path):
     write(tmp_path / "1.orc", "struct<o:struct<x:int>>", [[((1,),), (None,)]], age=1)
     write(tmp_path / "2.orc", "struct<o:struct<y:string,x:bigint>>", [[(("b", 2),)]])
