@@ -33,11 +33,13 @@ public enum Status {
   /** Native memory could not be allocated. */
   OUT_OF_MEMORY,
   /** A fault in orcmeta itself. */
-  INTERNAL;
+  INTERNAL,
+  /** The work was told to stop, as a server does when its caller has gone. */
+  CANCELLED;
 
   private static final Status[] ALL = values();
 
   static Status of(int number) {
-    return ALL[Math.min(number, INTERNAL.ordinal())];
+    return number < ALL.length ? ALL[number] : INTERNAL;
   }
 }
