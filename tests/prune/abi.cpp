@@ -50,7 +50,7 @@ int main(int, char** argv) {
   const ColumnKey i32("i32");
   assert(b.push({ORCMETA_TERM_KIND_IN, 0, i32.get(), nullptr, 1, {}}).build().status() ==
          ORCMETA_INVALID_ARGUMENT);
-  assert(prune(tail, b.unknown().unknown().build().value()).status() == ORCMETA_INVALID_ARGUMENT);
+  assert(b.unknown().unknown().build().status() == ORCMETA_INVALID_ARGUMENT);
   assert(prune(tail, b.less("at", Literal::instant(0)).build().value()).status() ==
          ORCMETA_AMBIGUOUS);
   assert(prune(tail, Predicate()).status() == ORCMETA_INVALID_ARGUMENT);

@@ -178,7 +178,7 @@ fn commands_read_objects_and_prefixes(s3: &S3) {
             .args(["schema", "s3://lake/absent.orc"])
             .exits(1)
             .stderr
-            .contains("no object has this key")
+            .contains("no such object")
     );
 }
 
