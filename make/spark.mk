@@ -5,7 +5,7 @@ BENCHES += bench-spark
 SPARK_OLDEST := 3.5.0
 SPARK_NEWEST := 4.3.0
 # The jar calls into Spark's internals, which may change with each line of releases.
-SPARK_BETWEEN := 3.5.10 4.0.0 4.1.2 4.2.1
+SPARK_BETWEEN := 3.5.10 4.0.0 4.1.4 4.2.1
 SPARK_BUNDLE := java/orcmeta-spark/target/orcmeta-spark-$(VERSION)-bundle.jar
 
 .PHONY: spark-jar
