@@ -58,6 +58,18 @@ impl Loopback {
     }
 }
 
+/// Repeats `job` for `budget_ms`, and at least `fewest` times. Prints its CHECK and its shortest time.
+pub fn answer(budget_ms: &str, fewest: usize, mut job: impl FnMut() -> u64) {
+    let (budget, start) = (budget_ms.parse::<f64>().unwrap() / 1e3, Instant::now());
+    let (mut check, mut times) = (0, Vec::new());
+    while times.len() < fewest || start.elapsed().as_secs_f64() < budget {
+        let begin = Instant::now();
+        check = job();
+        times.push(begin.elapsed());
+    }
+    println!("{check} {}", times.iter().min().unwrap().as_secs_f64() * 1e6);
+}
+
 pub fn run() {
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
     let (mut loopback, mut connections) = (Loopback::new().unwrap(), [None, None]);
@@ -90,15 +102,8 @@ pub fn run() {
                 feature.run(client, path, &mut traffic).await
             }
         };
-        let (budget, start) = (budget.parse::<f64>().unwrap() / 1e3, Instant::now());
-        let (mut check, mut times) = (0, Vec::new());
         // The first run may be the one that fills the cache.
         let fewest = if mode == "cached" { 2 } else { 1 };
-        while times.len() < fewest || start.elapsed().as_secs_f64() < budget {
-            let begin = Instant::now();
-            check = runtime.block_on(once());
-            times.push(begin.elapsed());
-        }
-        println!("{check} {}", times.iter().min().unwrap().as_secs_f64() * 1e6);
+        answer(budget, fewest, || runtime.block_on(once()));
     }
 }

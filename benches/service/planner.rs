@@ -1,7 +1,6 @@
 //! The planner's jobs through a server that caches nothing. `benches/tables/planner.py` describes them.
 
 use std::io;
-use std::time::Instant;
 
 use orcmeta::plan::{Aggregate, Column, Comparison, Literal, Predicate, Term};
 use orcmeta::proto::PlanOrcTableRequest;
@@ -9,7 +8,7 @@ use orcmeta::table::{Query, Table};
 use orcmeta::wire::PlanJoiner;
 use tokio::runtime::Builder;
 
-use crate::driver::Connection;
+use crate::driver::{Connection, answer};
 use crate::harness::Client;
 
 async fn planned_rows(client: &Client, path: &str, job: &str) -> u64 {
@@ -46,13 +45,6 @@ pub fn run() {
         connection.take_if(|connection| connection.root != root);
         let start_server = || Connection::new(&runtime, root, &["--cache-bytes", "0"]);
         let client = &connection.get_or_insert_with(start_server).client;
-        let (budget, start) = (budget.parse::<f64>().unwrap() / 1e3, Instant::now());
-        let (mut check, mut times) = (0, Vec::new());
-        while times.is_empty() || start.elapsed().as_secs_f64() < budget {
-            let begin = Instant::now();
-            check = runtime.block_on(planned_rows(client, path, job));
-            times.push(begin.elapsed());
-        }
-        println!("{check} {}", times.iter().min().unwrap().as_secs_f64() * 1e6);
+        answer(budget, 1, || runtime.block_on(planned_rows(client, path, job)));
     }
 }
