@@ -60,9 +60,9 @@
 #include <stdint.h>
 
 #define ORCMETA_VERSION_MAJOR 1
-#define ORCMETA_VERSION_MINOR 0
+#define ORCMETA_VERSION_MINOR 1
 #define ORCMETA_VERSION_PATCH 0
-#define ORCMETA_VERSION "1.0.0"
+#define ORCMETA_VERSION "1.1.0"
 
 /* The Arrow C Data Interface, under the guard that its specification prescribes. */
 #ifndef ARROW_C_DATA_INTERFACE
@@ -2636,7 +2636,7 @@ extern "C" {
 #endif // __cplusplus
 
 /**
- * Returns the version of the loaded library, such as "1.0.0". The string is static.
+ * Returns the version of the loaded library, such as "1.1.0". The string is static.
  */
 const char *orcmeta_version(void);
 

@@ -4,7 +4,7 @@
 
   <groupId>io.orcmeta</groupId>
   <artifactId>orcmeta-parent</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <packaging>pom</packaging>
   <description>Read, plan on and ship Apache ORC file metadata</description>
 

@@ -1,3 +1,4 @@
+# Old readers, downgrading and recovery (src/compat).
 TESTS += test-compat-abi
 PEER_TESTS += test-compat-flink
 LONG_TESTS += test-compat-readers test-compat-recover

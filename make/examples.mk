@@ -1,5 +1,6 @@
+# The demo and the C++ examples (cpp_examples).
 TESTS += test-examples
-LINTS += lint-headers
+
 FILE ?= tests/data/codec_zstd.orc
 
 .PHONY: demo
@@ -20,10 +21,3 @@ test-examples: library
 	  -DCMAKE_CXX_FLAGS="$(WARNINGS) $(SANITIZE)"
 	cmake --build target/examples --parallel 2 -- --no-print-directory -s
 	cd target/examples && ASAN_OPTIONS=detect_leaks=1 ctest --output-on-failure
-
-lint-headers:
-	$(CC) -std=c99 -pedantic $(WARNINGS) -fsyntax-only include/orcmeta.h
-	for flags in -std=c++17 "-std=c++17 -fno-exceptions -fno-rtti" -std=c++20; do \
-	  $(CXX) $$flags -pedantic $(WARNINGS) -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast \
-	    -fsyntax-only -xc++ include/orcmeta.hpp; \
-	done

@@ -1,5 +1,7 @@
-LONG_TESTS += test-damage test-races fuzz
+# Damaged input, data races and fuzzing.
 LINTS += lint-fuzz
+LONG_TESTS += test-damage test-races fuzz
+
 HOST = $(shell rustc --print host-tuple)
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
 FUZZ_SECONDS ?= 600

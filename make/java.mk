@@ -1,3 +1,4 @@
+# The JNI library, and the core and Hadoop modules (java).
 TESTS += test-java
 LINTS += lint-java bench-driver-java
 PEER_TESTS += test-java-corpus test-java-hadoop

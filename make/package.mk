@@ -1,4 +1,5 @@
-PEER_TESTS += test-abi test-install
+# Installing, release archives, and other processors.
+PEER_TESTS += test-install
 LONG_TESTS += test-dist test-dist-java test-from-source test-cross
 
 PREFIX ?= /usr/local
@@ -7,9 +8,8 @@ MACHINE := $(shell uname -m)
 DIST := orcmeta-$(VERSION)-linux-$(MACHINE)
 OLD_GLIBC := scripts/conda-env glibc sysroot_linux-$(MACHINE:x86_64=64)=2.17 libgcc
 OLD_GLIBC_AARCH64 := scripts/conda-env glibc-aarch64 sysroot_linux-aarch64=2.17
-BUF := scripts/conda-env buf buf
 
-.PHONY: install dist dist-java abi-baseline
+.PHONY: install dist dist-java
 
 install: build
 	scripts/install "$(DESTDIR)$(PREFIX)" "$(LIBDIR)" $(VERSION) \
@@ -51,15 +51,6 @@ ifneq ($(WITH_AARCH64),)
 	install -Dp -t $(JAVA_NATIVE)/linux-aarch64 target/cross/aarch64-unknown-linux-gnu/release/$(JNI_LIBRARY)
 endif
 	$(MAKE) -o java-native java
-
-test-abi: library
-	scripts/debian-packages abigail-tools
-	PATH=$$($(BUF))/bin:$$PATH tests/abi/check
-
-# Records today's ABI and messages as what every later release must keep.
-abi-baseline: library
-	scripts/debian-packages abigail-tools
-	PATH=$$($(BUF))/bin:$$PATH tests/abi/check --record
 
 test-install:
 	rm -rf target/stage

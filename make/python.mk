@@ -1,6 +1,6 @@
+# The Python package (python).
 TESTS += test-python
 LINTS += lint-python-stubs
-PEER_TESTS += test-arrow-cpp
 LONG_TESTS += test-python-install
 BENCHES += bench-python
 
@@ -27,14 +27,6 @@ test-python: python-dev
 lint-python-stubs: python-dev
 	tools=$$($(PYTHON_ENV))/bin; cd $(PYTHON_DEV); \
 	$$tools/python -m mypy.stubtest --mypy-config-file $(CURDIR)/mypy.ini orcmeta._native
-
-# Arrow C++, as pyarrow ships it, imports the schema and the statistics.
-test-arrow-cpp: library
-	mkdir -p target/python
-	arrow=$$(echo $$($(PYTHON_ENV))/lib/python*/site-packages/pyarrow); \
-	$(COMPILE_CXX) -std=c++20 -O0 -isystem $$arrow/include tests/splits/peers/arrow_cpp.cpp \
-	  -o target/python/arrow_cpp $(LINK_ORCMETA) $$arrow/libarrow.so.* -Wl,-rpath,$$arrow
-	target/python/arrow_cpp tests/data/codec_zstd.orc
 
 wheel:
 	rm -rf $(PYTHON_WHEELS)

@@ -1,3 +1,4 @@
+# Chunked transfer (src/transfer).
 TESTS += test-transfer-abi
 LONG_TESTS += test-transfer-long
 BENCHES += bench-transfer

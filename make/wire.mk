@@ -1,3 +1,4 @@
+# Messages and pages (src/wire).
 TESTS += test-wire-abi
 PEER_TESTS += test-byte-order
 LONG_TESTS += test-wire-long

@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.orcmeta</groupId>
     <artifactId>orcmeta-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>orcmeta-kafka</artifactId>

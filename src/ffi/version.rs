@@ -8,7 +8,7 @@ use crate::{Status, ensure};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\0");
 
-/// Returns the version of the loaded library, such as "1.0.0". The string is static.
+/// Returns the version of the loaded library, such as "1.1.0". The string is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn orcmeta_version() -> *const c_char {
     VERSION.as_ptr().cast()

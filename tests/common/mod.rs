@@ -5,6 +5,7 @@
 pub mod child;
 pub mod craft;
 pub mod fuse;
+pub mod rewrites;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};

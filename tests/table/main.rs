@@ -5,6 +5,7 @@ mod common;
 
 mod binding;
 mod index;
+mod listing;
 mod row_groups;
 mod support;
 mod workers;

@@ -3,7 +3,7 @@ package io.orcmeta;
 /** Facts about the library as a whole. */
 public final class OrcMeta {
   /** The version of this jar, which its native library must share. */
-  public static final String VERSION = "1.0.0";
+  public static final String VERSION = "1.1.0";
 
   private OrcMeta() {}
 

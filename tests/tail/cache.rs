@@ -9,8 +9,8 @@ use orcmeta::source::{ReadAt, Source};
 use orcmeta::tail::{Cache, CacheOptions, Options, Request, Tail};
 use orcmeta::{Result, Status, error};
 
+use crate::common::rewrites::{overwrite, settle, twins};
 use crate::common::{self, craft::Craft};
-use crate::{overwrite, settle, twins};
 
 fn cache(max_bytes: u64, max_entries: u64) -> Cache {
     Cache::new(&CacheOptions { max_bytes, max_entries, ..Default::default() }).unwrap()

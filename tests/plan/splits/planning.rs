@@ -7,8 +7,8 @@ use orcmeta::plan::{Current, Split, SplitOptions, Splits};
 use orcmeta::tail::{Options, Tail};
 use prost::Message;
 
+use super::cut;
 use crate::common::{self, craft, craft::Craft};
-use crate::cut;
 
 fn parts(split: &Split) -> (FileTail, PostScript, Footer) {
     let current = Current::Content(split.content_version());

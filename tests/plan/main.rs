@@ -1,4 +1,4 @@
-//! Predicates, pruning and aggregates.
+//! Predicates, pruning, aggregates and splits.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -11,4 +11,5 @@ mod planned_rows;
 mod pruning;
 mod random;
 mod rows;
+mod splits;
 mod trusted_cells;

@@ -5,7 +5,7 @@ const GENERATED: &str = include_str!(concat!(env!("OUT_DIR"), "/orcmeta.h"));
 #[test]
 fn the_committed_header_is_current() {
     assert!(
-        include_str!("../include/orcmeta.h") == GENERATED,
+        include_str!("../../include/orcmeta.h") == GENERATED,
         "include/orcmeta.h is stale: run `make header`"
     );
 }

@@ -7,9 +7,10 @@ use orcmeta::Status;
 use orcmeta::plan::Current;
 use orcmeta::tail::{Cache, CacheOptions, Options, Tail};
 
+use super::versions::{first_of, long_rewrite, rewrite, status, thousand};
+use crate::common;
 use crate::common::fuse::Mount;
-use crate::versions::{first_of, long_rewrite, rewrite, status, thousand};
-use crate::{common, overwrite, settle};
+use crate::common::rewrites::{overwrite, settle};
 
 #[test]
 #[ignore = "needs bindfs and /dev/fuse: make test-fuse"]

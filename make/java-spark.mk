@@ -1,3 +1,4 @@
+# The Spark module (java/orcmeta-spark).
 PEER_TESTS += test-spark-scans
 LONG_TESTS += test-java-spark test-spark-scans-long
 BENCHES += bench-spark

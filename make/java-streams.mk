@@ -1,3 +1,4 @@
+# The gRPC client and the Kafka module (java/orcmeta-grpc, java/orcmeta-kafka).
 PEER_TESTS += test-java-grpc test-java-kafka
 LONG_TESTS += test-java-kafka-long
 BENCHES += bench-kafka

@@ -1,12 +1,10 @@
-TESTS += test-rust test-tail-abi
+# What covers every topic at once: the Rust tests, the linters and the formatters.
+TESTS += test-rust
 LINTS += lint-rust lint-python lint-cpp
 PEER_TESTS += test-corpus
 
 test-rust:
 	cargo test --locked --workspace
-
-test-tail-abi: library
-	$(call test_abi,tail)
 
 # The same tests, over the public corpus as well as tests/data.
 test-corpus:

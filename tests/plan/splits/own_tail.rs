@@ -6,7 +6,8 @@ use orcmeta::plan::{
 };
 use orcmeta::tail::{Options, Tail};
 
-use crate::{common, cut};
+use super::cut;
+use crate::common;
 
 /// The tails of the splits of a file that has four stripes of 100 rows.
 fn tails(max_stripes: u64) -> Vec<Tail> {

@@ -7,7 +7,8 @@ use orcmeta::{Status, proto};
 use prost::Message;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{common, cut};
+use super::cut;
+use crate::common;
 
 fn sample() -> Vec<u8> {
     cut(&common::open("block_padding"), 2).get(1).unwrap().encode().unwrap()

@@ -9,8 +9,10 @@ use orcmeta::plan::{
 use orcmeta::source::Source;
 use orcmeta::tail::{Basis, FileVersion, Options, Request, Tail};
 
+use super::cut;
+use crate::common;
 use crate::common::craft::Craft;
-use crate::{common, cut, overwrite, settle, twins};
+use crate::common::rewrites::{overwrite, settle, twins};
 
 fn shipped(tail: &Tail) -> Split {
     Split::decode(&cut(tail, 1).get(1).unwrap().encode().unwrap()).unwrap()
