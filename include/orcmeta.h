@@ -1377,11 +1377,14 @@ typedef struct orcmeta_index_report orcmeta_index_report;
  *
  * Either call `orcmeta_job_run`, or loop: take operations with `orcmeta_job_next`, and give each
  * to `orcmeta_job_answer` or `orcmeta_job_fail`, until `orcmeta_job_is_done`. Then take the result
- * with `orcmeta_job_finish_plan` or `orcmeta_job_finish_index`. Threads may share a job, so
- * answers may come from wherever the reads complete. Freeing it cancels it.
+ * with `orcmeta_job_finish_plan` or `orcmeta_job_finish_index`, and free the job.
  *
- * After `ORCMETA_OUT_OF_MEMORY` or `ORCMETA_CANCELLED`, the next call begins the work again. You may
- * still answer the operations that you have taken, but need not.
+ * Threads may share a job, so answers may come from wherever the reads complete. A call waits
+ * while another thread works in the job. Freeing it cancels it, but first stop all that may still
+ * answer it or use the bytes of its operations.
+ *
+ * After `ORCMETA_OUT_OF_MEMORY` or `ORCMETA_CANCELLED`, the next call begins the work again. You
+ * may still answer the operations that you have taken, but need not.
  */
 typedef struct orcmeta_job orcmeta_job;
 
@@ -2220,8 +2223,11 @@ typedef struct orcmeta_operation {
 
 /**
  * Does a batch of `operations`, best all at once, and answers or fails each of them on `job`
- * before it returns `ORCMETA_OK`. Any other status stops the run, with the error that it may store
- * in `*out_error`, as an `orcmeta_read` does.
+ * before it returns `ORCMETA_OK`. The array is valid only during the call.
+ *
+ * Any other status stops the run, with the error that it may store in `*out_error`, as an
+ * `orcmeta_read` does. The status counts as for `orcmeta_error_new`, so `ORCMETA_CANCELLED`
+ * becomes `ORCMETA_IO`. Unanswered operations are not given again: answer them, or free the job.
  */
 typedef int32_t (*orcmeta_perform)(void *context,
                                    const struct orcmeta_job *job,
@@ -2252,7 +2258,8 @@ typedef struct orcmeta_plan_info {
   size_t absent_column_count;
   size_t explanation_count;
   /**
-   * The first few things that were wrong with the index. The plan is right all the same.
+   * The first few things that were wrong with the index. The plan is right all the same. They
+   * belong to the plan: do not free them. Test `problem_count`, not this pointer.
    */
   const struct orcmeta_error *const *problems;
   size_t problem_count;
@@ -2288,13 +2295,13 @@ typedef struct orcmeta_planned_file {
   size_t split_count;
   /**
    * For each of the query's columns, its id in this file, or `ORCMETA_NO_COLUMN` if the file
-   * lacks it.
+   * lacks it. Test `column_count`, not this pointer.
    */
   const uint32_t *column_ids;
   size_t column_count;
   /**
    * With `ORCMETA_DEPTH_DATA`: the serialized `FileTail` to open a reader with, and the length
-   * of the file that it describes.
+   * of the file that it describes. Otherwise they are empty and 0.
    */
   struct orcmeta_bytes file_tail;
   uint64_t file_length;
@@ -2398,7 +2405,8 @@ typedef struct orcmeta_index_info {
    */
   struct orcmeta_bytes part;
   /**
-   * The first few things that were wrong with data files or with the index that was there.
+   * The first few things that were wrong with data files or with the index that was there. They
+   * belong to the report: do not free them. Test `problem_count`, not this pointer.
    */
   const struct orcmeta_error *const *problems;
   size_t problem_count;
@@ -2686,9 +2694,10 @@ const char *orcmeta_status_name(int32_t status);
 void orcmeta_error_free(struct orcmeta_error *error);
 
 /**
- * Makes the calls of this thread cancellable, until you call it again with NULL. Opening, decoding,
- * pruning, listing, planning and indexing ask `is_cancelled(context)` between their steps, and give
- * `ORCMETA_CANCELLED` once it returns true. Other threads are not affected.
+ * Makes the calls of this thread cancellable, until you call it again with NULL. Opening,
+ * decoding, pruning, listing, planning and indexing ask `is_cancelled(context)` between their
+ * steps, and give `ORCMETA_CANCELLED` once it returns true. Other threads are not affected.
+ * `context` is kept, and must stay valid until the check is replaced.
  */
 void orcmeta_thread_set_cancel_check(orcmeta_is_cancelled is_cancelled, void *context);
 
@@ -3799,8 +3808,11 @@ orcmeta_status orcmeta_table_add_files(struct orcmeta_table *table,
 
 /**
  * Adds the local file at `path`, or all data files under the folder there, sorted by path. Hidden
- * and empty files are passed over, and a place that cannot be listed fails the call. A plan reads
- * these files itself. Unless the table has an index yet, the folder's own is used.
+ * and empty files are passed over, and a place that cannot be listed fails the call. Unless the
+ * table has an index yet, the folder's own is used.
+ *
+ * A plan reads these files itself, but its job still asks for the index, and a job that builds an
+ * index asks for the files too. `orcmeta_job_run` with no callback does all of that.
  */
 orcmeta_status orcmeta_table_add_path(struct orcmeta_table *table,
                                       const char *path,
@@ -3808,7 +3820,8 @@ orcmeta_status orcmeta_table_add_path(struct orcmeta_table *table,
 
 /**
  * Adds a file whose `tail` is open already, so that it is not read again. `file` gives its path,
- * version and partition values, and may be NULL. The length is the tail's.
+ * version and partition values, and may be NULL. The length is the tail's. The table keeps the
+ * tail alive. A job that builds an index does not use the tail, and asks for the file by its path.
  */
 orcmeta_status orcmeta_table_add_tail(struct orcmeta_table *table,
                                       const struct orcmeta_tail *tail,
@@ -3818,15 +3831,16 @@ orcmeta_status orcmeta_table_add_tail(struct orcmeta_table *table,
 /**
  * Makes a table of one file stand for just `split`. Add that file first, as it is now: plans then
  * give `ORCMETA_CHANGED` unless the split is still valid for it. The table takes over the columns
- * and partition values that the split was planned with.
+ * and partition values that the split was planned with. A query on it cannot ask for splits.
  */
 orcmeta_status orcmeta_table_set_split(struct orcmeta_table *table,
                                        const struct orcmeta_split *split,
                                        struct orcmeta_error **out_error);
 
 /**
- * Declares some of the table's columns, or none if one is invalid. Any other column that a query
- * names is merged from the files: by field id where they have such ids, and else by name.
+ * Declares some of the table's columns, or none if the call fails. A name of the wrong kind fails
+ * only the plan. Any other column that a query names is merged from the files: by field id where
+ * they have such ids, and else by name.
  */
 orcmeta_status orcmeta_table_add_columns(struct orcmeta_table *table,
                                          const struct orcmeta_table_column *columns,
@@ -3843,8 +3857,9 @@ orcmeta_status orcmeta_table_set_by_position(struct orcmeta_table *table,
 
 /**
  * Says where the table's index is, or is to be built. `table_folder` is spelled as the paths of
- * the files begin. An empty `index_folder` means `_orcmeta` within that, and if both are empty no
- * index is used. A missing, stale or damaged index costs a plan time, and never rows.
+ * the files begin. An empty `index_folder` means `_orcmeta` within that. If both are empty no
+ * index is used, until `orcmeta_table_add_path` adds a folder. A missing, stale or damaged index
+ * costs a plan time, and never rows.
  */
 orcmeta_status orcmeta_table_set_index(struct orcmeta_table *table,
                                        struct orcmeta_bytes table_folder,
@@ -3860,7 +3875,8 @@ orcmeta_status orcmeta_table_set_options(struct orcmeta_table *table,
                                          struct orcmeta_error **out_error);
 
 /**
- * Makes plans keep tails, and what they read inside stripes, in `cache`. NULL means no cache.
+ * Makes plans keep tails, and what they read inside stripes, in `cache`. NULL means no cache. The
+ * table keeps the cache alive.
  */
 orcmeta_status orcmeta_table_set_cache(struct orcmeta_table *table,
                                        const struct orcmeta_cache *cache,
@@ -3902,8 +3918,9 @@ orcmeta_status orcmeta_query_set(struct orcmeta_query *query,
                                  struct orcmeta_error **out_error);
 
 /**
- * Sets the filter to `predicate` as it is now. It is shared and not copied, so a long IN list is
- * prepared once for all queries and plans. On a split, any filter prunes the split's rows further.
+ * Sets the filter to `predicate` as it is now; you may then change or free it. Its terms are
+ * shared, so a long IN list is prepared once for all queries and plans. On a split, any filter
+ * prunes the split's rows further.
  */
 orcmeta_status orcmeta_query_set_predicate(struct orcmeta_query *query,
                                            const struct orcmeta_predicate *predicate,
@@ -3929,7 +3946,7 @@ orcmeta_status orcmeta_query_set_splits(struct orcmeta_query *query,
 /**
  * Asks for `function`, an `orcmeta_aggregate`, of `column` over the matching rows. Files, stripes
  * and row groups that match whole are added up from their statistics where those are exact, and
- * the plan's rows are only those that are still to scan. An ACID table gives
+ * the plan's rows are only those that are still to scan. On an ACID table the job fails with
  * `ORCMETA_UNAVAILABLE`.
  */
 orcmeta_status orcmeta_query_add_aggregate(struct orcmeta_query *query,
@@ -3966,6 +3983,9 @@ orcmeta_status orcmeta_job_next(const struct orcmeta_job *job,
  * used in place and must stay unchanged until `release(context)` is called, which must not call
  * the job. A plan or a cache may keep them beyond the job. An answer that the job no longer needs
  * is dropped.
+ *
+ * Each operation takes one answer; a second gives `ORCMETA_INVALID_ARGUMENT`. Bytes of the wrong
+ * length are accepted here, and count as a read that failed with `ORCMETA_TRUNCATED`.
  */
 orcmeta_status orcmeta_job_answer(const struct orcmeta_job *job,
                                   uint64_t id,
@@ -3976,7 +3996,8 @@ orcmeta_status orcmeta_job_answer(const struct orcmeta_job *job,
 
 /**
  * Reports that operation `id` has failed, with a `status` and `message` as for
- * `orcmeta_error_new`. Retry before you call this: a data file that cannot be read fails a plan.
+ * `orcmeta_error_new`, except that `message` may not be NULL. Retry before you call this: a data
+ * file that cannot be read fails a plan.
  */
 orcmeta_status orcmeta_job_fail(const struct orcmeta_job *job,
                                 uint64_t id,
@@ -3986,7 +4007,8 @@ orcmeta_status orcmeta_job_fail(const struct orcmeta_job *job,
 
 /**
  * Does operation `id` on the local file at its path, or through the source of the file's open
- * tail, and answers it. It serves a table whose index is local and whose files are not, say.
+ * tail, and answers it. It serves a table whose index is local and whose files are not, say. It
+ * checks no token. If the operation fails, that is its answer, and this call succeeds.
  */
 orcmeta_status orcmeta_job_answer_locally(const struct orcmeta_job *job,
                                           uint64_t id,
@@ -4000,8 +4022,8 @@ bool orcmeta_job_is_done(const struct orcmeta_job *job);
 
 /**
  * Runs the job to its end, and hands `perform` each batch of all that the job wants at that time.
- * With NULL, every operation is done as by `orcmeta_job_answer_locally`. Operations that are left
- * unanswered give `ORCMETA_INCOMPLETE`.
+ * If `perform` is NULL, every operation is done as by `orcmeta_job_answer_locally`. Operations
+ * that are left unanswered give `ORCMETA_INCOMPLETE`.
  */
 orcmeta_status orcmeta_job_run(const struct orcmeta_job *job,
                                orcmeta_perform perform,
@@ -4024,9 +4046,9 @@ orcmeta_status orcmeta_job_progress(const struct orcmeta_job *job,
 void orcmeta_job_free(struct orcmeta_job *job);
 
 /**
- * Starts planning `query` on `table`, and does no work yet. The job fails with a file's path if
- * that file cannot be read, and with `ORCMETA_NOT_FOUND` if the query names a column that no file
- * has. A column that only some files lack is NULL in those.
+ * Starts planning `query` on `table`, and does no work yet. You may then change or free both. The
+ * job fails with a file's path if that file cannot be read, and with `ORCMETA_NOT_FOUND` if the
+ * query names a column that no file has. A column that only some files lack is NULL in those.
  */
 orcmeta_status orcmeta_table_plan(const struct orcmeta_table *table,
                                   const struct orcmeta_query *query,
@@ -4035,7 +4057,8 @@ orcmeta_status orcmeta_table_plan(const struct orcmeta_table *table,
 
 /**
  * Takes the plan out of a job of `orcmeta_table_plan`, or gives the error that it failed with.
- * While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on.
+ * While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on. The plan can be
+ * taken once, and the job must still be freed.
  */
 orcmeta_status orcmeta_job_finish_plan(const struct orcmeta_job *job,
                                        struct orcmeta_plan **out_plan,
@@ -4091,8 +4114,9 @@ orcmeta_status orcmeta_plan_splits(const struct orcmeta_plan *plan,
                                    struct orcmeta_error **out_error);
 
 /**
- * Fills `out` with the value of each of the query's aggregates over the `counted_rows`. Combine it
- * with that of the matching rows in the plan's row ranges. MIN, MAX and SUM of no values are NULL.
+ * Fills `out` with the value of each of the query's aggregates over the `counted_rows`, in the
+ * order in which they were added. Combine it with that of the matching rows in the plan's row
+ * ranges. MIN, MAX and SUM of no values are NULL.
  */
 orcmeta_status orcmeta_plan_aggregates(const struct orcmeta_plan *plan,
                                        uint64_t start,
@@ -4147,9 +4171,10 @@ orcmeta_status orcmeta_plan_stripes(const struct orcmeta_plan *plan,
 
 /**
  * Fills `buffer` with a planned file's bytes from `offset`, out of what a plan of
- * `ORCMETA_DEPTH_DATA` has fetched. This is the read function for an ORC reader. Bytes that were
- * not fetched read as zero, since readers ask for more than they decode. So the reader must keep
- * to the planned rows and columns.
+ * `ORCMETA_DEPTH_DATA` has fetched; any other gives `ORCMETA_UNAVAILABLE`. This is the read
+ * function for an ORC reader. Bytes that were not fetched read as zero, even past the file's end,
+ * since readers ask for more than they decode. So the reader must keep to the planned rows and
+ * columns.
  */
 orcmeta_status orcmeta_plan_read(const struct orcmeta_plan *plan,
                                  size_t index,
@@ -4183,7 +4208,8 @@ orcmeta_status orcmeta_index_options_set(struct orcmeta_index_options *options,
 
 /**
  * Chooses the columns whose statistics the index holds. By default they are the first 256 that lie
- * outside lists, maps and unions. A plan on another column reads the files that these leave.
+ * outside lists, maps and unions. A plan that needs another column reads it from the files that
+ * the indexed columns do not rule out.
  */
 orcmeta_status orcmeta_index_options_set_columns(struct orcmeta_index_options *options,
                                                  const struct orcmeta_column_key *columns,
@@ -4235,8 +4261,9 @@ orcmeta_status orcmeta_table_join_index(const struct orcmeta_table *table,
                                         struct orcmeta_error **out_error);
 
 /**
- * Takes the report out of a job of the three calls above, or gives the error that it failed with.
- * While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on.
+ * Takes the report out of a job that refreshes, builds or joins an index, or gives the error that
+ * it failed with. While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on.
+ * The report can be taken once, and the job must still be freed.
  */
 orcmeta_status orcmeta_job_finish_index(const struct orcmeta_job *job,
                                         struct orcmeta_index_report **out_report,
@@ -4596,7 +4623,7 @@ orcmeta_status orcmeta_plan_encode(const struct orcmeta_plan *plan,
 /**
  * Reads an `orcmeta.v1.TablePlan` message into a plan, and a new table of just the files that the
  * plan names. They keep their order but are numbered anew, and the plan's file numbers are those
- * of this table.
+ * of this table. Both handles are yours to free. The plan holds no fetched data.
  */
 orcmeta_status orcmeta_plan_decode(struct orcmeta_bytes message,
                                    struct orcmeta_table **out_table,

@@ -25,11 +25,11 @@ pub struct orcmeta_planned_file {
     pub read_count: usize,
     pub split_count: usize,
     /// For each of the query's columns, its id in this file, or `ORCMETA_NO_COLUMN` if the file
-    /// lacks it.
+    /// lacks it. Test `column_count`, not this pointer.
     pub column_ids: *const u32,
     pub column_count: usize,
     /// With `ORCMETA_DEPTH_DATA`: the serialized `FileTail` to open a reader with, and the length
-    /// of the file that it describes.
+    /// of the file that it describes. Otherwise they are empty and 0.
     pub file_tail: orcmeta_bytes,
     pub file_length: u64,
     pub reserved: [u64; 4],

@@ -189,8 +189,11 @@ pub unsafe extern "C" fn orcmeta_table_add_files(
 }
 
 /// Adds the local file at `path`, or all data files under the folder there, sorted by path. Hidden
-/// and empty files are passed over, and a place that cannot be listed fails the call. A plan reads
-/// these files itself. Unless the table has an index yet, the folder's own is used.
+/// and empty files are passed over, and a place that cannot be listed fails the call. Unless the
+/// table has an index yet, the folder's own is used.
+///
+/// A plan reads these files itself, but its job still asks for the index, and a job that builds an
+/// index asks for the files too. `orcmeta_job_run` with no callback does all of that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_add_path(
     table: *mut orcmeta_table,
@@ -202,7 +205,8 @@ pub unsafe extern "C" fn orcmeta_table_add_path(
 }
 
 /// Adds a file whose `tail` is open already, so that it is not read again. `file` gives its path,
-/// version and partition values, and may be NULL. The length is the tail's.
+/// version and partition values, and may be NULL. The length is the tail's. The table keeps the
+/// tail alive. A job that builds an index does not use the tail, and asks for the file by its path.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_add_tail(
     table: *mut orcmeta_table,
@@ -224,7 +228,7 @@ pub unsafe extern "C" fn orcmeta_table_add_tail(
 
 /// Makes a table of one file stand for just `split`. Add that file first, as it is now: plans then
 /// give `ORCMETA_CHANGED` unless the split is still valid for it. The table takes over the columns
-/// and partition values that the split was planned with.
+/// and partition values that the split was planned with. A query on it cannot ask for splits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_set_split(
     table: *mut orcmeta_table,
@@ -239,8 +243,9 @@ pub unsafe extern "C" fn orcmeta_table_set_split(
     }
 }
 
-/// Declares some of the table's columns, or none if one is invalid. Any other column that a query
-/// names is merged from the files: by field id where they have such ids, and else by name.
+/// Declares some of the table's columns, or none if the call fails. A name of the wrong kind fails
+/// only the plan. Any other column that a query names is merged from the files: by field id where
+/// they have such ids, and else by name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_add_columns(
     table: *mut orcmeta_table,
@@ -274,8 +279,9 @@ pub unsafe extern "C" fn orcmeta_table_set_by_position(
 }
 
 /// Says where the table's index is, or is to be built. `table_folder` is spelled as the paths of
-/// the files begin. An empty `index_folder` means `_orcmeta` within that, and if both are empty no
-/// index is used. A missing, stale or damaged index costs a plan time, and never rows.
+/// the files begin. An empty `index_folder` means `_orcmeta` within that. If both are empty no
+/// index is used, until `orcmeta_table_add_path` adds a folder. A missing, stale or damaged index
+/// costs a plan time, and never rows.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_set_index(
     table: *mut orcmeta_table,
@@ -317,7 +323,8 @@ pub unsafe extern "C" fn orcmeta_table_set_options(
     }
 }
 
-/// Makes plans keep tails, and what they read inside stripes, in `cache`. NULL means no cache.
+/// Makes plans keep tails, and what they read inside stripes, in `cache`. NULL means no cache. The
+/// table keeps the cache alive.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_set_cache(
     table: *mut orcmeta_table,

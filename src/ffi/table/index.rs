@@ -59,7 +59,8 @@ pub struct orcmeta_index_info {
     pub bytes: u64,
     /// After `orcmeta_table_build_index_part`: what to send to `orcmeta_table_join_index`.
     pub part: orcmeta_bytes,
-    /// The first few things that were wrong with data files or with the index that was there.
+    /// The first few things that were wrong with data files or with the index that was there. They
+    /// belong to the report: do not free them. Test `problem_count`, not this pointer.
     pub problems: *const *const orcmeta_error,
     pub problem_count: usize,
     pub reserved: [u64; 4],
@@ -124,7 +125,8 @@ pub unsafe extern "C" fn orcmeta_index_options_set(
 }
 
 /// Chooses the columns whose statistics the index holds. By default they are the first 256 that lie
-/// outside lists, maps and unions. A plan on another column reads the files that these leave.
+/// outside lists, maps and unions. A plan that needs another column reads it from the files that
+/// the indexed columns do not rule out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_index_options_set_columns(
     options: *mut orcmeta_index_options,
@@ -227,8 +229,9 @@ pub unsafe extern "C" fn orcmeta_table_join_index(
     }
 }
 
-/// Takes the report out of a job of the three calls above, or gives the error that it failed with.
-/// While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on.
+/// Takes the report out of a job that refreshes, builds or joins an index, or gives the error that
+/// it failed with. While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on.
+/// The report can be taken once, and the job must still be freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_finish_index(
     job: *const orcmeta_job,

@@ -23,11 +23,14 @@ pub const ORCMETA_NO_FILE: u32 = 0xffff_ffff;
 ///
 /// Either call `orcmeta_job_run`, or loop: take operations with `orcmeta_job_next`, and give each
 /// to `orcmeta_job_answer` or `orcmeta_job_fail`, until `orcmeta_job_is_done`. Then take the result
-/// with `orcmeta_job_finish_plan` or `orcmeta_job_finish_index`. Threads may share a job, so
-/// answers may come from wherever the reads complete. Freeing it cancels it.
+/// with `orcmeta_job_finish_plan` or `orcmeta_job_finish_index`, and free the job.
 ///
-/// After `ORCMETA_OUT_OF_MEMORY` or `ORCMETA_CANCELLED`, the next call begins the work again. You may
-/// still answer the operations that you have taken, but need not.
+/// Threads may share a job, so answers may come from wherever the reads complete. A call waits
+/// while another thread works in the job. Freeing it cancels it, but first stop all that may still
+/// answer it or use the bytes of its operations.
+///
+/// After `ORCMETA_OUT_OF_MEMORY` or `ORCMETA_CANCELLED`, the next call begins the work again. You
+/// may still answer the operations that you have taken, but need not.
 pub struct orcmeta_job {
     state: Mutex<State>,
     progress: Progress,
@@ -193,8 +196,11 @@ impl From<&Operation> for orcmeta_operation {
 }
 
 /// Does a batch of `operations`, best all at once, and answers or fails each of them on `job`
-/// before it returns `ORCMETA_OK`. Any other status stops the run, with the error that it may store
-/// in `*out_error`, as an `orcmeta_read` does.
+/// before it returns `ORCMETA_OK`. The array is valid only during the call.
+///
+/// Any other status stops the run, with the error that it may store in `*out_error`, as an
+/// `orcmeta_read` does. The status counts as for `orcmeta_error_new`, so `ORCMETA_CANCELLED`
+/// becomes `ORCMETA_IO`. Unanswered operations are not given again: answer them, or free the job.
 pub type orcmeta_perform = Option<
     unsafe extern "C" fn(
         context: *mut c_void,
@@ -233,6 +239,9 @@ pub unsafe extern "C" fn orcmeta_job_next(
 /// used in place and must stay unchanged until `release(context)` is called, which must not call
 /// the job. A plan or a cache may keep them beyond the job. An answer that the job no longer needs
 /// is dropped.
+///
+/// Each operation takes one answer; a second gives `ORCMETA_INVALID_ARGUMENT`. Bytes of the wrong
+/// length are accepted here, and count as a read that failed with `ORCMETA_TRUNCATED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_answer(
     job: *const orcmeta_job,
@@ -248,7 +257,8 @@ pub unsafe extern "C" fn orcmeta_job_answer(
 }
 
 /// Reports that operation `id` has failed, with a `status` and `message` as for
-/// `orcmeta_error_new`. Retry before you call this: a data file that cannot be read fails a plan.
+/// `orcmeta_error_new`, except that `message` may not be NULL. Retry before you call this: a data
+/// file that cannot be read fails a plan.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_fail(
     job: *const orcmeta_job,
@@ -267,7 +277,8 @@ pub unsafe extern "C" fn orcmeta_job_fail(
 }
 
 /// Does operation `id` on the local file at its path, or through the source of the file's open
-/// tail, and answers it. It serves a table whose index is local and whose files are not, say.
+/// tail, and answers it. It serves a table whose index is local and whose files are not, say. It
+/// checks no token. If the operation fails, that is its answer, and this call succeeds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_answer_locally(
     job: *const orcmeta_job,
@@ -296,8 +307,8 @@ pub unsafe extern "C" fn orcmeta_job_is_done(job: *const orcmeta_job) -> bool {
 }
 
 /// Runs the job to its end, and hands `perform` each batch of all that the job wants at that time.
-/// With NULL, every operation is done as by `orcmeta_job_answer_locally`. Operations that are left
-/// unanswered give `ORCMETA_INCOMPLETE`.
+/// If `perform` is NULL, every operation is done as by `orcmeta_job_answer_locally`. Operations
+/// that are left unanswered give `ORCMETA_INCOMPLETE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_run(
     job: *const orcmeta_job,

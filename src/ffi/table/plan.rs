@@ -65,15 +65,16 @@ pub struct orcmeta_plan_info {
     pub ranked_stripe_count: usize,
     pub absent_column_count: usize,
     pub explanation_count: usize,
-    /// The first few things that were wrong with the index. The plan is right all the same.
+    /// The first few things that were wrong with the index. The plan is right all the same. They
+    /// belong to the plan: do not free them. Test `problem_count`, not this pointer.
     pub problems: *const *const orcmeta_error,
     pub problem_count: usize,
     pub reserved: [u64; 6],
 }
 
-/// Starts planning `query` on `table`, and does no work yet. The job fails with a file's path if
-/// that file cannot be read, and with `ORCMETA_NOT_FOUND` if the query names a column that no file
-/// has. A column that only some files lack is NULL in those.
+/// Starts planning `query` on `table`, and does no work yet. You may then change or free both. The
+/// job fails with a file's path if that file cannot be read, and with `ORCMETA_NOT_FOUND` if the
+/// query names a column that no file has. A column that only some files lack is NULL in those.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_plan(
     table: *const orcmeta_table,
@@ -92,7 +93,8 @@ pub unsafe extern "C" fn orcmeta_table_plan(
 }
 
 /// Takes the plan out of a job of `orcmeta_table_plan`, or gives the error that it failed with.
-/// While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on.
+/// While it needs answers this gives `ORCMETA_INCOMPLETE`, and the job can go on. The plan can be
+/// taken once, and the job must still be freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_finish_plan(
     job: *const orcmeta_job,
@@ -219,8 +221,9 @@ pub unsafe extern "C" fn orcmeta_plan_splits(
     }
 }
 
-/// Fills `out` with the value of each of the query's aggregates over the `counted_rows`. Combine it
-/// with that of the matching rows in the plan's row ranges. MIN, MAX and SUM of no values are NULL.
+/// Fills `out` with the value of each of the query's aggregates over the `counted_rows`, in the
+/// order in which they were added. Combine it with that of the matching rows in the plan's row
+/// ranges. MIN, MAX and SUM of no values are NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_plan_aggregates(
     plan: *const orcmeta_plan,
@@ -322,9 +325,10 @@ pub unsafe extern "C" fn orcmeta_plan_stripes(
 }
 
 /// Fills `buffer` with a planned file's bytes from `offset`, out of what a plan of
-/// `ORCMETA_DEPTH_DATA` has fetched. This is the read function for an ORC reader. Bytes that were
-/// not fetched read as zero, since readers ask for more than they decode. So the reader must keep
-/// to the planned rows and columns.
+/// `ORCMETA_DEPTH_DATA` has fetched; any other gives `ORCMETA_UNAVAILABLE`. This is the read
+/// function for an ORC reader. Bytes that were not fetched read as zero, even past the file's end,
+/// since readers ask for more than they decode. So the reader must keep to the planned rows and
+/// columns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_plan_read(
     plan: *const orcmeta_plan,

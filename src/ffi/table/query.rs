@@ -31,8 +31,9 @@ pub unsafe extern "C" fn orcmeta_query_set(
     unsafe { guard(out_error, || borrow_mut(query, "query")?.0.set(setting, value)) }
 }
 
-/// Sets the filter to `predicate` as it is now. It is shared and not copied, so a long IN list is
-/// prepared once for all queries and plans. On a split, any filter prunes the split's rows further.
+/// Sets the filter to `predicate` as it is now; you may then change or free it. Its terms are
+/// shared, so a long IN list is prepared once for all queries and plans. On a split, any filter
+/// prunes the split's rows further.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_query_set_predicate(
     query: *mut orcmeta_query,
@@ -86,7 +87,7 @@ pub unsafe extern "C" fn orcmeta_query_set_splits(
 
 /// Asks for `function`, an `orcmeta_aggregate`, of `column` over the matching rows. Files, stripes
 /// and row groups that match whole are added up from their statistics where those are exact, and
-/// the plan's rows are only those that are still to scan. An ACID table gives
+/// the plan's rows are only those that are still to scan. On an ACID table the job fails with
 /// `ORCMETA_UNAVAILABLE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_query_add_aggregate(

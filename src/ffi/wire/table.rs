@@ -70,7 +70,7 @@ pub unsafe extern "C" fn orcmeta_plan_encode(
 
 /// Reads an `orcmeta.v1.TablePlan` message into a plan, and a new table of just the files that the
 /// plan names. They keep their order but are numbered anew, and the plan's file numbers are those
-/// of this table.
+/// of this table. Both handles are yours to free. The plan holds no fetched data.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_plan_decode(
     message: orcmeta_bytes,
