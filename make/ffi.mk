@@ -1,6 +1,6 @@
 # The C ABI and the headers (src/ffi, include).
 LINTS += lint-headers
-PEER_TESTS += test-abi
+PEER_TESTS += test-abi test-released
 
 BUF := scripts/conda-env buf buf
 
@@ -14,6 +14,10 @@ test-abi: library
 abi-baseline: library
 	scripts/debian-packages abigail-tools
 	PATH=$$($(BUF))/bin:$$PATH tests/ffi/baseline/check --record
+
+# Programs built against 1.0, and what 1.0 stored, on today's library and jar.
+test-released: library java
+	tests/ffi/released/check $(RELEASE) $(JAVA_JAR)
 
 lint-headers:
 	$(CC) -std=c99 -pedantic $(WARNINGS) -fsyntax-only include/orcmeta.h

@@ -20,6 +20,8 @@ jobs:
         targets: ${{ fromJSON(github.event_name == 'schedule' && '["test-long"]' || '["demo test lint", "test-peers"]') }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # test-released builds programs from the commit of release 1.0.0.
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
