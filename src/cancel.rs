@@ -1,12 +1,13 @@
 //! Cancelling long work, and keeping track of the failures that say nothing about the input.
 //!
-//! A caller gives its thread a *check*, which the library asks between steps of long work. That way no
-//! function needs a further argument, and handles that threads share hold nothing of one caller's.
+//! A caller gives its thread a *check*, which the library asks between steps of long work. That way
+//! no function needs a further argument, and handles that threads share hold nothing of one
+//! caller's.
 //!
 //! Cancellation and lack of memory are *setbacks*: the same call may succeed when it is made again.
-//! Planning passes over many other errors, such as a damaged index or a column that a file lacks. It
-//! must never take a setback for one of those, so [`without_setbacks`] reports every setback that was
-//! met, whatever became of its error.
+//! Planning passes over many other errors, such as a damaged index or a column that a file lacks.
+//! It must never take a setback for one of those, so [`without_setbacks`] reports every setback
+//! that was met, whatever became of its error.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -22,7 +23,8 @@ pub(crate) enum Check {
     C(unsafe extern "C" fn(*mut c_void) -> bool, *mut c_void),
 }
 
-// Neither has a destructor, which would keep `dlclose` from unloading the library.
+// Neither thread-local has a destructor, because one would keep `dlclose` from unloading the
+// library.
 thread_local! {
     static CHECK: Cell<Option<Check>> = const { Cell::new(None) };
     static SETBACK: Cell<Option<Status>> = const { Cell::new(None) };

@@ -1,8 +1,8 @@
 //! Encodes and decodes generated messages so that lack of memory is an error.
 //!
-//! prost aborts the process if one of a message's lists cannot grow. So a large message is handed to
-//! it a field at a time, once the list that the field goes into has room. The table at the end says
-//! which fields those are. A `bytes` field needs no room, because it shares the input.
+//! prost aborts the process if one of a message's lists cannot grow. So a large message is handed
+//! to it a field at a time, once the list that the field goes into has room. The table at the end
+//! says which fields those are. A `bytes` field needs no room, because it shares the input.
 
 use std::fmt::Display;
 
@@ -35,11 +35,11 @@ pub(crate) fn decode<M: Lists + Default>(what: impl Display, bytes: Bytes) -> Re
 
 /// A message that has lists or text, or holds one that does.
 pub(crate) trait Lists {
-    /// Takes a field, or gets ready for prost to take it, and says which. `body` has the contents of
-    /// a length-delimited field.
+    /// Prepares for field `number`. Returns true if it has decoded the field itself, and false if
+    /// prost is still to do that. `body` has the contents of a length-delimited field.
     fn take(&mut self, number: u32, body: Body<'_>) -> Result<bool>;
 
-    /// Has prost take `fields`.
+    /// Has prost decode `fields` into this message.
     fn merge_all(&mut self, fields: Bytes) -> std::result::Result<(), DecodeError>;
 }
 
@@ -73,12 +73,12 @@ fn merge(message: &mut dyn Lists, bytes: &Bytes) -> Result<()> {
     Ok(())
 }
 
-/// A list of messages that have lists or text themselves.
+/// Decodes one more element of a list of messages that have lists or text themselves.
 fn messages<M: Lists + Default>(list: &mut Vec<M>, body: Body<'_>) -> Result<bool> {
     body.map_or(Ok(false), |body| list.try_push(fresh(body.clone())?).map(|()| true))
 }
 
-/// One such message.
+/// Decodes a single nested message that has lists or text.
 fn nested<M: Lists + Default>(message: &mut Option<M>, body: Body<'_>) -> Result<bool> {
     within(message.get_or_insert_default(), body)
 }
@@ -87,29 +87,30 @@ fn within(message: &mut dyn Lists, body: Body<'_>) -> Result<bool> {
     body.map_or(Ok(false), |body| merge(message, body).map(|()| true))
 }
 
-/// A list of `bytes`, or of other messages.
+/// Makes room for one more element in a list of `bytes`, or of messages without lists or text.
 fn items<T>(list: &mut Vec<T>, _: Body<'_>) -> Result<bool> {
     reserve(list, 1).map(|()| false)
 }
 
-/// A list of numbers of a fixed width, packed or not.
+/// Makes room in a list of numbers of a fixed width, packed or not.
 fn words<T>(list: &mut Vec<T>, body: Body<'_>) -> Result<bool> {
     reserve(list, body.map_or(1, |body| body.len() / size_of::<T>())).map(|()| false)
 }
 
-/// A list of varints, packed or not. Each ends in a byte below 128.
+/// Makes room in a list of varints, packed or not. Each varint ends in a byte below 128, so those
+/// bytes are counted.
 fn varints<T>(list: &mut Vec<T>, body: Body<'_>) -> Result<bool> {
     let count = body.map_or(1, |body| body.iter().filter(|byte| byte.is_ascii()).count());
     reserve(list, count).map(|()| false)
 }
 
-/// A `string`, which prost copies.
+/// Limits the length of a `string`, because prost copies it and would abort if memory were short.
 fn text<T>(_: &mut T, body: Body<'_>) -> Result<bool> {
     check_name(body.map_or(&[], |body| body), "a text in a message").map(|()| false)
 }
 
-/// Implements [`Lists`]. Each field has its number, its name and one of the functions above. A member
-/// of a `oneof` has its variant in place of a function.
+/// Implements [`Lists`]. Each field has its number, its name and one of the functions above. A
+/// member of a `oneof` has its variant in place of a function.
 macro_rules! lists {
     ($($message:ty { $($number:literal $field:ident $how:tt),+ })+) => {$(
         impl Lists for $message {

@@ -11,7 +11,8 @@ use bytes::Bytes;
 
 use crate::{Result, ensure, error};
 
-/// The longest name, path or token that a caller may give. Those are then copied without further care.
+/// The longest name, path or token that a caller may give. Anything this short may be copied with
+/// the standard allocations.
 pub(crate) const MAX_NAME_BYTES: usize = 64 << 10;
 
 /// Fails if `name`, which a message calls `what`, is longer than [`MAX_NAME_BYTES`].
@@ -91,7 +92,8 @@ pub(crate) fn joined(pieces: &[&[u8]]) -> Result<Vec<u8>> {
     Ok(all)
 }
 
-/// The value behind `shared`, to change. If others share it, it is first replaced by what `clone` makes.
+/// The value behind `shared`, to change. If others share it, it is first replaced by what `clone`
+/// makes.
 pub(crate) fn unshared<T>(shared: &mut Arc<T>, clone: fn(&T) -> Result<T>) -> Result<&mut T> {
     if Arc::get_mut(shared).is_none() {
         *shared = Arc::new(clone(shared)?);
@@ -191,7 +193,8 @@ pub(crate) fn copied(bytes: &[u8]) -> Result<Bytes> {
     Ok(vec_of(bytes)?.into())
 }
 
-/// Asks for huge pages, because faulting a large block in 4 KiB at a time costs more than filling it.
+/// Asks for huge pages, because faulting a large block in 4 KiB at a time costs more than filling
+/// it.
 ///
 /// The advice stays on the addresses until they are unmapped. So it is given only for a block that
 /// has a mapping of its own from glibc's `malloc`, which `free` unmaps. Other allocators keep their
@@ -204,8 +207,8 @@ fn prefer_huge_pages(block: *const u8, length: usize) {
     /// Such a block follows glibc's header at the start of its mapping.
     const HEADER: usize = 2 * size_of::<usize>();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: the first two calls only read, and this advice changes no contents. It covers the header
-    // too, because `realloc` cannot move a mapping that advice has split.
+    // SAFETY: the first two calls only read, and this advice changes no contents. It covers the
+    // header too, because `realloc` cannot move a mapping that advice has split.
     unsafe {
         if length >= OWN_MAPPING
             && block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize == HEADER

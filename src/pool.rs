@@ -1,4 +1,4 @@
-//! A few reusable codec contexts: creating one costs more than reading a small tail.
+//! Keeps a few codec contexts for reuse, because creating one costs more than reading a small tail.
 
 use std::sync::Mutex;
 
@@ -7,7 +7,7 @@ use zstd::zstd_safe::{CCtx, DCtx};
 
 use crate::{Result, error};
 
-/// The contexts that have been needed so far, of one caller at a time.
+/// One set of contexts, which one caller uses at a time. Each is created when it is first needed.
 #[derive(Default)]
 pub(crate) struct Contexts {
     pub(crate) deflate: Option<Decompressor>,
@@ -24,7 +24,7 @@ static POOL: [Slot; 16] = [const { Slot(Mutex::new(None)) }; 16];
 
 /// Runs `work` on idle contexts, or on fresh ones if all are busy.
 pub(crate) fn with_contexts<R>(work: impl FnOnce(&mut Contexts) -> R) -> R {
-    // Naming the hook makes a static link keep it.
+    // Nothing else refers to the unload hook, so without this a static link would drop it.
     std::hint::black_box(&ON_UNLOAD);
     match POOL.iter().find_map(|slot| slot.0.try_lock().ok()) {
         Some(mut slot) => work(slot.get_or_insert_default()),
@@ -40,8 +40,8 @@ pub(crate) fn zstd_context<T>(slot: &mut Option<T>, create: fn() -> Option<T>) -
     slot.as_mut().ok_or_else(|| error!(OutOfMemory, "cannot allocate a zstd context"))
 }
 
-/// The loader calls this when the library is unloaded or the process ends. Without it, every `dlclose`
-/// would leak the idle contexts.
+/// The loader calls this when the library is unloaded or the process ends. Without it, every
+/// `dlclose` would leak the idle contexts.
 #[allow(unsafe_code)]
 #[used]
 #[cfg_attr(target_os = "linux", unsafe(link_section = ".fini_array"))]

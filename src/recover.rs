@@ -1,12 +1,12 @@
 //! Finds the last whole footer of a file that was cut short.
 //!
-//! A streaming writer flushes a complete tail now and then, and goes on writing stripes after it. If
-//! the writer dies, the bytes up to the end of its last tail are a valid file. Every postscript ends in
-//! the same six bytes, so the file is searched for those from its end.
+//! A streaming writer flushes a complete tail now and then, and goes on writing stripes after it.
+//! If the writer dies, the bytes up to the end of its last tail are a valid file. Every postscript
+//! ends in the same six bytes, so the file is searched for those from its end.
 //!
-//! Rows can hold those bytes too, even as part of a whole ORC file in a binary column. A footer gives
-//! offsets from the start of its own file, so it counts only if its last stripe is really there and
-//! ends where its tail begins. The C ABI does not reach this module.
+//! Rows can hold those bytes too, even as part of a whole ORC file in a binary column. A footer
+//! gives offsets from the start of its own file, so it counts only if its last stripe is really
+//! there and ends where its tail begins. The C ABI does not reach this module.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -25,9 +25,9 @@ const ENDING: &[u8] = b"\x82\xf4\x03\x03ORC";
 const LONGEST_POSTSCRIPT: u64 = 256;
 /// How much of the file is searched at a time.
 const WINDOW: u64 = 4 << 20;
-/// A read up to this size is made however many false postscripts there are.
+/// Reads up to this size are not charged to the search's budget.
 const SMALL_READ: u64 = 4 << 10;
-/// What larger reads for false postscripts may take in all, beyond twice the file's length.
+/// The search's budget is twice the file's length plus this many bytes.
 const SPARE_BUDGET: u64 = 64 << 20;
 
 /// What can be saved of a file.
@@ -42,14 +42,16 @@ pub struct Recovery {
     pub unchecked: u64,
 }
 
-/// Finds the longest start of `file` that is a whole ORC file. The work is linear in the file's length.
+/// Finds the longest start of `file` that is a whole ORC file. The work is linear in the file's
+/// length.
 ///
 /// Fails with `Truncated` if the file holds no whole footer.
 pub fn last_whole_footer(file: &Source, options: &Options) -> Result<Recovery> {
     let options = Options { length: None, ..*options };
     file.with_reader(|reader| {
         if !reader.read(0..file.len().min(MAGIC.len() as u64))?.starts_with(MAGIC) {
-            // This says what the file is instead, unless it is an ORC file without rows or header.
+            // Opening fails with an error that says what the file is instead. It succeeds for an
+            // ORC file without rows, which may lack the header.
             Tail::open(file, &options)?;
         }
         let budget = Cell::new(file.len().saturating_mul(2).saturating_add(SPARE_BUDGET));
@@ -63,7 +65,8 @@ struct Search<'a> {
     options: Options,
     /// The bytes that are being searched, and their offset.
     window: (u64, Bytes),
-    /// Where the window's postscript before the one that is being checked ends, or 0 if it has none.
+    /// Where the next candidate postscript, further back in the window, ends; 0 if there is none. A
+    /// read that starts here or later crosses no other candidate, and is not charged to `budget`.
     clean_from: u64,
     /// The bytes that large reads before `clean_from` may still take. False postscripts could all
     /// claim the same long stretch as their footer, so this is what keeps the search linear.
@@ -114,7 +117,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The last offset before `end` at which the window has a postscript's ending and its length byte.
+    /// The last offset before `end` at which the window has a postscript's ending and its length
+    /// byte.
     fn ending_before(&self, end: u64) -> Option<u64> {
         let (start, bytes) = &self.window;
         let before = &bytes[..bytes.len().min(end.saturating_sub(start + 2) as usize)];

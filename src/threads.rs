@@ -9,7 +9,7 @@ use crate::{Result, ensure, error};
 
 pub(crate) const MOST: usize = 64;
 
-/// A caller's `threads` option.
+/// Checks that a caller's `threads` option is in range.
 pub(crate) fn checked(threads: u64) -> Result<usize> {
     ensure!(
         (1..=MOST as u64).contains(&threads),
@@ -21,9 +21,10 @@ pub(crate) fn checked(threads: u64) -> Result<usize> {
 
 /// Runs `work` on each job that `produce` submits, and hands the outputs to `consume` in job order.
 ///
-/// `threads` counts the calling thread, which alone runs `produce` and `consume`, and works whenever
-/// `ahead` jobs are unconsumed. Outputs are reused, so `work` overwrites what it finds. The first
-/// break or error in job order ends the run; submitting then breaks, and `produce` must return.
+/// `threads` counts the calling thread, which alone runs `produce` and `consume`, and works
+/// whenever `ahead` jobs are unconsumed. Outputs are reused, so `work` overwrites what it finds.
+/// The first break or error in job order ends the run; submitting then breaks, and `produce` must
+/// return.
 pub(crate) fn pipeline<Job: Send, Out: Default + Send>(
     threads: usize,
     ahead: usize,
@@ -92,7 +93,8 @@ struct Queue<Job, Out> {
     outputs: VecDeque<Option<Result<Out>>>,
     consumed: usize,
     spare: Vec<Out>,
-    /// Threads waiting for a change. Waking nobody would still cost a system call.
+    /// How many threads are waiting. It is counted because a wake-up costs a system call even if
+    /// nobody waits.
     idle: usize,
     open: bool,
 }

@@ -1,9 +1,11 @@
-//! The process's allocator: the system's, with a meter that holds a piece of work to a memory budget.
+//! The process's allocator: the system's, with a meter that holds a piece of work to a memory
+//! budget.
 //!
 //! What a call takes cannot be told from its request: a file of a kilobyte may decompress to
-//! gigabytes. So the server measures it. Every block ends in a tag that names the work that allocated
-//! it, and counts against that work until some thread frees it. No allocation is ever refused, since
-//! most code cannot survive that. Work that has outgrown its memory is told to stop instead.
+//! gigabytes. So the server measures it. Every block ends in a tag that names the work that
+//! allocated it, and counts against that work until some thread frees it. No allocation is ever
+//! refused, since most code cannot survive that. Work that has outgrown its memory is told to stop
+//! instead.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

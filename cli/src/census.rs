@@ -1,5 +1,5 @@
-//! What `stats` and `schema` share when they are asked about a table: the arguments of a census, and
-//! what is said about any census.
+//! What `stats` and `schema` share when they are asked about a table: the arguments of a census,
+//! and what is said about any census.
 
 use std::io;
 

@@ -1,4 +1,5 @@
-//! The `orcmeta` command. It exits with 0, with 1 on a bad file or transfer, or with 2 on bad usage.
+//! The `orcmeta` command. It exits with 0, with 1 on a bad file or transfer, or with 2 on bad
+//! usage.
 
 mod allocator;
 mod census;

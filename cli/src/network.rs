@@ -1,4 +1,5 @@
-//! What the client and the server have in common.
+//! What the client and the server share: the generated gRPC stubs, and the reading of tokens and
+//! TLS identities from files.
 
 use std::fs;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Sizes, ranges and column names as people type them.
+//! Parses sizes, ranges and column names as people type them.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Listings as plain paths, for the commands that take one file after another.
+//! Turns a listing into plain paths, for the commands that take one file after another.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;

@@ -1,4 +1,4 @@
-//! The ways in which people and engines spell a path.
+//! Turns the many ways in which people and engines spell a path into a local path or an S3 URL.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

@@ -3,9 +3,9 @@
 //! The listing leaves out the partitions that cannot match. If the planner turns out to need their
 //! files, the table is listed whole and planned again.
 //!
-//! Most SQL can be read without knowing the table's columns. For the rest, such as `o.id`, the index
-//! and the newest file are asked, and all files only to show that a name is absent. The plan is given
-//! those answers again, so asking costs no request that the plan would have made as well.
+//! Most SQL can be read without knowing the table's columns. For the rest, such as `o.id`, the
+//! index and the newest file are asked, and all files only to show that a name is absent. The plan
+//! is given those answers again, so asking costs no request that the plan would have made as well.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The library's Arrow exports, under Arrow's PyCapsule interface.
+//! Hands the library's schemas and statistics to Python through Arrow's PyCapsule interface.
 
 use std::ffi::c_char;
 

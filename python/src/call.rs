@@ -1,4 +1,5 @@
-//! How the library is called from Python: without the GIL, open to Ctrl-C, and with Python's exceptions.
+//! How the library is called from Python: without the GIL, open to Ctrl-C, and with Python's
+//! exceptions.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -1,8 +1,8 @@
 //! A table as pyarrow's users see it: its files, with one list of columns that no filter changes.
 //!
-//! That list needs the schema of every file, which the index gives or else the file's tail. Local tails
-//! are read by several threads, each of which takes a *share* of the files as a table of its own. The
-//! same is done for planning, which is sound because every share is told the same columns.
+//! That list needs the schema of every file, which the index gives or else the file's tail. Local
+//! tails are read by several threads, each of which takes a *share* of the files as a table of its
+//! own. The same is done for planning, which is sound because every share is told the same columns.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;

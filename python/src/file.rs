@@ -1,4 +1,4 @@
-//! One file's tail, and its views.
+//! The Python class that opens one file's tail and gives its views.
 
 use std::path::PathBuf;
 

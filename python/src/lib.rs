@@ -1,5 +1,5 @@
-//! The module `orcmeta._native`, which converts values and calls the library. The Python package around
-//! it has what concerns pyarrow: its types, its filters, and reading the rows.
+//! The module `orcmeta._native`, which converts values and calls the library. The Python package
+//! around it has what concerns pyarrow: its types, its filters, and reading the rows.
 
 mod arrow;
 mod call;

@@ -1,4 +1,4 @@
-//! A predicate from the terms into which `orcmeta._filter` has taken a filter apart.
+//! Builds a predicate from the list of terms that `orcmeta._filter` makes of a filter.
 
 use orcmeta::plan::{Column, Comparison, Literal, Predicate, Term};
 use orcmeta_lake::PlanError;

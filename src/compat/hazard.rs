@@ -1,4 +1,5 @@
-//! What the inside of a file can hold that trips readers up, and what each then does.
+//! Lists the *hazards*, the things inside a file that trip readers up, and what each does to each
+//! reader.
 
 use super::Cause::{self, *};
 use super::Reader::{self, *};
@@ -47,7 +48,7 @@ use Hazard::*;
 pub(super) struct Effect {
     pub(super) verdict: Verdict,
     pub(super) cause: Cause,
-    /// Continues a sentence that starts with the column.
+    /// The end of a sentence whose subject is the column, such as "has a stream that ...".
     pub(super) reason: &'static str,
     pub(super) exception: Option<&'static str>,
     /// `None` if the trouble needs predicate pushdown, so that turning it off is the remedy.
@@ -73,7 +74,7 @@ const ORC_1_5: &str = "use a reader built on orc-core 1.5 or later";
 const CALENDAR: &str = "rewrite the file with orc.proleptic.gregorian=false, or use orc-core 1.6";
 
 impl Hazard {
-    /// Whether a copy with rewritten indexes is free of it.
+    /// Whether a copy with rewritten indexes no longer has this hazard.
     pub(super) fn is_mended_by_rewrite(self) -> bool {
         matches!(
             self,
@@ -89,8 +90,9 @@ impl Hazard {
         )
     }
 
-    /// `prunes_timestamps` is whether the file declares a version whose timestamp bounds readers
-    /// from orc-core 1.3 on believe. Older ones always believe them.
+    /// What this hazard does to `reader`, if anything. `prunes_timestamps` is whether the file
+    /// declares a version whose timestamp bounds readers from orc-core 1.3 on believe. Older ones
+    /// always believe them.
     pub(super) fn effect(self, reader: Reader, prunes_timestamps: bool) -> Option<Effect> {
         let utc = matches!(self, UtcTimestamps | FineUtcTimestamps | MaybeFineUtcTimestamps);
         Some(match self {

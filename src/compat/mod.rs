@@ -1,4 +1,13 @@
-//! Whether named readers can read a file, and copies that old readers accept.
+//! Tells whether a given release of Hive or ORC Java can read a file, and makes copies that old
+//! readers accept.
+//!
+//! `survey` makes one pass over the file and notes its *hazards*: the things in it that trip some
+//! reader up. `hazard` says what each of those does to each [`Reader`], and [`report()`] turns that
+//! into a verdict with reasons and remedies. [`Downgrade`] uses the same survey to decide whether a
+//! safe copy exists, and then writes it.
+//!
+//! `stripe` fetches the footers and indexes of stripes, and `nanos` inspects the nanoseconds of
+//! timestamps. [`verify`](crate::verify) uses both as well.
 
 mod downgrade;
 mod hazard;
@@ -15,7 +24,7 @@ pub use report::{Cause, Finding, Report, Verdict, report};
 use crate::Quoted;
 use crate::tail::{Column, Schema};
 
-/// A column as messages name it.
+/// How error messages and reports refer to `column`.
 pub(crate) fn named(column: Column<'_>) -> String {
     match column.id() {
         0 => "the root column".into(),

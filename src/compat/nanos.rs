@@ -4,8 +4,8 @@
 //! and a negative number of nanos. ORC C++ reads that back, but Java's timestamps refuse it. The
 //! statistics do not show it, so the stream of nanos has to be read.
 //!
-//! Java readers take a second off a time before 1970 that has a fraction. Since orc-core 1.5 a fraction
-//! under a millisecond does not count, so that is where older readers differ.
+//! Java readers take a second off a time before 1970 that has a fraction. Since orc-core 1.5 a
+//! fraction under a millisecond does not count, so that is where older readers differ.
 
 use std::ops::Range;
 

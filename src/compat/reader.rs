@@ -1,4 +1,5 @@
-//! The table of named readers. Each was run; `docs/compatibility.md` says how.
+//! Names the readers that a report can be about, and says which writer versions each rejects. Each
+//! reader was run; `docs/compatibility.md` says how.
 
 use std::fmt;
 use std::str::FromStr;
@@ -45,7 +46,8 @@ impl Reader {
         }
     }
 
-    /// Hive also drops whole stripes by their statistics when it plans splits.
+    /// Whether the reader also drops whole stripes by their statistics, as Hive does when it plans
+    /// splits.
     pub(super) fn prunes_stripes(self) -> bool {
         matches!(self, Hive21 | Hive23 | Hive31)
     }

@@ -201,7 +201,8 @@ impl Survey<'_> {
             }
             reasons.push((effect.reason, reach));
             findings.push(Finding {
-                // Whether the others are ever consulted is up to the engine around the reader.
+                // A hazard in a nested field or in stripe statistics matters only if the engine
+                // around the reader prunes by those, so its verdict is unknown.
                 verdict: if reach == Reach::Direct { effect.verdict } else { Verdict::Unknown },
                 cause: effect.cause,
                 needs_pushdown: effect.remedy.is_none(),

@@ -11,12 +11,14 @@ use crate::tail::{Stripe, Tail};
 use crate::{Result, ensure};
 
 const PAGE: u64 = 4096;
-/// Stripes up to these sizes are read many at a time, data and all: that costs less than a read each.
+/// Stripes up to these sizes are read many at a time, data and all: that costs less than a read
+/// each.
 const SMALL_LOCAL_STRIPE: u64 = 4 << 10;
 const SMALL_REMOTE_STRIPE: u64 = 256 << 10;
 const STRIPES_AT_A_TIME: u64 = 32;
 
-/// One column's part of a stripe footer. Ranges count from the start of the stripe.
+/// One column's encoding and streams, as a stripe footer gives them. Ranges count from the start of
+/// the stripe.
 #[derive(Clone, Default)]
 pub(crate) struct Streams {
     pub(crate) encoding: Encoding,

@@ -1,4 +1,5 @@
-//! One pass over a file's stripe footers, row indexes and statistics for what trips readers up.
+//! Searches a file's stripe footers, row indexes and statistics, in one pass, for what trips
+//! readers up.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,8 +22,9 @@ const DAY: i64 = 86_400_000;
 const BATCH: u64 = 1024;
 /// The first version of the Java writer whose timestamp bounds are in UTC.
 pub(super) const UTC_BOUNDS: u32 = 6;
-/// The milliseconds by which an old reader's timestamps can lie outside the stored UTC bounds. Its zone
-/// is up to 14 hours from UTC, and a writer that was told the wrong zone is off by as much again.
+/// The milliseconds by which an old reader's timestamps can lie outside the stored UTC bounds. Its
+/// zone is up to 14 hours from UTC, and a writer that was told the wrong zone is off by as much
+/// again.
 pub(super) const ZONE_MARGIN: i64 = 28 * 3_600_000;
 
 /// Which readers come to see a hazard.
@@ -57,9 +59,9 @@ pub(super) struct Survey<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Role {
-    /// How a predicate can come to it, if one can.
+    /// Which readers can apply a predicate to the column; `None` if none can.
     reach: Option<Reach>,
-    /// Only structs are above it.
+    /// Only structs enclose the column, so it has one value or null in each row.
     per_row: bool,
     in_collection: bool,
 }
@@ -81,7 +83,8 @@ impl<'a> Survey<'a> {
                 survey.stripe(&parts, &mut layout, number, stripe)
             })
         })?;
-        // With row indexes, stripe statistics only repeat what those showed.
+        // Stripe statistics are read only if there are no row indexes, whose hazards they would
+        // merely repeat.
         if file.row_index_stride == 0 {
             survey.stripe_statistics(tail)?;
         }
@@ -164,7 +167,8 @@ impl<'a> Survey<'a> {
             let (column, hazard) = self.early_times[at];
             let is_odd =
                 if hazard == NegativeNanos { nanos::are_negative } else { nanos::are_tiny };
-            // One place is all that a report names.
+            // A report names only the first place of each hazard, so one that has been seen is not
+            // looked for again.
             if !self.hazards.contains_key(&(hazard, Reach::Direct))
                 && nanos::Stream::find(parts, stripe, layout, column, is_odd)?.is_some()
             {
@@ -354,9 +358,11 @@ fn suit_any_zone(times: Timestamps) -> bool {
     are_apart(times.min, times.min_utc) && are_apart(times.max_utc, times.max)
 }
 
-/// Writers order strings by their bytes, and Java readers by their UTF-16 units.
+/// Whether a Java reader finds `min` above `max`. Writers order strings by their bytes, and Java
+/// readers by their UTF-16 units.
 fn reversed_in_utf16(min: &[u8], max: &[u8]) -> bool {
-    // The orders differ only where one has U+E000 to U+FFFF and the other lies beyond.
+    // The orders differ only where one string has a character from U+E000 to U+FFFF and the other
+    // has one above U+FFFF.
     min.iter()
         .zip(max)
         .find(|(low, high)| low != high)

@@ -38,8 +38,9 @@ impl<'a> BloomFilter<'a> {
     /// Real filters set a handful of bits for each value.
     pub const MAX_ROUNDS: u32 = 64;
 
-    /// Refuses any shape that no writer of today's format gives. Files exist with an earlier form of
-    /// this message, which if it were read as today's would rule out nearly every value.
+    /// Decodes one filter, and refuses any shape that no writer of today's format gives. Files
+    /// exist with an earlier form of this message, which if it were read as today's would rule out
+    /// nearly every value.
     fn parse(mut fields: Scanner<'a>) -> Result<Self> {
         let (mut rounds, mut bits) = (0, Cow::Borrowed(&[][..]));
         let mut append = |more: Cow<'a, [u8]>, left: usize| {

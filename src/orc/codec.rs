@@ -1,4 +1,4 @@
-//! Decompression of one block under each of ORC's codecs.
+//! Decompresses one block under any of ORC's codecs.
 
 use brotli_decompressor::{
     Allocator, BrotliDecompressStream, BrotliResult, BrotliState, StandardAlloc,
@@ -140,7 +140,8 @@ impl Codec {
                 failure(code.wrapping_neg() == ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize)
             }),
             Self::Brotli => {
-                // The strict decoder refuses the extension that lets a block ask for a 1 GiB window.
+                // The strict decoder refuses the extension that lets a block ask for a 1 GiB
+                // window.
                 let (mut left, mut free, mut written) = (block.len(), room.len(), 0);
                 let result = without_setbacks(|| {
                     let state = &mut BrotliState::new_strict(BrotliHeap, BrotliHeap, BrotliHeap);

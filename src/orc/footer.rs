@@ -1,4 +1,4 @@
-//! One pass over the footer that notes where everything is and decodes only its scalars.
+//! Scans the footer once, decoding its scalars and noting where each of its lists lies.
 
 use super::in_place::{Message, Run, message};
 use super::scan::{DELIMITED, Scan, Scanner, VARINT, tag};

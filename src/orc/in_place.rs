@@ -1,8 +1,8 @@
-//! Reads protobuf messages in place, without copying, for the footer and the statistics, where speed
-//! matters. [`super::messages`] has owned forms for code that builds or edits messages.
+//! Reads protobuf messages in place, without copying, for the footer and the statistics, where
+//! speed matters. [`super::messages`] has owned forms for code that builds or edits messages.
 //!
-//! A message is declared once and can then be read two ways: in one straight run when it has the shape
-//! that writers usually give it, and field by field otherwise.
+//! A message is declared once and can then be read two ways: in one straight run when it has the
+//! shape that writers usually give it, and field by field otherwise.
 
 use super::scan::{Scan, Scanner};
 
@@ -47,11 +47,13 @@ fn in_any_shape<'a, M: Message<'a>>(fields: Scanner<'a>) -> Scan<M> {
     message.merge(fields).map(|()| message)
 }
 
-/// A buffer, read without regard to where the message ends: that is checked once, afterwards.
-/// Each method reads one field with a one-byte tag, and returns `None` to give up.
+/// Reads the fields of a message in one straight run. It ignores where the message ends, which is
+/// checked once, afterwards. Each method reads one field with a one-byte tag, and returns `None` if
+/// the bytes are not as expected, so that the caller reads field by field instead.
 pub struct Run<'a> {
     buffer: &'a [u8],
-    /// The bytes from `start`. Its fixed size lets the compiler drop the bounds check of each field.
+    /// The bytes from `start`. Its fixed size lets the compiler drop the bounds check of each
+    /// field.
     window: &'a [u8; 64],
     start: usize,
     read: usize,
@@ -74,7 +76,8 @@ impl<'a> Run<'a> {
         self.window.get(self.read) == Some(&(tag as u8))
     }
 
-    /// The `N` bytes after `tag`, which is passed.
+    /// If `tag` is next, steps past it and returns the `N` bytes that follow, without consuming
+    /// them.
     #[inline(always)]
     fn after<const N: usize>(&mut self, tag: u32) -> Option<&'a [u8; N]> {
         let bytes = self.window.get(self.read + 1..self.read + 1 + N).filter(|_| self.has(tag))?;
@@ -82,8 +85,8 @@ impl<'a> Run<'a> {
         bytes.first_chunk()
     }
 
-    /// A number whose length seldom changes, such as a count or an offset. Branching on each byte
-    /// lets the processor run ahead.
+    /// Reads a varint whose length seldom changes, such as a count or an offset. It branches on
+    /// each byte: the processor predicts those branches, and can start on the next field early.
     #[inline(always)]
     pub(super) fn steady(&mut self, tag: u32) -> Option<u64> {
         self.after::<0>(tag)?;
@@ -126,7 +129,8 @@ impl<'a> Run<'a> {
             _ => return None,
         };
         self.read += length;
-        // Each step closes a gap by moving the lower of two groups of bits up.
+        // Squeezes out the continuation bits. Each step joins neighbouring groups of value bits by
+        // moving the lower one up.
         let bits = word & DIGITS & (ones ^ carried);
         let bits = bits + (bits & 0x00ff_00ff_00ff_00ff);
         let bits = bits + (bits & 0x0000_ffff_0000_ffff) * 3;

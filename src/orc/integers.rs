@@ -1,8 +1,10 @@
-//! ORC's two run-length encodings of unsigned integers, as the nanos of timestamps use them.
+//! Decodes ORC's two run-length encodings of unsigned integers, as the nanos of timestamps use
+//! them.
 
 use super::scan::{Malformed, Scan, Scanner};
 
-/// `count` values that start at `first` and change by `step`. All arithmetic wraps, as in the readers.
+/// `count` values that start at `first` and change by `step`. All arithmetic wraps, as in the
+/// readers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progression {
     pub first: u64,
@@ -20,8 +22,8 @@ impl Progression {
     }
 }
 
-/// Hands over every value of a decompressed stream, in the first encoding or in the second. Long runs
-/// stay whole, so the work follows the length of the stream and not the number of its values.
+/// Hands over every value of a decompressed stream, in the first encoding or in the second. Long
+/// runs stay whole, so the work follows the length of the stream and not the number of its values.
 pub fn decode(stream: &[u8], is_v2: bool, mut each: impl FnMut(Progression)) -> Scan<()> {
     let mut input = Input { rest: stream, used_bits: 0 };
     let mut emit = |first, step, count| each(Progression { first, step, count });
@@ -71,7 +73,8 @@ fn second_run(input: &mut Input<'_>, emit: &mut impl FnMut(u64, i64, usize)) -> 
         _ => {
             let (mut value, zigzag) = (input.varint()?, input.varint()?);
             let step = (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64);
-            // A code of zero means that every step is the first one. Otherwise it only gives the sign.
+            // A width code of zero means that all steps equal `step`. Otherwise `step` is the first
+            // of them, and gives the sign of the rest.
             emit(value, step, if code == 0 { count } else { count.min(2) });
             value = value.wrapping_add_signed(step);
             for _ in (2..count).take_while(|_| code != 0) {
@@ -116,7 +119,7 @@ fn width(code: u64) -> u32 {
 
 struct Input<'a> {
     rest: &'a [u8],
-    /// Of the first byte of `rest`.
+    /// How many bits of the first byte of `rest` have been read.
     used_bits: u32,
 }
 

@@ -8,13 +8,14 @@ use crate::memory::Grow;
 use crate::{Result, ensure};
 
 const ENTRY: u32 = tag(1, DELIMITED);
-/// A tag and a length, or a tag and a number, never take more.
+/// The most bytes in the *head* of a field: its tag, and its length or its number.
 const LONGEST_HEAD: usize = 20;
 
 /// The most entries that are visited together.
 pub(crate) const BATCH: usize = 32;
 
-/// Takes the position of an entry, and that entry with those that follow it.
+/// A callback for a batch of consecutive entries, one for each stripe. It is given the position of
+/// the first.
 pub(crate) type Visit<'a> = dyn FnMut(u64, &mut [Scanner<'_>]) -> Result<()> + 'a;
 
 /// A place where a later scan can start.
@@ -34,7 +35,7 @@ pub(crate) struct Entries {
     max_entry_bytes: u64,
     /// Entries begun so far.
     pub(crate) count: u64,
-    /// One for each piece in which a field starts.
+    /// Places where a later scan can start: at most one for each piece.
     pub(crate) resumes: Vec<Resume>,
     /// The start of an unfinished head (if `missing` is 0) or of a wanted entry.
     carry: Vec<u8>,
@@ -144,7 +145,8 @@ impl Entries {
         Ok(is_entry && self.wanted.contains(&index))
     }
 
-    /// Goes on with a field that an earlier piece began. Returns where in `piece` it ends, if it does.
+    /// Goes on with a field that an earlier piece began. Returns where in `piece` it ends, if it
+    /// does.
     fn finish_field(&mut self, piece: &[u8]) -> Result<Option<usize>> {
         let mut start = 0;
         if self.missing == 0 && !self.carry.is_empty() {
@@ -164,7 +166,8 @@ impl Entries {
         Ok((self.missing == 0).then_some(end))
     }
 
-    /// Tiny blocks or huge entries must not make the list outgrow the stripes it indexes.
+    /// Records a place to resume at, unless it is close to the last one. Otherwise tiny blocks or
+    /// huge entries could make the list longer than the list of stripes.
     fn note(&mut self, resume: Resume) -> Result<()> {
         if self
             .resumes

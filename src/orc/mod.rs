@@ -1,4 +1,14 @@
-//! The ORC file format: what the bytes of a tail and of a stripe's indexes say, with no judgement of whether it is true.
+//! Parses the ORC file format: what the bytes of a tail and of a stripe's indexes say. Whether that
+//! is true of the rows is for [`tail`](crate::tail) and [`plan`](crate::plan) to judge.
+//!
+//! A file is read from its end. The [`PostScript`] says where the other sections lie and gives
+//! their [`Compression`]. The [`Footer`] lists the types and the stripes, and `metadata` cuts the
+//! stripe statistics into one message per stripe. Inside a stripe, [`scan_stripe_footer`] locates
+//! the streams, among them each column's [`RowIndex`] and its [`bloom`] filters. [`Writer`] works
+//! out which programs may have written the file.
+//!
+//! Nearly all of these are protobuf messages. Where speed matters they are read in place, by
+//! [`Scanner`] and [`Message`]. [`messages`] has owned forms for code that builds or edits them.
 
 pub mod bloom;
 mod codec;

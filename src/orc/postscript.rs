@@ -53,8 +53,9 @@ impl PostScript {
         Ok(this)
     }
 
-    /// Whether `bytes` are the postscript of DWRF, Meta's fork of ORC, whose files start with the same
-    /// magic. It holds only numbers, in fields 1 to 6, and field 4 is one number where ORC has a list.
+    /// Whether `bytes` are the postscript of DWRF, Meta's fork of ORC, whose files start with the
+    /// same magic. It holds only numbers, in fields 1 to 6, and field 4 is one number where ORC has
+    /// a list.
     pub fn is_dwrf(bytes: &[u8]) -> bool {
         const LAST_CODEC: u64 = 6;
         let (mut fields, mut seen) = (Scanner::new(bytes), 0u32);
@@ -87,7 +88,8 @@ impl PostScript {
         Ok(Compression { codec, block_size: block_size as usize })
     }
 
-    /// Where the tail, the stripe statistics and the footer start, given where this postscript does.
+    /// Where the tail, the stripe statistics and the footer start, given where this postscript
+    /// does.
     pub fn offsets(&self, postscript_offset: u64) -> Result<[u64; 3]> {
         let before = |end: u64, length: u64, name: &str| {
             end.checked_sub(length).ok_or_else(|| {

@@ -59,7 +59,8 @@ impl<'a> RowIndexEntry<'a> {
         Ok(stored)
     }
 
-    /// The entry's fields, from the statistics on if only the usual list of positions precedes them.
+    /// The entry's fields, from the statistics on if only the usual list of positions precedes
+    /// them.
     #[inline]
     pub(crate) fn after_positions(self) -> Scanner<'a> {
         let mut fields = self.0;

@@ -1,4 +1,4 @@
-//! A protobuf scan that borrows its input and allocates nothing.
+//! Reads the fields of a protobuf message without copying or allocating.
 
 use super::in_place::{Message, Run};
 use crate::{Error, error};
@@ -62,8 +62,9 @@ impl<'a> Scanner<'a> {
         self.position
     }
 
-    /// `N` bytes from the start of `part`, if the enclosing buffer holds it and goes on so far.
-    /// Working on a fixed size needs no branch on a length that is hard to predict.
+    /// The `N` bytes of the enclosing buffer that start where `part` does, if `part` is no longer
+    /// than that and the buffer has them. Copying a fixed size avoids a branch on a length that is
+    /// hard to predict.
     #[inline(always)]
     pub fn padded<const N: usize>(&self, part: &[u8]) -> Option<&'a [u8; N]> {
         let start = part.as_ptr().addr().wrapping_sub(self.buffer.as_ptr().addr());
@@ -178,8 +179,10 @@ impl<'a> Scanner<'a> {
         Ok(Some(Self::within(self.buffer, start, end)))
     }
 
-    /// In each of `messages`, passes over `count` occurrences of the length-delimited `field`, or as
-    /// many as there are. Each step waits for the length before it, so four messages go side by side.
+    /// In each of `messages`, passes over `count` occurrences of the length-delimited `field`, or
+    /// as many as there are. A field can be found only once the length of the one before it is
+    /// loaded, so four messages are stepped through together, which lets the processor overlap
+    /// those loads.
     #[inline(never)]
     pub(crate) fn pass_each(messages: &mut [Self], field: u32, count: u32) -> Scan<()> {
         let (fours, others) = messages.as_chunks_mut::<4>();
@@ -211,9 +214,9 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Passes over at most `most` fields that [`Scanner::short`] would take. Returns their number and
-    /// where the last starts. If they are mostly `alike` in length, guessing so lets the processor
-    /// run ahead of the lengths that it loads.
+    /// Passes over at most `most` fields that [`Scanner::short`] would take. Returns their number
+    /// and where the last starts. With `alike`, it guesses that each field is as long as the one
+    /// before, so that the processor can go on without waiting for each length to load.
     #[inline(always)]
     pub(super) fn pass_short(&mut self, tag: u32, most: u32, alike: bool) -> (u32, usize) {
         let message = self.rest();
@@ -261,8 +264,9 @@ impl<'a> Scanner<'a> {
         Some((Run::new(self.buffer, self.position)?, self.end))
     }
 
-    /// The next field, if it is `field` and has its usual shape; otherwise nothing is passed. Code
-    /// that follows is compiled knowing which of its fields are present.
+    /// Decodes the next field, if it is `field` and has its usual shape; otherwise nothing is
+    /// consumed. Once this is inlined, the compiler knows which fields of the result are present
+    /// and can drop the caller's checks.
     #[inline(always)]
     pub fn usual<M: Message<'a>>(&mut self, field: u32) -> Option<M> {
         let (mut run, end) = self.run()?;
@@ -274,7 +278,8 @@ impl<'a> Scanner<'a> {
     /// Passes over the value that `tag` announces.
     #[inline(always)]
     pub fn skip(&mut self, tag: u32) -> Scan<()> {
-        // By value, so that the hot caller's scanner stays in registers.
+        // The helper gets a copy of the scanner, so that the caller's own can stay in registers in
+        // a hot loop.
         self.position = self.position_after(tag)?;
         Ok(())
     }

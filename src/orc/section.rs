@@ -1,4 +1,4 @@
-//! Sections of a file as runs of compression blocks: decompressed whole, or piece by piece.
+//! Decompresses a section of a file, which is a run of compression blocks, whole or piece by piece.
 
 use std::ops::ControlFlow;
 
@@ -81,7 +81,8 @@ impl Compression {
             };
             Ok(())
         })?;
-        // Declared sizes are only believed up to a plausible ratio; the rest is earned by decoding.
+        // The sizes that blocks declare may be false, so at most 32 times the stored size is
+        // reserved up front. Beyond that, the buffer grows only as blocks are really decoded.
         let mut output = Output::default();
         reserve(&mut output.space, expected.min(stored.len() * 32).min(limit as usize))?;
         let copy = |output: &mut Output, piece: &[u8]| {
@@ -114,7 +115,8 @@ impl Compression {
     }
 
     /// Hands `consume` the contents of `section` from the block at offset `from`, in order, each
-    /// piece with the offset to resume at it. A remote section is fetched `remote_read` bytes at a time.
+    /// piece with the offset to resume at it. A remote section is fetched `remote_read` bytes at a
+    /// time.
     pub(crate) fn stream(
         self,
         section: &Source,

@@ -1,4 +1,4 @@
-//! `ColumnStatistics` messages, as stored.
+//! Parses ORC's `ColumnStatistics` messages as they are stored, without judging them.
 
 use super::in_place::{Message, Run, message};
 use super::scan::{DELIMITED, Scan, Scanner, VARINT, tag};

@@ -1,4 +1,5 @@
-//! A stripe's footer: which streams the stripe holds, where they lie, and how each column is encoded.
+//! A stripe's footer: which streams the stripe holds, where they lie, and how each column is
+//! encoded.
 
 use std::ops::Range;
 
@@ -92,12 +93,12 @@ message! {
 const STREAM: u32 = tag(1, DELIMITED);
 const ENCODING: u32 = tag(2, DELIMITED);
 
-/// Reads a decompressed stripe footer, handing over each stream and each column's encoding in order.
-/// It allocates nothing.
+/// Reads a decompressed stripe footer, handing over each stream and each column's encoding in
+/// order. It allocates nothing.
 ///
-/// `room` is the length of the stripe's indexes and data together. A footer stores no offsets, so the
-/// streams are placed by adding up their lengths. Returns that sum, which equals `room` in the files
-/// of every known writer.
+/// `room` is the length of the stripe's indexes and data together. A footer stores no offsets, so
+/// the streams are placed by adding up their lengths. Returns that sum, which equals `room` in the
+/// files of every known writer.
 #[inline]
 pub fn scan_stripe_footer(
     footer: &[u8],

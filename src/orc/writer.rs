@@ -1,4 +1,4 @@
-//! Who wrote a file, as far as its tail tells.
+//! Works out which program and release wrote a file, as far as its tail tells.
 //!
 //! A tail names the program that wrote the tail, which need not be the one that wrote the stripes.
 //! ORC Java's `mergeFiles` copies any writer's stripes under its own id and release, and Trino and
@@ -36,8 +36,8 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Takes the footer's writer id, the postscript's writer version, the footer's software version,
-    /// and whether the footer records a calendar.
+    /// Takes the footer's writer id, the postscript's writer version, the footer's software
+    /// version, and whether the footer records a calendar.
     pub fn new(id: u32, version: u32, software: Option<&[u8]>, has_calendar: bool) -> Self {
         use Program::*;
         let program = *[Java, Cpp, Presto, Go, Trino, Cudf].get(id as usize).unwrap_or(&Unknown);
@@ -64,8 +64,8 @@ impl Writer {
         self.version
     }
 
-    /// The release that the tail names, if it names one. For a snapshot build it is the release that
-    /// the snapshot leads up to.
+    /// The release that the tail names, if it names one. For a snapshot build it is the release
+    /// that the snapshot leads up to.
     pub fn release(self) -> Option<Release> {
         self.releases.map(|(_, last)| last)
     }
@@ -85,8 +85,9 @@ impl Writer {
             (Cudf, 0) => true,
             // Their legacy mode declares Java's id and version 4.
             (Trino | Presto, 4) => true,
-            // Java merged files before it recorded a release or a calendar, and then left no sign.
-            // Of the writers that share this version, C++ is the one that it merges without fail.
+            // Java merged files before it recorded a release or a calendar, so those merges left no
+            // sign. Of the other writers with version 6, C++ is the one whose files it always
+            // manages to merge.
             (Cpp, 6) => true,
             (Presto | Go | Trino, 6) | (Cudf, 7) => self.is_merged,
             _ => false,
@@ -99,8 +100,8 @@ impl Writer {
         }
     }
 
-    /// Whether a release of `program` within `range` may have written any of the stripes. A file that
-    /// records no release, or that was merged, may be from any release.
+    /// Whether a release of `program` within `range` may have written any of the stripes. A file
+    /// that records no release, or that was merged, may be from any release.
     pub fn may_be_release(self, program: Program, range: RangeInclusive<Release>) -> bool {
         let known = self.releases.filter(|_| self.program == program && !self.is_merged);
         self.may_be(program)

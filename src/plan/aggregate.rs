@@ -1,4 +1,4 @@
-//! COUNT, MIN, MAX and SUM from metadata: exact, or refused with the reason.
+//! Answers COUNT, MIN, MAX and SUM from metadata, either exactly or with the reason why it cannot.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -160,7 +160,8 @@ fn of_stripes(
         let cells = 0..(stripes.end - stripes.start) as usize;
         let part = fold_marked(function, &columns[0], cells, column.into())?;
         total = total.take().zip(part).and_then(|((one, mark), (other, other_mark))| {
-            // The mark is that of the outer bound. If both are equal, one that is exact settles it.
+            // The merged minimum or maximum keeps the mark of the part that it comes from. If both
+            // parts have the same value, it is exact if either is.
             let mark = match (&one, &other, order(&one, &other)) {
                 (_, Literal::Null, _) => mark,
                 (Literal::Null, ..) => other_mark,

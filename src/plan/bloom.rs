@@ -15,7 +15,8 @@ use crate::orc::bloom::{BloomFilter, hash_bytes, hash_long};
 use crate::orc::{Encoding, Program::*, StreamKind};
 use crate::tail::{Column, Summary, TypeKind, Value};
 
-/// A condition that more values can pass is not looked up: it is a range rather than a list.
+/// The most values that are looked up for one condition. One that accepts more is in effect a
+/// range, which filters cannot help with.
 const MOST_VALUES: usize = 1 << 21;
 /// 1582-10-15. Before it, a writer counts days in its own calendar.
 const FIRST_GREGORIAN_DAY: i128 = -141_427;
@@ -41,7 +42,8 @@ pub enum Hashing {
 }
 
 impl Hashing {
-    /// How the filters of `column` in a stream of `kind` were made, or `None` if they prove nothing.
+    /// How the filters of `column` in a stream of `kind` were made, or `None` if they prove
+    /// nothing.
     pub fn of(
         file: &Summary,
         column: Column<'_>,
@@ -51,7 +53,7 @@ impl Hashing {
         Self::intended(file, column, kind, encoding).and_then(|(it, holds)| holds.then_some(it))
     }
 
-    /// How readers take those filters to have been made, and whether their writer did make them so.
+    /// The hashing that readers assume for those filters, and whether their writer really used it.
     pub(crate) fn intended(
         file: &Summary,
         column: Column<'_>,
@@ -173,12 +175,13 @@ impl Probes {
     }
 }
 
-/// A check meets many stripes and files, but only one or two ways of hashing.
+/// The probes that were made for one check, by hashing. A check meets many stripes and files but
+/// only one or two ways of hashing, so each set is made once and kept.
 #[derive(Debug, Default)]
 pub(super) struct KeptProbes(Mutex<Vec<(Hashing, Option<Arc<Probes>>)>>);
 
 impl Check {
-    /// What to look up for this check, unless it is no list of values.
+    /// The hashes to look up for this check, or `None` if it does not accept just a list of values.
     pub(crate) fn probes(&self, hashing: Hashing) -> Result<Option<Arc<Probes>>> {
         let Some(possible) = self.values.possible.as_ref().filter(|_| self.values.is_lookup) else {
             return Ok(None);

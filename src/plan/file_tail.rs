@@ -1,4 +1,5 @@
-//! ORC's standard `FileTail` message, which its readers take in place of reading a file's end.
+//! Writes and opens ORC's standard `FileTail` message, which its readers take in place of reading a
+//! file's end.
 
 use bytes::Bytes;
 use prost::Message;
@@ -98,16 +99,17 @@ impl Tail {
     /// The serialized `FileTail` of the whole file, as `Reader::getSerializedFileTail` gives it in
     /// ORC C++. It has no stripe statistics, and nothing in it says whether it is still current.
     pub fn file_tail(&self) -> Result<Bytes> {
-        // Readers trust a tail that they are handed, so its stripes have to be in order.
+        // Readers trust a tail that they are handed, so all of its stripes are validated first.
         self.rows_in_stripes()?;
         FileTail::of(self).encode(&[])
     }
 
-    /// If this is the tail of a split, the rows of the file before that split; otherwise 0. They are
-    /// carried by stripe 0, which is then only a placeholder without bytes.
+    /// If this is the tail of a split, the rows of the file before that split; otherwise 0. They
+    /// are carried by stripe 0, which is then only a placeholder without bytes.
     pub fn rows_before_split(&self) -> u64 {
         let (summary, mut rows) = (self.summary(), 0);
-        // Splits keep no statistics, so nearly every file's own tail is told apart without decoding.
+        // A split's tail has no stripe statistics and nearly every file's own tail does, so most
+        // calls decode no stripe.
         if summary.stripe_statistics_length == 0 && summary.stripe_count > 1 {
             // A damaged stripe is reported by whatever goes on to use it.
             let _ = self.for_each_stripe(0, 1, |first| {

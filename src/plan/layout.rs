@@ -1,4 +1,4 @@
-//! Where the streams of chosen columns lie in one stripe.
+//! Finds where the streams of chosen columns lie in one stripe.
 
 use std::ops::Range;
 

@@ -1,6 +1,7 @@
 //! Conditions on rows, independent of any file.
 //!
-//! A predicate is a flat list in postfix order, so nothing that walks, copies or drops one recurses.
+//! A predicate is a flat list in postfix order, so nothing that walks, copies or drops one
+//! recurses.
 
 pub(crate) mod column;
 mod lists;
@@ -219,8 +220,9 @@ pub enum Term {
     /// Joins this many conditions. `Or(0)` is false.
     Or(u32),
     Not,
-    /// Some element of a list or map passes the condition before it. That condition may name columns
-    /// inside lists and maps, such as `tags._elem`, and means one element wherever it names it.
+    /// Some element of a list or map passes the condition before it. That condition may name
+    /// columns inside lists and maps, such as `tags._elem`, and means one element wherever it names
+    /// it.
     AnyElement,
 }
 

@@ -1,7 +1,10 @@
-//! Which stripes of one file may hold a row that matches a predicate.
+//! Finds the stripes of one file that may hold a row which matches a predicate.
 //!
-//! The modules below serve zones of every kind: `bind` turns a predicate into a `program`, which
-//! gives each zone a verdict.
+//! The modules below serve files, stripes and row groups alike. `bind` turns a predicate into a
+//! `program`, which gives each such zone a verdict. A program joins conditions on single columns,
+//! and `check` judges one of those by a zone's statistics. The values that pass it are worked out
+//! by `accepted`, once `literal` has placed each literal among the column's values. `partition`
+//! judges conditions on partition values instead.
 
 mod accepted;
 mod bind;
@@ -51,8 +54,8 @@ impl Pruning {
 
 /// The stripes that may hold a row for which `predicate` is true.
 ///
-/// Fails with `NeedsRead` on a caller-driven tail whose stripe statistics are needed and not loaded.
-/// If a tail came without them, only the file's statistics are used.
+/// Fails with `NeedsRead` on a caller-driven tail whose stripe statistics are needed and not
+/// loaded. If a tail came without them, only the file's statistics are used.
 pub fn prune(tail: &Tail, predicate: &Predicate) -> Result<Pruning> {
     run(tail, predicate, false)
 }
@@ -73,7 +76,8 @@ fn run(tail: &Tail, predicate: &Predicate, explained: bool) -> Result<Pruning> {
     let mut pruning = Pruning { stripe_count, ruled_out_by_file, ..Pruning::default() };
     let (placeholders, limit) =
         (u64::from(tail.rows_before_split() > 0), tail.options().max_result_bytes);
-    // The zones are those of the `stripes`. Without any, the verdict on the file stands.
+    // Adds those of `stripes` that stay. `zones` has their statistics; without it, the verdict on
+    // the file holds for each.
     let mut add = |stripes: Range<u64>, zones: Option<Zones<'_>>| {
         let (first, judged) = (stripes.start, stripes.start.max(placeholders)..stripes.end);
         let cells = (judged.start - first) as usize..(judged.end - first) as usize;

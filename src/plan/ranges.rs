@@ -66,15 +66,16 @@ impl Place {
 /// The outcomes of comparing a value with a literal that a condition accepts: less, equal, greater.
 pub(super) type Outcomes = [bool; 3];
 
-/// Membership starts as `starts_inside` and flips at each edge. The edges rise strictly, and
-/// clones share them.
+/// A set of values. Going up from the least value, membership starts as `starts_inside` and flips
+/// at each edge. The edges rise strictly, and clones share them.
 #[derive(Clone, Debug)]
 pub(super) struct Ranges {
     starts_inside: bool,
     edges: Arc<Edges>,
 }
 
-/// Numbers come before bytes. Apart, each kind is searched without asking which it is.
+/// The edges of a set, in which numbers sort before bytes. They are two lists so that a search need
+/// not test the kind of each key.
 #[derive(Debug, Default)]
 struct Edges {
     numbers: Vec<i128>,
@@ -90,7 +91,8 @@ impl Ranges {
         Ok(Self::filling(starts_inside, apart, &mut edges.into_iter()))
     }
 
-    /// Either `edges` are few, or `apart` has room for them.
+    /// Builds a set by adding `edges` to `apart`. It cannot report lack of memory, so either
+    /// `edges` must be few or `apart` must have room for them.
     fn filling(
         starts_inside: bool,
         mut apart: Edges,
@@ -145,7 +147,8 @@ impl Ranges {
 
     /// The intersection of `sets` if `all`, and otherwise their union.
     pub fn join(mut sets: Vec<Self>, all: bool) -> Result<Self> {
-        // Engines put IS NOT NULL beside most conditions, which must not cost a copy of a long list.
+        // Sets that cannot change the result are dropped first. Engines put IS NOT NULL beside most
+        // conditions, and that must not cost a copy of a long list.
         sets.retain(|set| set.starts_inside != all || set.edge_count() > 0);
         if sets.len() == 1 {
             return Ok(sets.remove(0));

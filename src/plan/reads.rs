@@ -1,9 +1,9 @@
-//! The byte ranges that a reader needs to decode chosen row groups of chosen columns.
+//! Finds the byte ranges that a reader needs to decode chosen row groups of chosen columns.
 //!
 //! A row index gives, for each group, the place in each stream at which to start decoding, and how
-//! many values to skip from there. So a run of groups starts at its own place. It does not end at the
-//! next group's place: the values that the next group skips belong to this run, and were written
-//! after that place. Most of this file is about finding an end that is safe and yet near.
+//! many values to skip from there. So a run of groups starts at its own place. It does not end at
+//! the next group's place: the values that the next group skips belong to this run, and were
+//! written after that place. Most of this file is about finding an end that is safe and yet near.
 
 use std::ops::Range;
 
@@ -168,9 +168,10 @@ impl Positions {
     /// An offset in the stream before which lie all the values of the groups before `group`.
     fn end_before(&self, group: usize, block_size: Option<u64>) -> u64 {
         let Some(next) = self.starts.get(group) else { return u64::MAX };
-        // The values that `next` skips may be split over two runs, and bits may wait for their byte
-        // to fill. They have all been written once the place has moved that often, or where a later
-        // group skips nothing.
+        // The values that `next` skips belong to earlier groups, so they are needed. They may be
+        // split over two runs, and bits may also wait for their byte to fill. So they have all been
+        // written once the start of later groups has moved twice (three times for bits), or by the
+        // start of a group that skips nothing.
         let (pending_bytes, mut moves_left) = match self.coding {
             Coding::Bits => (PENDING_BIT_BYTES, 3),
             _ => (PENDING_INTEGER_BYTES, 2),

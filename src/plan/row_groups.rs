@@ -29,7 +29,8 @@ impl Groups {
         (stride > 0 && stripe.index_length > 0).then_some(Self { stride, first_row, rows })
     }
 
-    /// It is only what the footer claims, until an index has shown as many entries.
+    /// The number of groups that the footer implies. It is only a claim until a row index has shown
+    /// as many entries.
     pub fn count(self) -> u64 {
         self.rows.div_ceil(self.stride)
     }
@@ -140,8 +141,8 @@ impl<'a> Lookups<'a> {
 }
 
 impl Program {
-    /// Those of `columns` whose filters are worth reading: none, unless filters that rule out all
-    /// that they can would drop one of the groups that `stays`.
+    /// Those of `columns` whose filters are worth reading. There are none unless, in the best case,
+    /// the filters would drop a group that `stays` still keeps.
     pub(crate) fn useful_filters(
         &self,
         zones: Zones<'_>,
@@ -205,8 +206,8 @@ impl Question {
 }
 
 impl Program {
-    /// What to ask the filters of `columns` about the stripe in `cell`: nothing, unless answers that
-    /// rule out all that they can would drop it.
+    /// What to ask the filters of `columns` about the stripe in `cell`. There is nothing to ask
+    /// unless, in the best case, the answers would drop the stripe.
     pub(crate) fn questions(
         &self,
         zones: Zones<'_>,

@@ -7,8 +7,8 @@ use super::{Column, ValueType};
 pub struct TableColumn {
     /// What predicates call it: a [`Column::Name`], or for a nested field a [`Column::Path`].
     pub name: Column,
-    /// The type that engines read it as. Without one, each file's own type is used, and literals are
-    /// also read as if that type had changed since.
+    /// The type that engines read it as. Without one, each file's own type is used, and literals
+    /// are also read as if that type had changed since.
     pub value_type: Option<ValueType>,
     /// Its Iceberg field id, by which it is found in every file that has such ids.
     pub field_id: Option<i32>,

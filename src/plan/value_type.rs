@@ -75,7 +75,8 @@ impl ValueType {
         Ok(Self { precision, scale, ..kind.into() })
     }
 
-    /// The time that a minimum or maximum stands for, if this type [counts microseconds](Self::counts_micros).
+    /// The time that a minimum or maximum stands for, if this type [counts
+    /// microseconds](Self::counts_micros).
     pub fn time_of(self, bound: Value<'_>) -> Option<Timestamp> {
         let (true, Value::Integer(micros)) = (self.counts_micros, bound) else { return None };
         let (seconds, rest) = (micros.div_euclid(1_000_000), micros.rem_euclid(1_000_000));

@@ -1,7 +1,8 @@
 //! Whether a local file has changed. Open tails, the cache, splits and the server all ask here.
 //!
 //! A file's [`FileIdentity`] nearly always answers that. It cannot for a file that was written a
-//! moment ago or is being appended to, so a [`Generation`] adds a digest of some of the file's bytes.
+//! moment ago or is being appended to, so a [`Generation`] adds a digest of some of the file's
+//! bytes.
 
 use std::fs::File;
 use std::ops::Range;
@@ -17,15 +18,18 @@ const DIGEST_READ_BYTES: u64 = 1 << 20;
 /// How much of a growing file's end stands in for its times.
 const END_BYTES: u64 = 8 << 10;
 
-/// One content of a local file, as far as that can be told from the next without reading it all.
+/// One version of a local file's content, with enough to notice a change without reading the whole
+/// file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Generation {
     identity: FileIdentity,
-    /// Any write since this value was made has changed the identity.
+    /// The file's last write was over a clock tick old, so any later write must change the
+    /// identity.
     settled: bool,
     /// Appending to the file is not a change.
     may_grow: bool,
-    /// A range of the file and the digest that it must still have, for when the identity cannot tell.
+    /// A range of the file and the digest that it must still have, for when the identity cannot
+    /// tell.
     witness: Option<(Range<u64>, u128)>,
 }
 
@@ -53,8 +57,8 @@ impl Generation {
         self.settled
     }
 
-    /// Sleeps, if it has to, until an equal identity is enough. Only what is read afterwards is sure
-    /// to be of this generation.
+    /// Sleeps, if it has to, until an equal identity is enough. Only what is read afterwards is
+    /// sure to be of this generation.
     pub fn settle(&mut self) {
         if !self.settled && !self.may_grow {
             self.identity.wait_until_settled();

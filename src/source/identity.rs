@@ -81,8 +81,8 @@ impl FileIdentity {
         [numbers.as_flattened(), times.as_flattened()].concat()
     }
 
-    /// A digest to store or send. It leaves out the device number, which differs between the clients
-    /// of a network file system.
+    /// A digest to store or send. It leaves out the device number, which differs between the
+    /// clients of a network file system.
     pub fn stamp(&self) -> [u8; 16] {
         let fields = [self.inode.into(), self.size.into(), self.modified_nanos, self.changed_nanos];
         xxh3_128(fields.map(i128::to_le_bytes).as_flattened()).to_le_bytes()

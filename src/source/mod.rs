@@ -1,4 +1,9 @@
-//! Where bytes come from: memory, a pinned local file, or the caller's positional reads.
+//! Reads bytes from memory, from a local file or through the caller's positional reads.
+//!
+//! A [`Source`] names a range of bytes, and lends a [`Reader`] to read them. A local file is
+//! *pinned*: the source remembers the file's [`Generation`], and reading fails with `Changed` once
+//! the file has been modified or replaced. A generation rests on the [`FileIdentity`] that the file
+//! system reports. Any other store implements [`ReadAt`], and pins its reads itself.
 
 mod file;
 mod generation;
@@ -127,7 +132,8 @@ impl Source {
         self.with_reader(|reader| generation::digest(0..self.len(), |range| reader.read(range)))
     }
 
-    /// Copies all its bytes to `out`, a few megabytes at a time. After a failure, discard what was written.
+    /// Copies all its bytes to `out`, a few megabytes at a time. After a failure, discard what was
+    /// written.
     pub fn write_to(&self, out: &mut dyn Write) -> Result<()> {
         const PIECE: u64 = 8 << 20;
         let mut buffer = zeroed(self.len().min(PIECE))?;
@@ -145,8 +151,9 @@ impl Source {
         Ok(Self { range: self.locate(range)?, origin: self.origin.clone() })
     }
 
-    /// Lends `work` a reader, then checks that a file is still the one that was pinned. A change
-    /// outranks whatever `work` returned, so two generations of a file never mix.
+    /// Lends `work` a reader, then checks that a file is still the one that was pinned. If it is
+    /// not, the result is `Changed` whatever `work` returned, so two generations of a file never
+    /// mix.
     pub fn with_reader<T>(&self, work: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
         let access = match &self.origin {
             Origin::Memory(bytes) => Access::Memory(bytes),

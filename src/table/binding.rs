@@ -63,15 +63,18 @@ impl Bound {
 /// Binds files, and collects what they show of the table as a whole.
 pub(super) struct Binder {
     pub names: Names,
-    /// By the hash of the schema and the number of the outcome.
+    /// The bindings so far, by the hash of the schema and the number of the partition's
+    /// [`Outcome`].
     bound: HashMap<(u128, u32), Arc<Bound>>,
     /// About how much memory those keep alive. Each holds on to the footer of one file.
     bound_bytes: u64,
-    /// A file has a column that is named like a key of a partition, and that the predicate tests.
+    /// Some file has a *twin*: a column with the name of a partition key that the predicate tests.
     pub has_twin: bool,
-    /// A file with columns has been bound whose partition has a key that the predicate tests.
+    /// A file has been bound that would have shown a twin: it has columns, and its partition has a
+    /// key that the predicate tests.
     pub has_sample: bool,
-    /// For each term that was tried on a column: why its literals did not fit, unless once they did.
+    /// For each term that was tried on a column: the error that its literals gave, or `None` once
+    /// they have fitted the column in any file.
     misfits: HashMap<usize, Option<Error>>,
     /// For each name that is aggregated or sorted by, the type that it was first seen with.
     types: HashMap<usize, ValueType>,
@@ -283,7 +286,7 @@ fn is_faithful(column: tail::Column<'_>, declared: Option<ValueType>) -> bool {
     declared.is_none_or(|table| ValueType::from(column).converts_faithfully_to(table))
 }
 
-/// Types of one family have bounds that compare with each other.
+/// A key that is equal for types whose bounds can be compared with each other.
 pub(super) fn family(value_type: ValueType) -> (TypeKind, bool) {
     use TypeKind::*;
     let kind = match value_type.kind {

@@ -20,8 +20,8 @@ pub struct Table {
     pub columns: Vec<TableColumn>,
     /// Columns with a position are found by it in every file, whatever the file calls them.
     pub by_position: bool,
-    /// The listing passed over the folders that [`FolderFilter`](super::FolderFilter) refused. If the
-    /// plan turns out to need their files after all, it fails with `Incomplete`.
+    /// The listing passed over the folders that [`FolderFilter`](super::FolderFilter) refused. If
+    /// the plan turns out to need their files after all, it fails with `Incomplete`.
     pub is_partial: bool,
     /// The planner opens no local file itself, and names those reads as operations too. The caller
     /// pins each to its [`Object::identity`](super::Object::identity), once that is settled.
@@ -116,7 +116,8 @@ impl Table {
         let count = self.files.len();
         ensure!(count == 1, InvalidArgument, "a split needs a table of one file, not of {count}");
         if let Some(scope) = split.scope() {
-            // Of two columns with one name the first counts, which must be the planner's.
+            // The split's columns go first, because of two columns with one name the first is used,
+            // and that must be the planner's.
             self.columns.try_extend(scope.columns.iter().cloned())?;
             self.columns.rotate_right(scope.columns.len());
             self.by_position |= scope.by_position;

@@ -1,9 +1,11 @@
-//! Planned stripes as a small ORC file of their own, for readers that can only be given a whole file.
+//! Planned stripes as a small ORC file of their own, for readers that can only be given a whole
+//! file.
 //!
 //! The copy has the stripes side by side and a footer that lists just those. The streams of other
-//! columns keep their room but are not read, so they are zeros. A stripe's row count is cut to its last
-//! planned row, where a reader then stops decoding. Each top-level column is named by its id, because
-//! ORC C++ chooses columns by name and cannot tell the column `a.b` from the field `b` of `a`.
+//! columns keep their room but are not read, so they are zeros. A stripe's row count is cut to its
+//! last planned row, where a reader then stops decoding. Each top-level column is named by its id,
+//! because ORC C++ chooses columns by name and cannot tell the column `a.b` from the field `b` of
+//! `a`.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -31,15 +33,16 @@ use crate::{Error, Result, Status, ensure, error};
 const MAGIC: &[u8] = b"ORC";
 /// The field of ORC's `Type` message that has the names of a struct's fields.
 const FIELD_NAMES: u32 = 3;
-/// A stripe up to this size is read whole, which costs less than first finding its streams. Parts of
-/// larger ones are read as one if they lie this near.
+/// A stripe up to this size is read whole, which costs less than first finding its streams. Parts
+/// of larger ones are read as one if they lie this near.
 const NEAR_BYTES: u64 = 64 << 10;
 /// The header of a compression block has 23 bits for its length.
 const LONGEST_BLOCK: usize = (1 << 23) - 1;
 
 /// What [`extract`] has made.
 pub struct Extract {
-    /// An ORC file, of which only the chosen columns can be read. Their names are their ids in decimal.
+    /// An ORC file, of which only the chosen columns can be read. Their names are their ids in
+    /// decimal.
     pub bytes: Vec<u8>,
     /// That of the original.
     pub schema: Schema,
@@ -49,8 +52,8 @@ pub struct Extract {
 }
 
 /// Copies the stripes that `rows` lie in from file `number` of `table`, with the data of `columns`.
-/// `rows` may be any run of the ranges of a [`FilePlan`](super::FilePlan). The copy holds each stripe's
-/// rows from its first up to the last that is planned.
+/// `rows` may be any run of the ranges of a [`FilePlan`](super::FilePlan). The copy holds each
+/// stripe's rows from its first up to the last that is planned.
 ///
 /// The job fails with `Changed` unless the file is still as it was listed.
 pub fn extract(
@@ -188,7 +191,8 @@ fn ending(tail: &Tail, stripes: &[Stripe]) -> Result<Vec<u8>> {
     Ok(ending)
 }
 
-/// `section` as a file of this `compression` may hold it: in blocks that are marked as not compressed.
+/// `section` as a file of this `compression` may hold it: in blocks that are marked as not
+/// compressed.
 fn stored(section: Vec<u8>, compression: Compression) -> Vec<u8> {
     if compression.codec == Codec::None {
         return section;

@@ -73,7 +73,8 @@ impl<'a> FilePlanner<'a> {
         if needs_statistics {
             file.load_statistics().await?;
         }
-        // The zones are those of the `numbers`. Without any, those of the file stand in.
+        // Plans the stripes with these `numbers`. `zones` has their statistics; without it, those
+        // of the whole file stand in.
         let mut add = |numbers: Range<u64>, zones: Option<Zones<'_>>| {
             for start in numbers.clone().step_by(STRIPES_AT_ONCE as usize) {
                 let stripes = tail.stripes(start, STRIPES_AT_ONCE.min(numbers.end - start))?;
@@ -129,7 +130,8 @@ impl<'a> FilePlanner<'a> {
             if verdict == Verdict::None {
                 return Ok(());
             }
-            // What the file's statistics prove holds for each stripe, even one with none of its own.
+            // What the file's statistics prove holds for each stripe, even one with none of its
+            // own.
             let verdict = verdict.max(of_file);
             let is_counted = verdict == Verdict::All
                 && has_rows(stripe)
@@ -175,8 +177,8 @@ impl<'a> FilePlanner<'a> {
         Ok(())
     }
 
-    /// Keeps `stripes`, which are numbered from `start`, under the verdict and the statistics of the
-    /// whole file.
+    /// Keeps `stripes`, which are numbered from `start`, under the verdict and the statistics of
+    /// the whole file.
     pub fn keep_stripes(
         &mut self,
         start: u64,
@@ -215,7 +217,8 @@ impl<'a> FilePlanner<'a> {
             "the stripes that stay take more than max_result_bytes, {limit}"
         );
         let program = match verdict == Verdict::Some && query.depth >= Depth::RowGroups {
-            // The whole program is as right as one that is cut down to the stripe, and costs no memory.
+            // Programs cut down to single stripes have used their share of memory. The whole
+            // program gives the same verdicts and is shared.
             true if self.program_bytes > limit / 4 => Some(self.bound.program.clone()),
             true => {
                 let program = self.bound.program.within(zones, cell)?;
@@ -267,7 +270,8 @@ impl<'a> FilePlanner<'a> {
             let Some(candidate) = self.candidates.last_mut().filter(|_| scope.is_some()) else {
                 continue;
             };
-            // Under another filter than the planner's, rows must pass both to count as "all".
+            // If the worker's filter differs from the planner's, a range is "all" only if it is
+            // under both.
             let capped = |rows: &RowRange| RowRange { verdict: rows.verdict.min(verdict), ..*rows };
             let least = own.iter().map(|rows| rows.verdict).min().unwrap_or(Verdict::Some);
             match is_same_filter {
@@ -365,8 +369,9 @@ impl<'a> FilePlanner<'a> {
         })
     }
 
-    /// Completes `plan`, whose rows lie in `stripes`, and adds it unless it has none. For `splits` it
-    /// takes the version of the file that the rows depend on, and a tail with the file's stripes.
+    /// Completes `plan`, whose rows lie in `stripes`, and adds it unless it has none. For `splits`
+    /// it takes the version of the file that the rows depend on, and a tail with the file's
+    /// stripes.
     pub fn add_to_plan(
         mut self,
         mut plan: FilePlan,
@@ -417,7 +422,8 @@ impl<'a> FilePlanner<'a> {
     }
 }
 
-/// The placeholder in a split's own tail has a row count, but no bytes.
+/// Whether a stripe has rows to read. The placeholder in a split's own tail does not: it has a row
+/// count, but no bytes.
 fn has_rows(stripe: &Stripe) -> bool {
     stripe.rows > 0 && stripe.end() > 0
 }

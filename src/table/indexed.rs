@@ -51,7 +51,8 @@ struct PageWork<'a> {
     slots: Vec<Slot>,
     /// The columns whose statistics any of them uses, sorted.
     ids: Vec<u32>,
-    /// These stay encoded between the passes, which takes a fraction of the memory.
+    /// The statistics of files and of stripes. They stay encoded between the passes, which takes a
+    /// fraction of the memory.
     of_files: StoredCells,
     of_stripes: StoredCells,
 }
@@ -70,7 +71,8 @@ pub(super) struct Division<'a> {
 }
 
 impl Indexed {
-    /// A plan that may go down to stripes `reads_ahead`.
+    /// Opens the table's index, if it has one. `reads_ahead` is for plans that may go down to
+    /// stripes; see [`Index::open`].
     pub async fn open(io: &Io, table: &Table, reads_ahead: bool) -> Result<Self> {
         let Some(location) = table.index.as_ref().filter(|_| table.split().is_none()) else {
             return Ok(Self::default());
@@ -201,7 +203,8 @@ impl<'a> SegmentPlanner<'a> {
         let (planner, mut running) = (self.planner, stream::FuturesUnordered::new());
         for (work, footers) in pages.into_iter().zip(footers) {
             for (file, opened, used_stripes) in self.begin(work, &footers)? {
-                // The other segments that are being planned take their shares of the limit.
+                // Several segments are planned at once, so each gets only its share of
+                // `max_open_files`.
                 if running.len() * SEGMENTS_AT_ONCE >= planner.query.max_open_files {
                     running.next().await.transpose()?;
                 }
@@ -240,14 +243,16 @@ impl<'a> SegmentPlanner<'a> {
         Ok(())
     }
 
-    /// Notes damage, because of which the index covers `files` fewer.
+    /// Records damage to the index, and takes the `files` that it affects off the count of covered
+    /// ones.
     fn report(&self, error: Error, files: usize) {
         let mut outcome = locked(&self.planner.index.outcome);
         outcome.covered -= files as u64;
         note(&mut outcome.problems, self.segment.blame(error));
     }
 
-    /// Leaves the slots whose files are neither ruled out nor wholly counted by the aggregates.
+    /// Judges the files of a page by their statistics, and keeps the slots of those that are
+    /// neither ruled out nor wholly counted by the aggregates.
     fn judge_files(&mut self, work: &mut PageWork<'a>, cells: StoredCells) -> Result<()> {
         let (table, query) = (cells.decode()?, &self.planner.query);
         let columns = table.columns(0).try_vec()?;
@@ -277,7 +282,8 @@ impl<'a> SegmentPlanner<'a> {
         Ok(())
     }
 
-    /// Leaves the slots that have a stripe which is not ruled out, and that the index can plan.
+    /// Judges the stripes of a page, and keeps the slots that have a stripe which is not ruled out,
+    /// and that the index can plan.
     fn judge_stripes(&mut self, work: &mut PageWork<'a>, cells: StoredCells) -> Result<()> {
         let (table, query, page) = (cells.decode()?, &self.planner.query, work.page);
         let columns = table.columns(0).try_vec()?;
@@ -320,7 +326,8 @@ impl<'a> SegmentPlanner<'a> {
             for (position, slot) in work.slots.iter().enumerate() {
                 let (listed, program) =
                     (&files[work.page.files[slot.number] as usize], &slot.bound.program);
-                // A split that depends on Bloom filters can be checked only by these.
+                // Filters are used only for a file with an identity or a token, because nothing
+                // else can show later that a split which depends on them is still valid.
                 let has_version = listed.identity().is_some() || !listed.version().is_empty();
                 if !slot.needs_stripes || !has_version || !program.checks().any(|it| it.is_lookup())
                 {

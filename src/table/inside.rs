@@ -1,9 +1,9 @@
 //! Plans inside the stripes of one file: which row groups may match, and which bytes those take.
 //!
 //! A batch of stripes goes through up to four round trips together: their footers, the row indexes
-//! that the predicate tests, Bloom filters, and the row indexes of the columns to read. Each is made
-//! only where it can change the plan, and what a later one will want comes along with an earlier
-//! one where it lies near. Whatever is damaged or implausible leaves its stripe whole.
+//! that the predicate tests, Bloom filters, and the row indexes of the columns to read. Each is
+//! made only where it can change the plan, and what a later one will want comes along with an
+//! earlier one where it lies near. Whatever is damaged or implausible leaves its stripe whole.
 
 mod settle;
 
@@ -30,7 +30,8 @@ use crate::{Result, ensure, error};
 /// A batch ends at this many stripes, or this many bytes of their indexes and footers.
 const BATCH_STRIPES: usize = 1024;
 const BATCH_BYTES: u64 = 64 << 20;
-/// Bloom filters up to this size come with their row index: a round trip later costs more than they do.
+/// Bloom filters up to this size come with their row index: a round trip later costs more than they
+/// do.
 const EAGER_FILTER_BYTES: u64 = 256 << 10;
 
 /// The most that one row group of one column takes once its statistics or positions are decoded.
@@ -51,8 +52,9 @@ pub(super) struct Candidate {
     pub sifted: Sifted,
 }
 
-/// Whether the indexes of `stripe` can tell more about `program` than is known. A single row group
-/// has the statistics of its stripe, which help only if those `are_unseen`.
+/// Whether the indexes of `stripe` can tell more about `program` than is known. If the stripe is a
+/// single row group, its row index only repeats the stripe's statistics, so it helps only if those
+/// have not been used (`are_unseen`).
 pub(super) fn may_prune(tail: &Tail, stripe: &Stripe, program: &Program, are_unseen: bool) -> bool {
     let Some(groups) = Groups::of(tail.summary(), stripe) else { return false };
     program.checks().any(|check| {
@@ -111,9 +113,9 @@ struct Work<'a> {
     candidate: &'a mut Candidate,
     /// `None` if its footer is damaged.
     layout: Option<Layout>,
-    /// Of each row group, in the order of the columns' ids.
+    /// The statistics of each row group: one table for each column, in the order of their ids.
     statistics: Vec<Statistics>,
-    /// Of each row group, once the row indexes have given them.
+    /// The verdict of each row group, once the row indexes have been judged.
     verdicts: Option<Vec<Verdict>>,
     /// The Bloom filters that can still drop a group.
     filters: Vec<(u32, Range<u64>, Hashing)>,
@@ -180,7 +182,8 @@ impl Batch<'_, '_> {
         let ids = with_ancestors(used.chain(read))?;
 
         let mut footers = Vec::new();
-        // Of a stripe that was planned before, the cache has the very indexes that were needed.
+        // If a stripe's footer is cached, it was planned before and the indexes that were needed
+        // are cached too. So only new stripes have their whole index area read ahead.
         let are_new: Vec<_> =
             stripes.iter().map(|work| self.tail.held(&work.footer()).is_none()).collect();
         let example = self.example(&ids)?;
@@ -262,8 +265,8 @@ impl Batch<'_, '_> {
         Layout::parse(&self.file.contents(&footer_of(stripe))?, self.tail.summary(), stripe, ids)
     }
 
-    /// Counts more of what the batch decodes. Once that is as much as one result may take, the other
-    /// stripes of the batch stay whole.
+    /// Charges `bytes` of decoded indexes to the batch. It fails past `max_result_bytes`, and the
+    /// batch's other stripes then stay whole.
     fn decode_more(&mut self, bytes: u64) -> Result<()> {
         let limit = self.tail.options().max_result_bytes;
         self.decoded_bytes = self.decoded_bytes.saturating_add(bytes);
@@ -291,7 +294,8 @@ impl Batch<'_, '_> {
         Ok(contents)
     }
 
-    /// The file's last stripe, if its footer came with the tail. Other stripes are likely to be like it.
+    /// The file's last stripe, if its footer came with the tail. Other stripes are likely to be
+    /// like it.
     fn example(&mut self, ids: &[u32]) -> Result<Option<(Stripe, Layout)>> {
         let last = self.tail.stripes(self.tail.summary().stripe_count.saturating_sub(1), 1)?.pop();
         let Some(stripe) = last.filter(|stripe| self.file.pieces.get(&footer_of(stripe)).is_some())
@@ -302,7 +306,8 @@ impl Batch<'_, '_> {
     }
 
     /// Whether to read all of a stripe's indexes along with its footer, because nearly all of their
-    /// bytes will be needed. That saves a round trip, and they adjoin the footer of the stripe before.
+    /// bytes will be needed. That saves a round trip, and they adjoin the footer of the stripe
+    /// before.
     fn wants_index_area(
         &self,
         stripe: &Stripe,
@@ -311,8 +316,9 @@ impl Batch<'_, '_> {
         example: &Option<(Stripe, Layout)>,
     ) -> Result<bool> {
         let Query { gap_bytes: gap, depth, .. } = self.planner.planner.query;
-        // A reader that seeks in a column loads its Bloom filters, though the table's index has
-        // answered for them, and filters are nearly all of a stripe's indexes.
+        // A reader that seeks in a column loads its Bloom filters, even where the table's index has
+        // already answered the lookup. Filters are nearly all of a stripe's index area, so a plan
+        // that fetches for such a reader may as well read all of it.
         let is_read = |id| self.planner.bound.read_ids.iter().flatten().any(|&read| read == id);
         let reader_needs_filters = depth == Depth::Data
             && program
@@ -360,7 +366,8 @@ impl Batch<'_, '_> {
         ids.iter().copied().filter(move |&id| is_trusted(&tail, id))
     }
 
-    /// Adds what judging the row groups needs first, and what the steps after that are likely to.
+    /// Adds to `needed` the indexes that judging the row groups starts with, and to `likely` those
+    /// that later steps will probably want.
     fn add_first_indexes(
         &self,
         layout: &Layout,
@@ -386,7 +393,8 @@ impl Batch<'_, '_> {
         self.planner.planner.query.aggregates.is_some() && has_whole_groups
     }
 
-    /// Adds the row indexes that are needed once the groups are chosen: to seek by, and for aggregates.
+    /// Adds the row indexes that are needed once the groups are chosen: to seek by, and for
+    /// aggregates.
     fn add_last_indexes(
         &self,
         layout: &Layout,

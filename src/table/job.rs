@@ -1,8 +1,8 @@
-//! Work on a table that does no I/O itself.
+//! Runs work on a table while leaving its I/O to the caller.
 //!
 //! A [`Job`] names every operation that it wants now, in any number of files, and takes the answers
-//! in any order. So the round trips of a plan follow its depth and not its size, and an engine's own
-//! asynchronous client can do them. [`Job::run`] does them on local files.
+//! in any order. So the round trips of a plan follow its depth and not its size, and an engine's
+//! own asynchronous client can do them. [`Job::run`] does them on local files.
 //!
 //! The work is written as `async` functions that await an [`Io`]. That only lets the compiler build
 //! the state machine: there is no runtime, and the work advances within [`Job::next`].
@@ -59,7 +59,8 @@ impl Object {
 pub enum Action {
     /// Answer with exactly these bytes.
     Read(Range<u64>),
-    /// Answer with the whole object, or fail with `NotFound`. No more than `limit` bytes are of use.
+    /// Answer with the whole object, or fail with `NotFound`. No more than `limit` bytes are of
+    /// use.
     ReadAll { limit: u64 },
     /// Replace the object, so that readers see either all of the old or all of the new one.
     Write(Bytes),
@@ -88,8 +89,8 @@ struct Slot {
 
 #[derive(Default)]
 struct Exchange {
-    /// Operations that the caller has not been given yet. The latest come first, so that files which
-    /// have been begun are finished, and their memory freed, before others are begun.
+    /// Operations that the caller has not been given yet. The latest come first, so that files
+    /// which have been begun are finished, and their memory freed, before others are begun.
     wanted: VecDeque<Operation>,
     slots: HashMap<u64, Slot>,
     last_id: u64,

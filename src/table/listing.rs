@@ -125,7 +125,8 @@ impl Collector {
         self.acid_folders.extend(acid::Folder::at(path));
     }
 
-    /// Afterwards, one call of [`Collector::folder`] or [`Collector::unreadable`] allocates little.
+    /// Reserves memory, so that the next call of [`Collector::folder`] or [`Collector::unreadable`]
+    /// makes no large allocation, which could abort.
     fn make_room(&mut self) -> Result<()> {
         reserve(&mut self.acid_folders, 1)?;
         reserve(&mut self.listing.unreadable, 1 + self.side_files.len())

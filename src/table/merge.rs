@@ -1,8 +1,8 @@
 //! The columns of a table whose files have different schemas, for a caller that has no catalog.
 //!
 //! The newest file gives the first columns, and each older one adds the fields to which none of the
-//! columns so far is bound. Binding is the planner's own, so a plan that is given these columns finds
-//! each in the same place.
+//! columns so far is bound. Binding is the planner's own, so a plan that is given these columns
+//! finds each in the same place.
 
 use super::Query;
 use super::listing::ListedFile;

@@ -1,7 +1,20 @@
-//! Tables: from a listing and a query to the rows and bytes to read.
+//! Plans a query on a table: from a listing of its files to the rows and bytes to read.
 //!
-//! A [`Table`] and a [`Query`] go into [`plan`], which gives a [`Job`]. The job names the reads that it
-//! needs, and ends in a [`Plan`]. A single file is a table of one file, and so is a split.
+//! A [`Table`] and a [`Query`] go into [`plan`], which gives a [`Job`]. The job names the reads
+//! that it needs, takes their bytes from the caller, and ends in a [`Plan`]. A single file is a
+//! table of one file, and so is a split.
+//!
+//! [`listing`] finds the files, and `planner` then takes them through these steps:
+//!
+//! - `partition` drops the files whose partition values cannot match.
+//! - `open` reads the tail of each other file, unless `indexed` finds what is needed in the table's
+//!   [`index`].
+//! - `names` and `binding` find the query's columns in each schema.
+//! - `file` judges the file and then its stripes, and `inside` the row groups of those that stay.
+//! - `output` collects the results into the plan.
+//!
+//! Other jobs work on the same tables: [`census`] sums a table up, [`schemas()`] finds the schemas
+//! of its files, and [`extract()`] copies planned stripes into a small ORC file.
 
 mod binding;
 pub mod census;

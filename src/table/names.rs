@@ -1,7 +1,7 @@
 //! The columns that a query names, and how each is found in a file.
 //!
-//! What the caller says of a column decides. For the rest the files are asked, the newest first: the
-//! newest file that has a name gives the field id by which it is found in all others, so that a
+//! What the caller says of a column decides. For the rest the files are asked, the newest first:
+//! the newest file that has a name gives the field id by which it is found in all others, so that a
 //! renamed column stays one column.
 
 use std::collections::{HashMap, HashSet};
@@ -29,9 +29,10 @@ pub(super) struct Name {
     pub steps: Vec<Vec<u8>>,
     /// The table's type for it, if the caller gave one.
     pub value_type: Option<ValueType>,
-    /// The caller's columns that are it or enclose it.
+    /// The caller's descriptions of this column and of those that enclose it.
     declared: Vec<TableColumn>,
-    /// The field id of it or of a column that encloses it, and how many steps lead to that one.
+    /// The field id of this column or of one that encloses it, and how many of `steps` lead to the
+    /// column with that id.
     field_id: Option<(i32, usize)>,
     /// The caller's position for its top-level column.
     position: Option<u32>,
@@ -143,8 +144,8 @@ impl Name {
     /// Whether a file with field ids may mean another column by this name than the table does.
     ///
     /// That is so if it has the name under another id than the newest file, since which file is the
-    /// newest can change when a table is copied. It is also so for a name that a split's planner never
-    /// saw, since a worker `of_split` has no other file to ask.
+    /// newest can change when a table is copied. It is also so for a name that a split's planner
+    /// never saw, since a worker `of_split` has no other file to ask.
     pub fn is_in_doubt(&self, schema: &Schema, of_split: bool) -> bool {
         let differs =
             |(id, _)| self.key.look_up(schema).is_ok_and(|own| own.field_id() != Some(id));
@@ -153,8 +154,8 @@ impl Name {
             && schema.has_field_ids()
     }
 
-    /// Whether it is [cautious](TableColumn::is_cautious), and a reader may take other values from a
-    /// file of this schema than those that were `found`.
+    /// Whether it is [cautious](TableColumn::is_cautious), and a reader may take other values from
+    /// a file of this schema than those that were `found`.
     pub fn is_contested(&self, schema: &Schema, found: Found<'_>) -> bool {
         let has_twins = |parent: tail::Column<'_>| {
             self.steps.iter().any(|step| {
@@ -167,8 +168,8 @@ impl Name {
             && (schema.is_acid() || is_ntz_as_time || schema.columns(0).any(has_twins))
     }
 
-    /// The column to read where it is [`Found::Unmatched`]: the one in the place that it has in newer
-    /// files, as Hive would take it.
+    /// The column to read where it is [`Found::Unmatched`]: the one in the place that it has in
+    /// newer files, as Hive would take it.
     pub fn find_by_merged_position<'a>(&self, schema: &'a Schema) -> Result<Found<'a>> {
         let position = self.merged_position.ok_or_else(|| self.missing_from(schema))?;
         Self { position: Some(position), ..self.clone() }.find(schema, true)
@@ -185,7 +186,8 @@ impl Name {
         self.steps.iter().skip(length).try_fold(from?, |parent, name| parent.child(name))
     }
 
-    /// Learns from a file that is older than all that it has learnt from so far.
+    /// Learns from `schema` whether the column exists, and its field id and position. Files must be
+    /// given newest first, since the first answer stands.
     fn learn(&mut self, schema: &Schema) {
         let Ok(column) = self.key.look_up(schema) else { return };
         self.exists = true;
@@ -323,7 +325,7 @@ impl Names {
         self.of_terms[term]
     }
 
-    /// Learns from a file that is older than all that they have learnt from so far.
+    /// Has every name learn from `schema`. Files must be given newest first.
     pub fn learn(&mut self, schema: &Schema) {
         self.names.iter_mut().for_each(|name| name.learn(schema));
     }

@@ -19,10 +19,11 @@ pub(super) struct OpenFile {
     pub tail: Tail,
     io: Io,
     object: Object,
-    /// Bytes that cost no round trip, and so are read at once and not named to the caller.
+    /// The file, if it can be read without a round trip. It is then read at once, and the caller is
+    /// not asked.
     local: Option<Source>,
     pub pieces: Pieces,
-    /// Of stripe footers, row indexes and Bloom filters so far.
+    /// The decompressed size of the stripe footers, row indexes and Bloom filters so far.
     decompressed_bytes: u64,
     /// What the index says of the file, if `tail` is from there and so is not the file's own.
     indexed: Option<FileVersion>,
@@ -99,7 +100,8 @@ impl OpenFile {
         Some(Self { indexed: Some(version), ..Self::new(io, object(listed, number), tail, source) })
     }
 
-    /// The file's version for a plan that stops at its tail, and if one `may_use_stripes`, for that.
+    /// The file's version for a plan that depends only on its tail and, if the plan
+    /// `may_use_stripes`, a second version for one that also depends on bytes inside stripes.
     pub fn versions(
         &self,
         listed: &ListedFile,
@@ -191,8 +193,9 @@ impl OpenFile {
             || self.tail.held(range).map(|bytes| self.pieces.insert(range.start, bytes)).is_some()
     }
 
-    /// Reads in one round trip those of the `needed` ranges that are not at hand, joined across gaps
-    /// of up to `gap` bytes. The `likely` ones come along where they take no read of their own.
+    /// Reads in one round trip those of the `needed` ranges that are not at hand, joined across
+    /// gaps of up to `gap` bytes. The `likely` ones come along where they take no read of their
+    /// own.
     pub async fn fetch(
         &mut self,
         mut needed: Vec<Range<u64>>,
@@ -229,7 +232,8 @@ impl OpenFile {
         range.end - range.start <= self.tail.options().max_footer_bytes.into()
     }
 
-    /// The contents of such a part, which has been fetched. A cached tail keeps it for the next plan.
+    /// The contents of such a part, which has been fetched. A cached tail keeps it for the next
+    /// plan.
     pub fn contents(&mut self, range: &Range<u64>) -> Result<Bytes> {
         let stored =
             self.pieces.get(range).ok_or_else(|| error!(Corrupt, "a part is too large to read"))?;
@@ -242,7 +246,8 @@ impl OpenFile {
             "stripe footers and indexes take more than max_streamed_bytes, {max_streamed_bytes}"
         );
         let contents = self.tail.compression().decompress(&stored, max_footer_bytes.into(), 1);
-        // A part that fails may have cost as much as the largest one before it did.
+        // A part that is past the size limit has been decompressed up to that limit, so it is
+        // charged as much.
         self.decompressed_bytes += match &contents {
             Err(error) if error.status() == crate::Status::LimitExceeded => max_footer_bytes.into(),
             other => other.as_ref().map_or(stored.len(), Bytes::len) as u64,

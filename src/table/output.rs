@@ -18,9 +18,9 @@ pub(super) type Place = (u32, Option<u64>, Option<Range<u64>>);
 
 pub(super) struct Output {
     plan: Plan,
-    /// Of the data that the plan holds or is fetching.
+    /// The bytes of data that the plan holds or is fetching.
     fetched_bytes: u64,
-    /// Of all else that it holds.
+    /// The bytes of all else that the plan holds.
     held_bytes: u64,
     /// The most that either may be.
     limit: u64,
@@ -100,7 +100,8 @@ impl Output {
         Ok(true)
     }
 
-    /// Records the `causes` of the verdict on one cell of `zones`, which are those of a `bound` file.
+    /// Records the `causes` of the verdict on one cell of `zones`, which are those of a `bound`
+    /// file.
     pub fn explain(
         &mut self,
         planner: &Planner,

@@ -1,4 +1,5 @@
-//! The pieces of one file that have been read.
+//! Holds the byte ranges of one file that have been read, so that later steps can take parts of
+//! them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

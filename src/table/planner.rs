@@ -1,9 +1,9 @@
 //! Plans a query on a table: from a listing to files, stripes, row ranges and the bytes to read.
 //!
 //! Partition values drop files before any is opened. The rest are planned side by side, each by
-//! [`file`](super::file), so the job names the reads of all of them at once. A file is bound as soon as
-//! its tail is there, unless it has field ids or no real names: then the table's newest files are
-//! asked first what the query's names mean.
+//! [`file`](super::file), so the job names the reads of all of them at once. A file is bound as
+//! soon as its tail is there, unless it has field ids or no real names: then the table's newest
+//! files are asked first what the query's names mean.
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -57,7 +57,8 @@ pub(super) struct Planner {
     pub index: Indexed,
     /// Tells a worker whether its predicate is the one that its split was planned with.
     pub filter_hash: u64,
-    /// The files advance one at a time within a job. The locks only let the job move between threads.
+    /// The files advance one at a time within a job. The locks only let the job move between
+    /// threads.
     binder: Mutex<Binder>,
     output: Mutex<Output>,
     survey: Mutex<Survey>,
@@ -79,8 +80,8 @@ impl Survey {
     }
 }
 
-/// A file that cannot be bound until a question has been answered. It is closed meanwhile if too much
-/// is open.
+/// A file that cannot be bound until a question has been answered. It is closed meanwhile if too
+/// much is open.
 type Waiting = (u32, Option<OpenFile>, Question);
 
 pub(super) fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -101,7 +102,8 @@ impl Planner {
             let acid = table.files().iter().find(|file| file.acid_part().is_some());
             acid.map_or(Ok(()), |file| Err(acid_refusal().at(file.as_path())))?;
         }
-        // Of two folders with one key the inner one counts, which a listing cannot know in time.
+        // If a path has one key twice, the inner folder counts. A partial listing may have skipped
+        // the outer folder without seeing the inner one, so the whole listing is needed.
         ensure!(!table.is_partial || !partitions.repeats_key, Incomplete, "{NEEDS_WHOLE_LISTING}");
         let output = Mutex::new(Output::new(&query, table.tail_options().max_result_bytes)?);
         let binder = Mutex::new(Binder::new(names));
@@ -132,8 +134,9 @@ impl Planner {
         let mut passed = files.filter(|&file| !self.partitions.may_match(file)).try_vec()?;
         self.plan_files(&kept).await?;
 
-        // Engines disagree on whether a partition value or a file's column of that name counts. So
-        // partitions are passed over only if the files that were opened, at least one, have no such column.
+        // If a file has a column with the name of a partition key, engines disagree on which value
+        // counts. So partition values rule files out only if at least one file has been opened, and
+        // none of those opened has such a column.
         let has_passed = !passed.is_empty() || self.table.is_partial;
         if has_passed && !self.binder().has_sample && self.may_have_twin() {
             ensure!(!passed.is_empty(), Incomplete, "{NEEDS_WHOLE_LISTING}");
@@ -171,7 +174,9 @@ impl Planner {
         })
     }
 
-    /// Plans the files that their partition values ruled out, if those turn out not to decide.
+    /// Deals with the `files` that partition values ruled out. They are planned after all if some
+    /// file has a column named like a partition key. Otherwise they are only explained, if the
+    /// query asks for that.
     async fn settle_passed(&self, files: &[u32]) -> Result<()> {
         if self.binder().has_twin || self.index_has_twin() {
             ensure!(!self.table.is_partial, Incomplete, "{NEEDS_WHOLE_LISTING}");
@@ -205,7 +210,8 @@ impl Planner {
             let (mut running, mut room) =
                 (FuturesUnordered::new(), self.table.tail_options().max_result_bytes);
             loop {
-                // A local file is planned to its end at once, so there is no point in beginning two.
+                // A local file is planned to its end at once, so there is no point in beginning
+                // two.
                 while running.len() < self.query.max_open_files
                     && let Some((number, file)) = next.next()
                 {
@@ -249,7 +255,7 @@ impl Planner {
         work.await.map_err(|error| self.in_file(number, error))
     }
 
-    /// Engines pass over files of no bytes.
+    /// Whether file `number` has no bytes, so that it is passed over, as engines do.
     fn is_empty(&self, number: u32) -> bool {
         self.table.files()[number as usize].length == 0
             && self
@@ -306,8 +312,8 @@ impl Planner {
     /// Whether files that have not been asked yet may change the answer to `question`.
     fn is_open(&self, question: Question) -> bool {
         let has_asked_all = locked(&self.survey).unasked.as_ref().is_some_and(Vec::is_empty);
-        // Files seldom have a column that is a key, so all would be asked in vain. Only the files
-        // outside its partitions need its field id.
+        // Partition keys are exempt: files seldom have such a column, so every file would be opened
+        // in vain. A key's field id is still needed if some files lie outside its partitions.
         let is_exempt = |name| match question {
             Question::FieldId => self.partitions.is_key_everywhere(name),
             _ => self.partitions.is_key(name),
@@ -319,8 +325,8 @@ impl Planner {
         self.table.files()[number as usize].age_key()
     }
 
-    /// Asks the table's files, the newest first, until `question` is answered. One file nearly always
-    /// does, so the batches start small. The files that are `open` are not read again.
+    /// Asks the table's files, the newest first, until `question` is answered. One file nearly
+    /// always does, so the batches start small. The files that are `open` are not read again.
     async fn ask(&self, question: Question, open: &[Waiting]) -> Result<()> {
         let mut batch_size = 1;
         while self.is_open(question) {

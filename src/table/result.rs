@@ -63,8 +63,8 @@ pub struct FilePlan {
     pub rows: Vec<RowRange>,
     /// For each of the query's columns, its id in this file, or `NO_COLUMN` if the file lacks it.
     pub column_ids: Arc<Vec<u32>>,
-    /// From [`Depth::RowGroups`](super::Depth) on, if columns are chosen: the bytes that a reader needs
-    /// beside the tail, ascending and joined across small gaps.
+    /// From [`Depth::RowGroups`](super::Depth) on, if columns are chosen: the bytes that a reader
+    /// needs beside the tail, ascending and joined across small gaps.
     pub reads: Vec<Range<u64>>,
     /// If the query asked for them.
     pub splits: Option<Splits>,
@@ -85,8 +85,8 @@ pub struct Fetched {
 }
 
 impl Fetched {
-    /// Fills `buffer` with the file's bytes from `offset`. Bytes that were not fetched read as zero:
-    /// readers ask for more than they decode, but decode only what was planned.
+    /// Fills `buffer` with the file's bytes from `offset`. Bytes that were not fetched read as
+    /// zero: readers ask for more than they decode, but decode only what was planned.
     pub fn read(&self, offset: u64, buffer: &mut [u8]) {
         self.pieces.copy_to(offset, buffer);
     }
@@ -140,8 +140,8 @@ pub struct Ranked {
     /// Its file's number in the table's listing.
     pub file: u32,
     pub stripe: u64,
-    /// No value of the stripe comes before it in the query's order. Stripes with no known bound come
-    /// first. Those with only nulls come last, and their bound is NULL.
+    /// No value of the stripe comes before it in the query's order. Stripes with no known bound
+    /// come first. Those with only nulls come last, and their bound is NULL.
     pub bound: Option<Literal>,
     pub may_have_nulls: bool,
 }

@@ -1,4 +1,5 @@
-//! The schemas of a table's files, for a caller that must know the columns before it can state a query.
+//! The schemas of a table's files, for a caller that must know the columns before it can state a
+//! query.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -28,7 +29,8 @@ pub struct Schemas {
 }
 
 impl Schemas {
-    /// Notes the schema of file `number`, which is asked for only if `key` is not among `places` yet.
+    /// Notes the schema of file `number`, which is asked for only if `key` is not among `places`
+    /// yet.
     fn note<'a>(
         &mut self,
         number: u32,

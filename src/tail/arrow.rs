@@ -31,7 +31,8 @@ pub struct ArrowField<'a> {
 }
 
 impl ArrowField<'_> {
-    /// The position of its dictionary. Only nested types, whose formats start with `+`, have children.
+    /// The position of its dictionary. Only nested types, whose formats start with `+`, have
+    /// children.
     pub fn dictionary(&self) -> Option<usize> {
         self.children.clone().next().filter(|_| !self.format.starts_with('+'))
     }

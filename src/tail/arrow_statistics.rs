@@ -30,7 +30,8 @@ pub struct ArrowValues {
     pub buffers: Vec<Vec<u128>>,
 }
 
-/// A record batch. Both lists have one entry for each node, and the first is the batch's own struct.
+/// A record batch. Both lists have one entry for each node, and the first is the batch's own
+/// struct.
 #[derive(Debug, Default)]
 pub struct ArrowBatch {
     pub fields: Vec<ArrowField<'static>>,
@@ -75,7 +76,8 @@ impl ArrowBatch {
         Ok(())
     }
 
-    /// Adds the members of one column's struct and then their dictionaries. It gives the former's places.
+    /// Adds the members of one column's struct and then their dictionaries. It gives the former's
+    /// places.
     fn push_members(
         &mut self,
         column: Column<'_>,

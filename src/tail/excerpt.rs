@@ -1,7 +1,8 @@
 //! A decoded part of the statistics, and the one such part that a tail keeps between calls.
 //!
-//! A stripe's statistics can only be decoded from its first column on. A caller that takes a very wide
-//! stripe a few columns at a time, with no state of its own, would decode it again for every piece.
+//! A stripe's statistics can only be decoded from its first column on. A caller that takes a very
+//! wide stripe a few columns at a time, with no state of its own, would decode it again for every
+//! piece.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -40,7 +41,8 @@ impl AnyStatistics {
     }
 }
 
-/// Which statistics a caller wants: of which columns, in which form, and of the file or its stripes.
+/// Which statistics a caller wants: of which columns, in which form, and of the file or its
+/// stripes.
 pub(crate) struct Selection {
     pub ids: Vec<u32>,
     /// XXH3-64 of the ids, each as four little-endian bytes.

@@ -1,8 +1,9 @@
 //! The version of a file that a plan was made on, and whether the file is still that version.
 //!
-//! An unchanged identity or token shows that every byte is unchanged. Without one, a file is accepted
-//! only if all that the plan depends on, its [`Basis`], is read again and found equal. So a copy of a
-//! file passes, and a rewrite that keeps the footer but moves rows between stripes does not.
+//! An unchanged identity or token shows that every byte is unchanged. Without one, a file is
+//! accepted only if all that the plan depends on, its [`Basis`], is read again and found equal. So
+//! a copy of a file passes, and a rewrite that keeps the footer but moves rows between stripes does
+//! not.
 
 use std::path::Path;
 
@@ -50,8 +51,8 @@ pub enum Current<'a> {
     Token(&'a [u8]),
     /// The file's tail as it is today. Its stripe statistics are read if the plan depends on them.
     Tail(&'a Tail),
-    /// A local file. Its identity settles it if this is the very file that was planned on; for a copy,
-    /// or a file that has been touched since, its tail is read and compared.
+    /// A local file. Its identity settles it if this is the very file that was planned on; for a
+    /// copy, or a file that has been touched since, its tail is read and compared.
     Path(&'a Path),
     /// The file's content version today. The caller answers for the stripe statistics.
     Content(ContentVersion),
@@ -69,7 +70,8 @@ impl FileVersion {
     }
 
     /// For a plan that will read inside stripes. Call it before those reads: such a plan needs the
-    /// identity of a local file, so it sleeps for a tick of the file's clock if the file is that new.
+    /// identity of a local file, so it sleeps for a tick of the file's clock if the file is that
+    /// new.
     pub fn of_stripes(tail: &Tail, token: &Bytes) -> Result<Self> {
         Self::new(tail, token, Basis::Stripes, true)
     }

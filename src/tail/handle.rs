@@ -343,7 +343,8 @@ impl Tail {
         source.with_reader(|reader| reader.read(0..length))
     }
 
-    /// A range within the tail: from memory if it is there, and otherwise from wherever it can be had.
+    /// A range within the tail: from memory if it is there, and otherwise from wherever it can be
+    /// had.
     pub(super) fn stored_range(&self, range: Range<u64>) -> Result<Source> {
         let in_memory = || {
             let suffix = self.0.loaded.get().unwrap_or(&self.0.parts.suffix);

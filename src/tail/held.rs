@@ -11,7 +11,8 @@ use super::Tail;
 /// What the map takes for each part, at the lowest load that it runs at.
 const BOOKKEEPING_BYTES: usize = 2 * size_of::<(Range<u64>, Bytes)>();
 
-/// By their place in the file. They are kept as they are stored, which is also how readers want them.
+/// By their place in the file. They are kept as they are stored, which is also how readers want
+/// them.
 #[derive(Default)]
 pub(super) struct Held(RwLock<HashMap<Range<u64>, Bytes>>);
 
@@ -23,7 +24,9 @@ impl Tail {
 
     /// Keeps a copy of the `bytes` at `range`, if this tail keeps what planning reads.
     pub(crate) fn hold(&self, range: &Range<u64>, bytes: &[u8]) {
-        // Only the tail of a file that was written a moment ago is checked for changes.
+        // If the file was written a moment ago, another write may leave its identity as it is. Only
+        // its tail is compared in that case, so parts of its stripes could go stale unnoticed and
+        // are not kept.
         let generation = self.source().and_then(|source| source.generation());
         let is_pinned =
             generation.is_none_or(|file| file.is_settled() || file.identity().is_settled());

@@ -1,4 +1,15 @@
-//! Opening a tail, and its views: summary, schema, stripes, statistics and user metadata.
+//! Opens the tail of a file, and gives its views: summary, schema, stripes, statistics and user
+//! metadata.
+//!
+//! A [`Request`] names the byte ranges that opening needs and is handed their bytes; opening a path
+//! or a source runs the same request. It ends in a [`Tail`], an immutable handle that threads may
+//! share. Only the [`Summary`] is known at once. The [`Schema`], each [`Stripe`], the
+//! [`Statistics`] and the [`UserMetadata`] are decoded when they are asked for, within the limits
+//! in [`Options`].
+//!
+//! A [`Cache`] keeps open tails for as long as their files are unchanged. A [`FileVersion`] records
+//! which version of a file a plan was made on, so that a worker can check it later. `arrow` and
+//! `arrow_statistics` give the schema and the statistics in Arrow's terms.
 
 mod arrow;
 mod arrow_statistics;
@@ -32,8 +43,8 @@ pub use stripes::Stripe;
 pub use summary::{Calendar, Summary};
 pub use user_metadata::UserMetadata;
 
-/// The numbers of at most `max` of `count` items, from `start`. Starting past the end is an error,
-/// which calls them `items`.
+/// The range of at most `max` items from `start`, in a list of `count`. Starting past the end is an
+/// error, whose message uses the noun in `items`.
 #[inline(never)]
 pub fn clamp_range(
     start: u64,

@@ -201,7 +201,8 @@ impl Request {
     fn accept(&mut self, suffix: Bytes, starts_with_magic: Option<bool>) -> Result<()> {
         self.need = match &self.tail {
             Some(tail) => {
-                // An imported tail has no stored bytes to overlap, so compare what they decode to.
+                // A tail made from a `FileTail` message has no stored bytes to compare with this
+                // read, so their content versions are compared instead.
                 if self.suffix.is_empty() {
                     let read = Tail::open_suffix(suffix.clone(), self.length, &self.options);
                     let same =
@@ -334,7 +335,8 @@ impl Tail {
         Source::with_path(path.as_ref(), options.length.is_some(), |reader| {
             let mut request = Request::start(reader.source().len(), options, LOCAL_FIRST_READ)?;
             request.read(Supply::Reader(reader))?;
-            // One read cannot mix two generations, so only a second needs the check.
+            // A single read cannot mix two versions of the file, so the file is checked for changes
+            // only if more reads are needed.
             if request.wanted().is_some() {
                 let rest = request.run(reader);
                 reader.verify().and(rest)?;
@@ -356,7 +358,8 @@ impl Tail {
     }
 
     /// Opens the last bytes of a file of `file_length`, such as a tail that was sent here, without
-    /// copying them. They must hold the footer; without the stripe statistics, those are `Unavailable`.
+    /// copying them. They must hold the footer; without the stripe statistics, those are
+    /// `Unavailable`.
     pub fn open_suffix(suffix: Bytes, file_length: u64, options: &Options) -> Result<Self> {
         let given = suffix.len() as u64;
         ensure!(

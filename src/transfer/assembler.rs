@@ -36,7 +36,8 @@ pub struct Assembler {
 
 struct Unacknowledged {
     holds: Vec<Position>,
-    /// The transfer that is remembered on account of this ticket.
+    /// The finished transfer that this ticket reported. It is forgotten if the ticket's partition
+    /// is revoked, so that it can be delivered again.
     key: Option<Key>,
 }
 
@@ -46,7 +47,8 @@ impl Assembler {
     }
 
     /// Sends payloads of more than `threshold` bytes to files in `folder`, in place of any sink
-    /// chooser, and keeps the scratch file there. It removes what killed processes left in `folder`.
+    /// chooser, and keeps the scratch file there. It removes what killed processes left in
+    /// `folder`.
     pub fn spill_to(&mut self, folder: impl Into<PathBuf>, threshold: u64) {
         let folder = self.scratch.folder.insert(folder.into()).clone();
         spill::remove_abandoned(&folder);
@@ -255,7 +257,9 @@ impl Assembler {
             false => Ok(()),
         };
         let progress = opened.and_then(|()| pending.receiver.push_chunk(chunk));
-        // A producer that starts over sends duplicates first, and must be given time to get past them.
+        // Even a duplicate counts as progress, unless it repeats the chunk just before it. A
+        // producer that starts over sends duplicates first, and its transfer must not expire
+        // meanwhile.
         if pending.last_index.replace(chunk.index()) != Some(chunk.index()) {
             pending.progressed = Moment { millis: now.max(pending.progressed.millis), ..moment };
         }
@@ -287,7 +291,8 @@ impl Assembler {
                 self.supersede(key, pending.began, events);
             }
             Err(error) => {
-                // Its other chunks would fail alike, and one report is enough.
+                // A transfer that is past a limit is remembered, so that its other chunks are
+                // dropped as duplicates and not reported again.
                 let for_good = error.status() == Status::LimitExceeded;
                 let failure = dropped(chunk.transfer(), &pending.receiver, Reason::Rejected, error);
                 events.add(self.event(failure, pending.holds, for_good.then_some(key)));
@@ -427,7 +432,8 @@ impl Assembler {
         self.event(Outcome::Failed(failure), position.into_iter().collect(), None)
     }
 
-    /// The event's ticket takes `holds` over. Later chunks of `remember` count as duplicates.
+    /// Makes the event for `outcome`. Its ticket takes over `holds`, and later chunks of the
+    /// transfer `remember` count as duplicates.
     fn event(&mut self, outcome: Outcome, holds: Vec<Position>, remember: Option<Key>) -> Event {
         if let Outcome::Failed(failure) = &outcome {
             self.totals.count(failure.reason);

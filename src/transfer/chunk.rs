@@ -175,7 +175,8 @@ impl<'a> Claim<'a> {
         })?;
         let Header { version, flags, index, offset, length, codec } = self.header;
         let data_hash = piece_hash(index, self.data);
-        // Every version keeps this checksum, so damage is never taken for a newer format.
+        // The checksum is checked before the version, so that damage is never taken for a newer
+        // format. Every version keeps this checksum.
         if self.header.checksum(&self.transfer, data_hash) != self.checksum {
             return Err(match version {
                 SCHEMA_VERSION => error!(Damaged, "chunk {index} fails its checksum"),
@@ -223,7 +224,8 @@ impl<'a> Claim<'a> {
                 CHECKSUM => pb::fixed64::merge(kind, &mut self.checksum, rest, context),
                 TRANSFER => {
                     let described = delimited(kind, rest)?;
-                    // Decoded attributes take many times the room of empty encoded ones.
+                    // The description's size is limited before it is decoded, because an empty
+                    // attribute takes many times more memory decoded than encoded.
                     described_bytes += described.len();
                     (described_bytes <= 2 * super::MAX_ATTRIBUTE_BYTES).then_some(())?;
                     has_room_for(&self.transfer, described).then_some(())?;

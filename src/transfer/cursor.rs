@@ -7,7 +7,8 @@ use super::sealed::{open_cursor, seal_cursor};
 use crate::proto::{self, cursor::Position};
 use crate::{Result, ensure, error};
 
-/// Keeps a cursor short. Past it, the last run takes in chunks that have already arrived.
+/// The most runs in a cursor, which keeps it short. Any further runs are merged into the last,
+/// which then also asks for chunks that have already arrived.
 const MAX_RUNS: usize = 4096;
 
 /// The runs that are not empty, with all past [`MAX_RUNS`] taken into the last.

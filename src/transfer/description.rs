@@ -159,7 +159,7 @@ impl Transfer {
 
 pub(super) fn piece_hash(index: u32, bytes: &[u8]) -> u128 {
     match index {
-        // The same value, without deriving a secret from the seed.
+        // Seed 0 gives the same hash as no seed, and this call skips deriving a secret from it.
         0 => xxh3_128(bytes),
         _ => xxh3_128_with_seed(bytes, index.into()),
     }

@@ -1,13 +1,16 @@
-//! Room for something whose size a sender has declared, in step with what has arrived of it.
+//! Grows a buffer toward a size that a sender has declared. That size may be false, so the memory
+//! reserved stays in proportion to what has really arrived.
 
 use crate::Result;
 use crate::memory::reserve;
 
-/// How many times what has arrived a holder of a single result may reserve. Moving a large block
-/// costs as much as filling it, and memory that is not yet written is only address space.
+/// A buffer for a single result may reserve up to this many times what has arrived. The factor is
+/// large because moving a large block costs as much as filling it, while memory that is not yet
+/// written is only address space.
 pub(crate) const AHEAD: usize = 16;
 
-/// Makes room for `more` values on the way to `total`, but not for `ahead` times those needed.
+/// Makes room for `more` values on the way to `total`. The new capacity is less than `ahead` times
+/// what is needed now.
 pub(crate) fn grow_toward<T: Copy>(
     values: &mut Vec<T>,
     more: usize,
@@ -18,7 +21,8 @@ pub(crate) fn grow_toward<T: Copy>(
     if needed <= values.capacity() {
         return Ok(());
     }
-    // Counting down from the total makes the last step a whole one.
+    // Capacities are the total divided by powers of `ahead`, so that the last growth is a full step
+    // and not a copy for a few more values.
     let mut capacity = total.max(needed);
     while capacity / ahead >= needed {
         capacity /= ahead;
@@ -26,7 +30,8 @@ pub(crate) fn grow_toward<T: Copy>(
     if values.len() >= capacity / 4 {
         return reserve(values, capacity - values.len());
     }
-    // `realloc` would copy before the new block has asked for huge pages.
+    // A new block is allocated by hand, because `realloc` would copy into it before it has asked
+    // for huge pages.
     let mut larger = Vec::new();
     reserve(&mut larger, capacity)?;
     larger.extend_from_slice(values);

@@ -56,8 +56,8 @@ impl Ledger {
     pub(super) fn read(&mut self, Position { partition, offset }: Position) -> Result<bool> {
         ensure!(offset < MAX_OFFSET, InvalidArgument, "the offset {offset} is past 2^63 - 2");
         let Partition { next, replay, .. } = self.0.entry(partition).or_default();
-        // After a rewind, or when an open record is gone from the log, the checkpoint could hide
-        // chunks that nobody has answered for.
+        // The restored checkpoint is dropped after a rewind, or when one of its open records is
+        // gone from the log. It could otherwise skip chunks that were never delivered or reported.
         if offset < *next || replay.open.front().is_some_and(|open| *open < offset) {
             *replay = Replay::default();
         }
@@ -94,7 +94,8 @@ impl Ledger {
         for &open in holds.range(..next).map(|hold| hold.0).chain(&replay.open) {
             size += encoded_len_varint(open - previous);
             if size > MAX_CHECKPOINT_BYTES {
-                // Claiming less may repeat a payload or an event, but loses none.
+                // The checkpoint is full, so it counts nothing from here on as dealt with. A replay
+                // may then repeat a payload or an event, but loses none.
                 checkpoint.settled_until = open;
                 break;
             }

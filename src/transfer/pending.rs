@@ -60,7 +60,8 @@ impl Pending {
     }
 }
 
-/// A transfer is taken out to be changed, so the indexes and the byte count cannot drift.
+/// The transfers under way. One is taken out to be changed and then put back, so the indexes and
+/// the byte count always match it.
 #[derive(Default)]
 pub(super) struct PendingTable {
     transfers: BTreeMap<Key, Box<Pending>>,
@@ -109,7 +110,7 @@ impl PendingTable {
         Some(pending)
     }
 
-    /// All of them, the one that has waited for the most pushes first.
+    /// All transfers, starting with the one that has gone the most pushes without progress.
     pub(super) fn stalest_first(&self) -> impl Iterator<Item = (Key, &Pending)> {
         self.by_serial.values().map(|key| (*key, &*self.transfers[key]))
     }

@@ -1,4 +1,5 @@
-//! The chunks that have arrived. Its size follows their number, never a declared count.
+//! Tracks which chunks have arrived, as runs of indexes. Its memory follows what has arrived, never
+//! the count that a sender declares.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

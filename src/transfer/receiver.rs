@@ -65,7 +65,7 @@ pub enum Progress {
 /// Receives the transfer that its first sound chunk belongs to.
 pub struct Receiver {
     max_memory_bytes: u64,
-    /// How many times the arrived bytes `front` may reserve.
+    /// `front` may reserve up to this many times the bytes that have arrived.
     ahead: usize,
     transfer: Option<Transfer>,
     arrived: Arrived,
@@ -122,7 +122,8 @@ impl Receiver {
         Self { max_memory_bytes, ..self }
     }
 
-    /// For one of many receivers under a common bound: it reserves less than twice what has arrived.
+    /// For one of many receivers under a common bound: it reserves less than twice what has
+    /// arrived.
     pub(super) fn among_others(self) -> Self {
         Self { ahead: 2, ..self }
     }
@@ -198,7 +199,8 @@ impl Receiver {
         let following = (index + 1..).map_while(|next| self.early.get(&next));
         let (count, bytes) = following.fold((0, 0), |sum, piece| (sum.0 + 1, sum.1 + piece.len()));
         let total = chunk.transfer().payload_size() as usize;
-        // The length of a compressed piece is only a claim, unless as much has been decoded before.
+        // A compressed chunk may lie about its length. So unless at least as much has been decoded
+        // already, little is reserved ahead on its account.
         let claimed = chunk.is_compressed() && length > self.front.len();
         grow_toward(&mut self.front, length + bytes, total, if claimed { 2 } else { self.ahead })?;
         let hash = append(chunk, &mut self.front)?;

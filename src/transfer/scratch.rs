@@ -54,7 +54,7 @@ impl Scratch {
             None => Arc::clone(space.file.insert(create_nameless(&folder)?.into())),
         };
         let places = space.take(bytes.len() as u64)?;
-        // A failed write drops `parked`, which needs the lock.
+        // The lock is released first, because a failed write drops `parked`, whose `drop` takes it.
         drop(space);
         let parked = Parked { space: self.space.clone(), file, places, hash: xxh3_64(bytes) };
         for place in &parked.places {
@@ -77,7 +77,8 @@ impl Parked {
             let read = self.file.read_exact_at(&mut out[start..], place.start);
             read.map_err(|cause| Error::io("cannot read the scratch file", &cause))?;
         }
-        // The payload's digest was checked on the pieces as they arrived, not as they come back.
+        // The payload's digest covers the pieces only as they arrived, so what comes back from the
+        // file needs a check of its own.
         ensure!(xxh3_64(&out[first..]) == self.hash, Io, "the scratch file gave other bytes back");
         Ok(())
     }

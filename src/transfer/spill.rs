@@ -27,7 +27,8 @@ pub(super) fn chooser(folder: PathBuf, threshold: u64, temporary: bool) -> SinkC
         }
         let failed = |cause| Error::io("cannot create a spill file", &cause).at(&folder);
         let name = format!("{:032x}", random()?);
-        // After a failure, the next payload gets a new workspace: someone may have deleted this one.
+        // After a failure, the next payload gets a new workspace: someone may have deleted this
+        // one.
         let workspace = match mem::take(&mut current).upgrade() {
             Some(workspace) => workspace,
             None => Arc::new(Workspace::create(&folder, &name).map_err(failed)?),
@@ -65,7 +66,7 @@ fn reopen(path: &Path) -> io::Result<File> {
     File::options().write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
 }
 
-/// Exists while some [`SpillFile`] does.
+/// A locked hidden folder, which is removed when the last [`SpillFile`] in it is dropped.
 struct Workspace {
     path: PathBuf,
     lock: Option<File>,

@@ -1,4 +1,4 @@
-//! Holds stored and trusted statistics against what the rows turned out to be.
+//! Compares stored and trusted statistics with what the decoded rows really hold.
 
 use std::cmp::Ordering;
 
@@ -44,8 +44,8 @@ pub struct Contradiction {
     pub actual: OwnedValue,
     /// Whether the trusted statistics are wrong too. If not, the trust rules had discarded it.
     pub trusted: bool,
-    /// It is a child count of a list or map, in whose place ORC Java stores the sizes of its write
-    /// batches and ORC C++ may store zero.
+    /// Whether this fault is common and expected: for the child counts of a list or map, ORC Java
+    /// stores the sizes of its write batches, and ORC C++ may store zero.
     pub is_routine: bool,
 }
 
@@ -308,7 +308,8 @@ impl Case<'_> {
             .then(|| wrong(Value::Decimal(stored), Value::Decimal(actual), trusted))
     }
 
-    /// The order of the additions, and rounding to single precision, leave room for small errors.
+    /// Checks a floating-point sum. Small errors pass, since the order of the additions and
+    /// rounding to single precision both change it.
     fn double_sum(&self) -> Option<Wrong> {
         let (stored, actual) = (self.stored.typed.doubles?.sum?, self.rows.double_sum);
         let is_wrong = match self.rows.double_magnitude {

@@ -1,4 +1,5 @@
-//! Holds a stripe's row indexes and Bloom filters against the rows of each of its row groups.
+//! Compares a stripe's row indexes and Bloom filters with the decoded rows of each of its row
+//! groups.
 
 use bytes::Bytes;
 

@@ -1,4 +1,15 @@
-//! Views, plans and whole tails as messages.
+//! Encodes views, predicates, plans and splits as the protobuf messages of `proto/orcmeta/v1`, and
+//! checks them as it decodes them.
+//!
+//! Most of this module adds methods such as `encode` and `decode` to the types of other modules.
+//! Whatever may be too large for one message goes in pages, each with a cursor for the next:
+//!
+//! - A view of a tail is cut by a [`Pager`] and joined by a [`Joiner`].
+//! - The plan of a table is cut by a [`PlanPager`] and joined by a [`PlanJoiner`].
+//! - The splits of a file are cut by `Splits::page_at` and joined by [`SplitPages`].
+//!
+//! A whole tail is not encoded anew: `shipment` sends the file's own bytes as a
+//! [`transfer`](crate::transfer).
 
 mod plan;
 mod scope;
@@ -22,7 +33,8 @@ use crate::{Result, ensure, error};
 
 /// The most columns, partition values or aggregates in one list of a message.
 const MAX_COLUMNS: u64 = 1_000_000;
-/// The least that a row range or a run takes: each has a `fixed64` that is never zero.
+/// The fewest bytes that an encoded row range or run takes: each has a `fixed64` that is never
+/// zero.
 const MIN_RANGE_BYTES: u64 = 9;
 
 /// Decodes a message that has neither lists nor text.

@@ -198,7 +198,8 @@ impl Literal {
         Self::checked(&message.value.unwrap_or_default())
     }
 
-    /// A literal outside a predicate, which would otherwise check it.
+    /// Decodes and validates a literal that is not part of a predicate. Those in a predicate are
+    /// validated by the predicate.
     pub(super) fn checked(message: &proto::Literal) -> Result<Self> {
         let value = Self::from_message(message)?;
         value.check().map(|()| value)

@@ -10,7 +10,7 @@ impl RowRange {
         proto::RowRange { stripe, first_row, end_row, all_match: verdict == Verdict::All }
     }
 
-    /// Whoever knows its stripe checks the numbers.
+    /// Converts without validating. The caller, which knows the stripe, must check the row numbers.
     pub fn from_message(message: &proto::RowRange) -> Self {
         let proto::RowRange { stripe, first_row, end_row, all_match } = *message;
         Self { stripe, first_row, end_row, verdict: Verdict::of(true, all_match) }

@@ -42,8 +42,8 @@ fn check_split_version(what: &str, version: u32, file: Option<&proto::SplitFile>
     Err(error!(Corrupt, "the {what} is a remainder, but has schema_version {version}"))
 }
 
-/// Refuses a message if decoding the `SplitFile` at `file` in it, or the `SplitRun`s at `runs`, would
-/// allocate too much.
+/// Refuses a message if decoding the `SplitFile` at `file` in it, or the `SplitRun`s at `runs`,
+/// would allocate too much.
 pub(super) fn check_size(message: &[u8], file: &[&[u32]], runs: &[&[u32]]) -> Result<()> {
     let lists = [file, &[&[8], &[1, 3]]].concat();
     limit_count(message, &lists, MAX_COLUMNS, "columns and partition values in a scope")?;
@@ -88,7 +88,8 @@ impl FileVersion {
                     digest.map_err(|_| error!(Corrupt, "statistics_digest is not 16 bytes"));
                 Basis::Statistics(u128::from_le_bytes(digest?))
             }
-            // An unchanged identity or token also covers whatever a later release depends on.
+            // An unknown basis, from a later release, is read as the strictest one. That needs an
+            // unchanged identity or token, which covers every byte of the file.
             Ok(SplitBasis::Stripes) | Err(_) => Basis::Stripes,
         };
         Ok(Self {
@@ -261,8 +262,8 @@ impl Splits {
     }
 
     /// The page at `cursor`, which is empty for the first. It has at most `max_splits` splits and
-    /// takes at most `max_bytes` when encoded. Any planner that arrives at the same splits continues
-    /// from its `next_cursor`, and any other fails with `Changed`.
+    /// takes at most `max_bytes` when encoded. Any planner that arrives at the same splits
+    /// continues from its `next_cursor`, and any other fails with `Changed`.
     pub fn page_at(
         &self,
         cursor: &[u8],
@@ -400,7 +401,8 @@ impl SplitPages {
         (self.first.is_none() || !self.next_cursor.is_empty()).then_some(&self.next_cursor)
     }
 
-    /// The splits, each checked as [`Split::decode`] does. Fails with `Incomplete` if pages are missing.
+    /// The splits, each checked as [`Split::decode`] does. Fails with `Incomplete` if pages are
+    /// missing.
     pub fn finish(&self) -> Result<Splits> {
         let (Some(first), None) = (&self.first, self.next_cursor()) else {
             return Err(error!(

@@ -1,5 +1,6 @@
 //! The client behind `--server`. It gets a tail as a stream of chunks, and when that breaks it asks
-//! the next replica for just the chunks that are missing. Tables are listed and planned by the server.
+//! the next replica for just the chunks that are missing. Tables are listed and planned by the
+//! server.
 
 mod census;
 mod remote;

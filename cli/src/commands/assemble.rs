@@ -1,4 +1,4 @@
-//! `orcmeta assemble`: chunk files to their payload.
+//! `orcmeta assemble`: puts chunk files together into the payload that they carry.
 
 use std::fs::File;
 use std::io::{Read, Write};

@@ -1,4 +1,4 @@
-//! `orcmeta chunk`: a tail, or any file, to one file per chunk message.
+//! `orcmeta chunk`: cuts a tail, or any file, into chunk messages and writes each to a file.
 
 use std::ffi::OsStr;
 use std::fs;

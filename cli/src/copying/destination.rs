@@ -1,4 +1,4 @@
-//! The place of a copy, which must be free and outside its source.
+//! Checks where a copy is to go: the place must be free, and outside the source.
 
 use std::path::{self, Path, PathBuf};
 

@@ -1,5 +1,5 @@
-//! What `downgrade` and `recover` share: a source that is only read, and a copy that appears whole or
-//! not at all, each on a local disk or on S3.
+//! What `downgrade` and `recover` share: a source that is only read, and a copy that appears whole
+//! or not at all, each on a local disk or on S3.
 
 mod destination;
 mod local;

@@ -1,6 +1,7 @@
 //! Everything in a folder or under an S3 prefix that belongs in a copy of it.
 //!
-//! A table's listing has only its data files. A copy also needs its markers and its empty partitions.
+//! A table's listing has only its data files. A copy also needs its markers and its empty
+//! partitions.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

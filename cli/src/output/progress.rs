@@ -1,4 +1,5 @@
-//! Progress through the files of a table. It is drawn on standard error, and only if that is a terminal.
+//! Progress through the files of a table. It is drawn on standard error, and only if that is a
+//! terminal.
 
 use std::time::Duration;
 

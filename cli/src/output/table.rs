@@ -1,8 +1,8 @@
 //! Aligned columns of text.
 //!
-//! A table fits the [width](super::width) of the output, and cuts nothing. Where it would be too wide,
-//! its widest columns are narrowed, and a cell that no longer fits pushes the rest of its row aside or
-//! on to the next line.
+//! A table fits the [width](super::width) of the output, and cuts nothing. Where it would be too
+//! wide, its widest columns are narrowed, and a cell that no longer fits pushes the rest of its row
+//! aside or on to the next line.
 
 use std::io::{self, Write};
 

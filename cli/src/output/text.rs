@@ -1,4 +1,5 @@
-//! Values as people read them.
+//! Formats numbers, paths and other values as text for people, escaping what could steer a
+//! terminal.
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};

@@ -1,7 +1,7 @@
 //! Makes the next page of statistics while the client receives and joins this one.
 //!
-//! A page takes about as long to decode as to send and join. A client learns the next cursor only from
-//! the whole page, so without this the two sides would take turns at being idle.
+//! A page takes about as long to decode as to send and join. A client learns the next cursor only
+//! from the whole page, so without this the two sides would take turns at being idle.
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,7 +1,7 @@
 //! The server's one memory budget, and its shares.
 //!
-//! Each share has one use, so that neither slow readers nor kept plans can take the memory that work
-//! is waiting for.
+//! Each share has one use, so that neither slow readers nor kept plans can take the memory that
+//! work is waiting for.
 
 use std::fs;
 use std::path::Path;

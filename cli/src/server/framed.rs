@@ -1,5 +1,5 @@
-//! The frames of gRPC. The service reads and writes them itself, because tonic would decode and encode
-//! on the network threads, and outside the memory budget.
+//! The frames of gRPC. The service reads and writes them itself, because tonic would decode and
+//! encode on the network threads, and outside the memory budget.
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::{Stream, StreamExt, stream};

@@ -1,4 +1,9 @@
-//! `orcmeta serve`: the library's views over gRPC. Replicas share no state.
+//! `orcmeta serve`: serves the library's views and plans over gRPC. Replicas share no state.
+//!
+//! `listener` accepts connections, and each request passes `gate`, which checks its token and asks
+//! `admission` whether there is room for it. `service` then hands the call to `workers`, which run
+//! it within the memory `budget`. The replies are made by `views`, `plans`, `stream` and `tables`,
+//! from the files under the served `root`. `refusal` turns failures into gRPC statuses.
 
 mod admission;
 mod ahead;

@@ -1,4 +1,4 @@
-//! The replies to requests for plans of one file. All of it may block.
+//! Answers requests for the plans of one file. All of it may block.
 
 use std::sync::Arc;
 

@@ -1,5 +1,5 @@
-//! The calls of `OrcMetadataService`. The network threads only move their bytes; a worker decodes each
-//! request, answers it and encodes the reply.
+//! The calls of `OrcMetadataService`. The network threads only move their bytes; a worker decodes
+//! each request, answers it and encodes the reply.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! The server's TLS. tonic's own offers only HTTP/2, which would refuse most scrapers of `/metrics`.
+//! The server's TLS. tonic's own offers only HTTP/2, which would refuse most scrapers of
+//! `/metrics`.
 
 use std::error::Error;
 use std::sync::Arc;

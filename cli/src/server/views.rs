@@ -1,4 +1,4 @@
-//! The replies to requests for views, each within its bound. All of it may block.
+//! Answers requests for views, keeping each reply within its size limit. All of it may block.
 
 use bytes::Bytes;
 use orcmeta::proto::{self, ViewReply};

@@ -1,10 +1,10 @@
 //! The threads that do all work which follows the input, and whose turn it is.
 //!
-//! Neither the time nor the memory of a job is known before it runs. So every job begins in the quick
-//! lane, with the memory that its thread has. It leases more as it allocates, and moves to the long lane
-//! when its time slice is over. It is stopped if it cannot get the memory at once, or if the long lane
-//! is full and another job needs its place. That frees all that it holds. It then waits for the long
-//! lane and for memory, and starts again.
+//! Neither the time nor the memory of a job is known before it runs. So every job begins in the
+//! quick lane, with the memory that its thread has. It leases more as it allocates, and moves to
+//! the long lane when its time slice is over. It is stopped if it cannot get the memory at once, or
+//! if the long lane is full and another job needs its place. That frees all that it holds. It then
+//! waits for the long lane and for memory, and starts again.
 //!
 //! Thus a small job waits only for time slices. No running job waits for memory, so there is no
 //! deadlock. And memory goes to those who wait in order, so the largest job gets its turn too.

@@ -1,4 +1,4 @@
-//! The bounds that plans and censuses give.
+//! Shows the minimums and maximums that plans and censuses give, as text or as JSON.
 
 use orcmeta::plan::Literal;
 use orcmeta::tail::Timestamp;

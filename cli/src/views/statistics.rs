@@ -1,4 +1,4 @@
-//! Tables of statistics, trusted or as stored.
+//! Shows a file's statistics as tables, either trusted or as they are stored.
 
 use std::io;
 

@@ -1,4 +1,4 @@
-//! The facts about a whole file.
+//! Shows a file's summary and its user metadata.
 
 use std::io;
 use std::path::Path;

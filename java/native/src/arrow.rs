@@ -1,4 +1,5 @@
-//! The schema and statistics through the Arrow C Data Interface, into structs that Java has allocated.
+//! The schema and statistics through the Arrow C Data Interface, into structs that Java has
+//! allocated.
 
 use std::sync::Arc;
 

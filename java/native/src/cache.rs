@@ -1,4 +1,4 @@
-//! The cache of open tails.
+//! The native methods that create a cache of open tails and look tails up in it.
 
 use std::path::PathBuf;
 

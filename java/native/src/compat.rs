@@ -1,4 +1,4 @@
-//! The compatibility report.
+//! The native methods that name the known readers and report which of them can read a file.
 
 use orcmeta::Result;
 use orcmeta::compat::{Finding, Reader, report};

@@ -1,4 +1,5 @@
-//! Jobs: their operations go out in batches, and the answers come back one by one.
+//! The native methods that drive a job: Java takes its operations in batches, and gives the answers
+//! back one by one.
 
 use bytes::Bytes;
 use orcmeta::table::index::Progress;

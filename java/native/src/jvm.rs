@@ -1,4 +1,4 @@
-//! References, exceptions and callbacks, behind safe calls.
+//! Wraps JNI's references, exceptions and callbacks in safe calls.
 
 use std::cell::Cell;
 use std::ptr;

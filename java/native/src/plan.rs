@@ -1,4 +1,5 @@
-//! Pruning and aggregates. Predicates cross as their wire messages.
+//! The native methods that prune one file and answer aggregates on it. Predicates cross from Java
+//! as their wire messages.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! The schema of a tail or of a decoded message.
+//! The native methods that read the schema of a tail or of a decoded message, and find columns in
+//! it.
 
 use bytemuck::cast_slice;
 use orcmeta::Result;

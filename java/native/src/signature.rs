@@ -1,5 +1,6 @@
 //! What this library takes Java's methods to be. The JVM links them by name alone, so a wrong type
-//! would go unnoticed until it corrupts memory. `SignatureTest.java` compares these with the classes.
+//! would go unnoticed until it corrupts memory. `SignatureTest.java` compares these with the
+//! classes.
 
 use std::ffi::CStr;
 

@@ -1,4 +1,5 @@
-//! Splits. A single split crosses as its wire message.
+//! The native methods that cut a file into splits and describe them. A single split crosses to Java
+//! as its wire message.
 
 use std::path::PathBuf;
 

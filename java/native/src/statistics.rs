@@ -1,4 +1,5 @@
-//! Trusted statistics: copied out a run of columns at a time, or lent where they lie.
+//! The native methods that give Java trusted statistics, either copied a run of columns at a time
+//! or lent in place.
 
 use std::ops::Range;
 use std::sync::Arc;

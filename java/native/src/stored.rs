@@ -1,4 +1,4 @@
-//! Statistics as stored, for dumps.
+//! The native methods that give Java statistics as the file stores them, for dumps.
 
 use std::sync::Arc;
 

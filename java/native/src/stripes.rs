@@ -1,4 +1,5 @@
-//! Stripes, in byte arrays: the JVM copies those several times faster than a `long[]`.
+//! The native methods that list stripes. They use byte arrays, which the JVM copies several times
+//! faster than a `long[]`.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;

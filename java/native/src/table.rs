@@ -1,4 +1,4 @@
-//! Tables, and the queries that are asked of them.
+//! The native methods that describe a table and start queries on it.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! What the planner gives back. Long lists cross in pages of a few megabytes.
+//! The native methods that read a table's finished plan. Long lists cross to Java in pages of a few
+//! megabytes.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Opening tails, and their summary, stored bytes and user metadata.
+//! The native methods that open a tail and give its summary, stored bytes and user metadata.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Senders, receivers, payloads and chunk cursors.
+//! The native methods behind Java's senders, receivers, payloads and chunk cursors.
 
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;

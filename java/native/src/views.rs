@@ -1,4 +1,4 @@
-//! Views as pages: made from a tail, and joined again.
+//! The native methods that cut a tail's views into pages, and join such pages again.
 
 use std::sync::OnceLock;
 

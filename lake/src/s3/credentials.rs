@@ -1,7 +1,7 @@
 //! Chooses the credentials, region and endpoint for S3.
 //!
-//! Left to itself, object_store asks the EC2 instance's metadata service whenever no other source is
-//! complete. Anywhere but on EC2 that ends in a long wait, and on EC2 it quietly takes another
+//! Left to itself, object_store asks the EC2 instance's metadata service whenever no other source
+//! is complete. Anywhere but on EC2 that ends in a long wait, and on EC2 it quietly takes another
 //! identity than the one that was meant. So the source is chosen here, before the store is built.
 
 use std::collections::HashMap;

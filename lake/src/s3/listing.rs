@@ -1,10 +1,10 @@
 //! Lists a table on S3.
 //!
 //! S3 gives a thousand keys to a request, and the pages of one prefix only in turn. A request for
-//! each folder would be parallel, but costs one for every small partition. So a folder is first asked
-//! for all keys beneath it, which settles a small table in one request. If there are more, its
-//! subfolders are named, those that are not wanted are dropped, and the rest are listed in parallel,
-//! in groups that share the start of their names and fill about a page each.
+//! each folder would be parallel, but costs one for every small partition. So a folder is first
+//! asked for all keys beneath it, which settles a small table in one request. If there are more,
+//! its subfolders are named, those that are not wanted are dropped, and the rest are listed in
+//! parallel, in groups that share the start of their names and fill about a page each.
 //!
 //! Nothing depends on the order of keys, in which servers that speak S3 differ.
 

@@ -1,4 +1,8 @@
-//! `s3://` URLs, and the buckets behind them.
+//! Reads, lists and writes objects on S3, given `s3://` URLs.
+//!
+//! `bucket` reads objects pinned to their ETag, `listing` lists a table, and `upload` writes
+//! objects of any size. `credentials` and `profile` choose how to sign in, and `transport` is the
+//! HTTP layer beneath them all.
 
 mod bucket;
 mod credentials;

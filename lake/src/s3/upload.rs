@@ -1,7 +1,7 @@
 //! Writes objects of any size, so that none is seen before its writer says so.
 //!
-//! S3 cannot rename, but the parts of a multipart upload stay hidden until the upload is completed. So
-//! all files of a table can be sent first, and then be made to appear together.
+//! S3 cannot rename, but the parts of a multipart upload stay hidden until the upload is completed.
+//! So all files of a table can be sent first, and then be made to appear together.
 
 use std::io::{self, Write};
 

@@ -1,9 +1,10 @@
-//! Bloom filters in the form that old readers know.
+//! Converts Bloom filters to the form that old readers know.
 //!
-//! Hive 2.1 knows only the original kind of stream, and takes today's for a column's null flags. The
-//! bits of both kinds mean the same wherever the reader hashes a value as the writer did: for integers,
-//! dates and ASCII text. It hashes other text in its JVM's charset and timestamps in its own zone, and
-//! readers disagree on decimals, padded text and the two zeros, so those filters are dropped.
+//! Hive 2.1 knows only the original kind of stream, and takes today's for a column's null flags.
+//! The bits of both kinds mean the same wherever the reader hashes a value as the writer did: for
+//! integers, dates and ASCII text. It hashes other text in its JVM's charset and timestamps in its
+//! own zone, and readers disagree on decimals, padded text and the two zeros, so those filters are
+//! dropped.
 
 use std::ops::{ControlFlow, Range};
 
@@ -55,7 +56,8 @@ impl<'a> Filters<'a> {
         }
         let (stream, start) = (stream.unwrap_or_default(), out.position());
         let mut filters = BloomFilters::new(&stream);
-        // A row index has an entry for each group, so its length bounds what a damaged count can cost.
+        // A row index has an entry for each group, so its length bounds what a damaged count can
+        // cost.
         let index = streams.row_index.as_ref().map(|it| indexes.stream(it)).transpose()?;
         let groups = stripe.rows.div_ceil(summary.row_index_stride.into());
         for _ in 0..groups.min(index.map_or(0, |index| index.len() as u64)) {

@@ -1,8 +1,9 @@
-//! A copy of a file that an old reader accepts.
+//! Makes a copy of a file that an old reader accepts.
 //!
 //! Most copies differ only in the writer version that their postscript declares. Where the reader
-//! would misread timestamp bounds or Bloom filters, the indexes and the tail are written anew as well.
-//! The C ABI reaches only [`obstacles`], so the code that writes stays out of the shared library.
+//! would misread timestamp bounds or Bloom filters, the indexes and the tail are written anew as
+//! well. The C ABI reaches only [`obstacles`], so the code that writes stays out of the shared
+//! library.
 
 mod filters;
 mod output;
@@ -21,8 +22,9 @@ use crate::tail::{Options, Tail};
 use crate::{Result, ensure, error};
 use output::Output;
 
-/// The newest version that every old reader accepts. Below it, readers decode decimals and hash
-/// strings differently; above it, only the meaning of statistics and Bloom filters changed.
+/// The writer version that a lowered copy declares: the newest that every old reader accepts. Below
+/// it, readers decode decimals and hash strings differently; above it, only the meaning of
+/// statistics and Bloom filters changed.
 const LOWERED: u32 = 4;
 /// The last version of the Java writer of which we know what it changed.
 const NEWEST: u32 = 9;
@@ -119,7 +121,7 @@ fn declared_version(survey: &Survey<'_>, reader: Reader) -> u32 {
     if reader.rejects(survey.file.writer_id, version).is_some() { LOWERED } else { version }
 }
 
-/// Why no copy for `reader` is safe; nothing if one is.
+/// The reasons why no copy for `reader` is safe. The list is empty if a copy can be made.
 pub(super) fn obstacles(survey: &Survey<'_>, reader: Reader) -> Vec<String> {
     let (file, version) = (survey.file, declared_version(survey, reader));
     let is_java = survey.writer.program() == Program::Java;
@@ -131,7 +133,8 @@ pub(super) fn obstacles(survey: &Survey<'_>, reader: Reader) -> Vec<String> {
             file.writer_id
         )];
     }
-    // The version is all that tells whose stripes a merged file may hold.
+    // In a merged file, only the writer version shows which programs may have written the stripes,
+    // so it must not be lowered.
     if version != file.writer_version
         && survey.writer.is_merged()
         && survey.writer.may_be(Program::Cpp)
@@ -148,7 +151,8 @@ pub(super) fn obstacles(survey: &Survey<'_>, reader: Reader) -> Vec<String> {
             file.writer_version
         )];
     }
-    // Rewritten timestamp bounds suit only old readers, so newer ones must have cause to ignore them.
+    // Rewritten timestamp bounds suit only old readers. So they are allowed only if the copy
+    // declares a version whose timestamp bounds newer readers ignore.
     let may_rewrite = is_java && version < UTC_BOUNDS;
     let mut findings = survey.findings(reader, version, may_rewrite);
     let mut obstacles: Vec<_> = findings.iter().map(|finding| finding.reason.clone()).collect();

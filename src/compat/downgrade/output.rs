@@ -12,7 +12,7 @@ use crate::{Error, Result, error};
 pub(super) struct Output<'a> {
     out: &'a mut dyn Write,
     position: u64,
-    /// The start of a section's next block.
+    /// Bytes that have been appended but not yet written as a compression block.
     pending: Vec<u8>,
     deflater: Option<Compressor>,
 }
@@ -83,7 +83,8 @@ impl<'a> Output<'a> {
         Ok(self.position - start)
     }
 
-    /// Only Hive 2.1's own codecs are applied. Every codec allows blocks that are stored as they are.
+    /// Compresses one block, or gives `None` to have it stored as it is, which every codec allows.
+    /// Only the codecs that Hive 2.1 has are implemented.
     fn compressed(&mut self, codec: Codec, plain: &[u8]) -> Option<Vec<u8>> {
         match codec {
             Codec::Zlib => {

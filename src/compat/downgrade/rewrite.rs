@@ -1,7 +1,7 @@
 //! Writes a file anew around its data streams, which are copied as they are.
 //!
-//! Row indexes give positions from the start of each stream, so the data may move. Only one stripe's
-//! indexes are in memory at a time, and the stripe statistics are streamed.
+//! Row indexes give positions from the start of each stream, so the data may move. Only one
+//! stripe's indexes are in memory at a time, and the stripe statistics are streamed.
 
 use super::filters::Filters;
 use super::output::Output;
@@ -75,7 +75,8 @@ fn footer(tail: &Tail, stripes: &[Stripe], content_length: u64) -> Result<Vec<u8
     })
 }
 
-/// `message` with timestamp bounds for old readers in each `field`, which holds a column's statistics.
+/// `message` with timestamp bounds for old readers in each `field`, which holds a column's
+/// statistics.
 fn with_old_bounds(tail: &Tail, message: &[u8], field: u32) -> Result<Vec<u8>> {
     let writer = tail.summary().writer();
     with_each(message, field, |statistics| times::for_old_readers(statistics, writer))

@@ -1,9 +1,9 @@
 //! Timestamp bounds that old readers can use in any time zone.
 //!
-//! Today's writers store a wall clock, read as UTC, in two fields that old readers do not know. Those
-//! readers look at two older fields, and compare them with the instant at which the wall clock occurs
-//! in their own zone. No exact bound suits every zone, so the older fields get bounds that are wide
-//! enough for all. The newer fields stay, and so do the counts.
+//! Today's writers store a wall clock, read as UTC, in two fields that old readers do not know.
+//! Those readers look at two older fields, and compare them with the instant at which the wall
+//! clock occurs in their own zone. No exact bound suits every zone, so the older fields get bounds
+//! that are wide enough for all. The newer fields stay, and so do the counts.
 
 use super::{delimited, edited, number, put_tagged};
 use crate::Result;
@@ -18,8 +18,8 @@ const OLD_BOUNDS: [u32; 2] = [number(1), number(2)];
 
 /// One column's encoded `statistics`, with timestamp bounds for old readers.
 ///
-/// Bounds that cannot be made right are removed together with the message that holds them. Old readers
-/// then keep the rows, whereas they take an empty message to mean that all rows are null.
+/// Bounds that cannot be made right are removed together with the message that holds them. Old
+/// readers then keep the rows, whereas they take an empty message to mean that all rows are null.
 pub(super) fn for_old_readers(statistics: &[u8], writer: Writer) -> Result<Vec<u8>> {
     edited(statistics, |tag, mut value, copy| {
         if tag != delimited(TIMESTAMPS) {

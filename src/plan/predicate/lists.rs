@@ -1,4 +1,5 @@
-//! Long IN lists as ranges. One predicate meets many files of one schema, so each is sorted once.
+//! Keeps the sorted ranges of a predicate's long IN lists. One predicate is bound to many files,
+//! and each list is then sorted only once.
 
 use std::sync::OnceLock;
 
@@ -7,18 +8,20 @@ use crate::memory::{Gather, Grow};
 use crate::plan::prune::{Accepted, Subject};
 use crate::tail::TypeKind;
 
-/// A shorter list costs less than opening a file does.
+/// The length from which a list's ranges are kept. Sorting a shorter one again costs less than
+/// opening a file.
 pub(super) const LONG: usize = 32;
 
 /// All that a list's ranges depend on: its column, and whether it is negated.
 type Use = (Subject, bool);
 type Kept = OnceLock<(Use, Accepted)>;
 
-/// By the index of their terms, ascending. Each keeps the ranges of its first use.
+/// The long lists of a predicate, by the index of their terms, ascending. Each keeps the ranges
+/// from its first use.
 #[derive(Clone, Debug, Default)]
 pub(in crate::plan) struct LongLists(Vec<(usize, Kept)>);
 
-/// They follow from the terms, so they make no two predicates differ.
+/// The kept ranges are derived from the terms, so they play no part when predicates are compared.
 impl PartialEq for LongLists {
     fn eq(&self, _: &Self) -> bool {
         true

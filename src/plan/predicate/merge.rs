@@ -59,7 +59,8 @@ impl Predicate {
     }
 }
 
-/// For each term that is an operand of an OR, the last of the ORs that enclose it without a break.
+/// For each term that is an operand of an OR, the index of the outermost OR that encloses it with
+/// only ORs in between.
 fn outermost_unions(terms: &[Term]) -> Result<Vec<Option<usize>>> {
     let (mut unions, mut open) = (filled(None, terms.len())?, vec![None]);
     for (index, term) in terms.iter().enumerate().rev() {

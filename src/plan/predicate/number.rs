@@ -83,8 +83,8 @@ impl Number {
     }
 }
 
-/// A decimal with no exponent, such as `-0.0120`. If it `trims`, zeros at the end of its fraction are
-/// left out, and so is a point with nothing after it.
+/// A decimal with no exponent, such as `-0.0120`. If it `trims`, zeros at the end of its fraction
+/// are left out, and so is a point with nothing after it.
 pub(in crate::plan) fn decimal_text(unscaled: i128, scale: usize, trims: bool) -> String {
     let digits = format!("{:0width$}", unscaled.unsigned_abs(), width = scale + 1);
     let (whole, fraction) = digits.split_at(digits.len() - scale);

@@ -47,7 +47,8 @@ impl Moment {
         Ok(Literal::Date(self.days))
     }
 
-    /// In UTC the wall clock and the instant agree, so only another offset makes an instant.
+    /// The moment as a literal. It is a wall-clock time if its offset is zero, since in UTC the
+    /// wall clock and the instant agree, and otherwise an instant.
     pub fn timestamp(&self) -> Literal {
         let (seconds, nanos) = (self.days * 86_400 + self.seconds - self.offset, self.nanos);
         match self.offset {

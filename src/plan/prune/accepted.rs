@@ -1,8 +1,8 @@
 //! The values of a column that pass one condition.
 //!
 //! Engines disagree on some comparisons, and a table's column may have had another type when a file
-//! was written. Each way to evaluate a comparison is called a *reading*. A value is *possible* if it
-//! passes under some reading, and *certain* if it passes under all.
+//! was written. Each way to evaluate a comparison is called a *reading*. A value is *possible* if
+//! it passes under some reading, and *certain* if it passes under all.
 
 use super::literal::{Subject, add_places, is_nan};
 use super::text_order::{as_text, prints_as};
@@ -12,13 +12,15 @@ use crate::plan::{Comparison, Literal, Term};
 use crate::tail::ValueKind;
 use crate::{Result, ensure};
 
-/// It speaks only of values that are not null. The default accepts none.
+/// The values that pass a condition, leaving nulls aside. The default accepts none.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Accepted {
-    /// `None` if no value can pass. Empty ranges say less: they rule out only zones with bounds,
-    /// because without bounds there may be a NaN or a padded CHAR, which follow no order.
+    /// The values that pass under some reading, or `None` if no value can pass. Empty ranges say
+    /// less than `None`: they rule out only zones with bounds, because a zone without bounds may
+    /// hold a NaN or a padded CHAR, which follow no order.
     pub(in crate::plan) possible: Option<Ranges>,
-    /// It too says nothing of a zone without bounds.
+    /// The values that pass under every reading. Like `possible`, it proves nothing of a zone
+    /// without bounds.
     pub(in crate::plan) certain: Option<Ranges>,
     /// Every value passes, even one that follows no order, as under IS NOT NULL.
     pub(in crate::plan) any_value: bool,
@@ -63,7 +65,8 @@ impl Accepted {
         let both = |a: bool, b: bool| if all { a && b } else { a || b };
         let (mut possible, mut certain) = (Vec::new(), Vec::new());
         let (mut has_possible, mut has_certain, mut any_value) = (all, all, all);
-        // One lookup confines an AND to its values, while an OR is confined only if all its parts are.
+        // An AND is a lookup if any part is, since only that part's values can pass. An OR is a
+        // lookup only if every part that can pass is one.
         let (mut is_lookup, mut readings_agree) = (!all, true);
         for part in parts {
             has_possible = both(has_possible, part.possible.is_some());
@@ -85,7 +88,7 @@ impl Accepted {
         Ok(Self { is_lookup: is_lookup && has_possible, possible, certain, any_value })
     }
 
-    /// Whether one set serves as both, which saves joining long lists twice.
+    /// Whether `possible` and `certain` are the same set, which saves joining long lists twice.
     fn readings_agree(&self) -> bool {
         match (&self.possible, &self.certain) {
             (Some(possible), Some(certain)) => possible.is_clone_of(certain),

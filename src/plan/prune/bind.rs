@@ -94,7 +94,8 @@ impl Leaf<'_> {
 struct Context {
     negated: bool,
     of_element: bool,
-    /// The `all` of the nearest join.
+    /// Whether the nearest enclosing join is an AND (true) or an OR (false), once NOT has been
+    /// moved down.
     within: Option<bool>,
 }
 
@@ -178,7 +179,8 @@ impl Program {
                         binder.join(operands, all)?;
                     }
                 }
-                // A list may be empty, so what holds of all elements does not hold of all rows.
+                // A list may be empty, so even if all elements pass, not all rows need match.
+                // ANDing with "some" caps the verdict there.
                 (Term::AnyElement, _) if !context.negated => {
                     binder.join_last(Constant::of(Verdict::Some, Reason::MayHaveElement), true);
                 }
@@ -201,7 +203,8 @@ impl Program {
     }
 }
 
-/// An update or a delete cancels a row in another file, whatever values it carries itself.
+/// The step that keeps every zone of an ACID file that may hold an update or a delete. Such an
+/// event cancels a row in another file, so it is needed whatever values it carries itself.
 fn acid_events(schema: &Schema) -> Result<Step> {
     let operation = schema.column(schema.column(0)?.child_ids()[0])?;
     if ValueKind::of(operation.kind()) != ValueKind::Integer {
@@ -237,8 +240,9 @@ impl Binder {
             Operand::Check(check) => self.waiting.push(Some(check)),
             Operand::Constant(constant) => self.push(Step::Constant(constant)),
         }
-        // Under two meanings, rows may match if either allows it, and must only if both demand it.
-        // So a meaning that rules all out leaves "may" to the other, and any other leaves it "must".
+        // A name with two meanings gives "none" or "all" only if both meanings do. ANDing with
+        // "some" turns this operand's "all" into "some", and ORing with "some" does the same to its
+        // "none".
         if let Some(other) = other_meaning {
             let open = Constant::of(Verdict::Some, Reason::EitherColumn);
             match other.verdict {

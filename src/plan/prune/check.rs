@@ -47,8 +47,9 @@ impl Check {
         Ok(Self::new(column, nulls, values))
     }
 
-    /// Tells `report`, for each of the `cells` in turn, why the zone stays or goes and whether all of
-    /// its rows pass. `is_ruled_out` is asked for the zones in which a Bloom filter could decide.
+    /// Tells `report`, for each of the `cells` in turn, why the zone stays or goes and whether all
+    /// of its rows pass. `is_ruled_out` is asked for the zones in which a Bloom filter could
+    /// decide.
     #[inline]
     pub(super) fn judge(
         &self,

@@ -1,8 +1,8 @@
 //! Places a literal among the values of a column.
 //!
 //! Engines disagree on some comparisons, so a literal may have several places. A stripe stays if
-//! any of them lets it. That also covers a column whose type in the table may have changed since the
-//! file was written.
+//! any of them lets it. That also covers a column whose type in the table may have changed since
+//! the file was written.
 
 use std::cmp::Ordering;
 use std::fmt::LowerExp;
@@ -56,7 +56,8 @@ impl Subject {
     }
 }
 
-/// Adds nothing for NULL, and otherwise at least one place.
+/// Adds the places that `literal` may have among the values of `subject`: none for NULL, and
+/// otherwise at least one.
 #[inline]
 pub(super) fn add_places(literal: &Literal, subject: Subject, to: &mut Vec<Place>) -> Result<()> {
     let ValueType { kind, scale, .. } = subject.value_type;
@@ -107,7 +108,8 @@ fn between((floor, ceiling): (i128, i128)) -> Place {
     span(ceiling, floor.saturating_add(1).max(ceiling))
 }
 
-/// NaN equals nothing that has bounds. Some engines sort it first and others last.
+/// The places of NaN. It equals no value that has bounds, and some engines sort it first and others
+/// last.
 fn nan() -> Vec<Place> {
     vec![span(i128::MIN, i128::MIN), span(i128::MAX, i128::MAX)]
 }
@@ -164,7 +166,8 @@ fn numeric(literal: &Literal) -> Result<Numeric> {
     }
 }
 
-/// Integers count as decimals of scale 0.
+/// The places of a numeric literal among decimals of this `scale`. Integers count as decimals of
+/// scale 0.
 fn among_decimals(literal: &Literal, scale: i32) -> Result<Vec<Place>> {
     let double =
         |value: f64| binary_among_decimals(value, [value.next_down(), value.next_up()], scale);
@@ -180,7 +183,8 @@ fn among_decimals(literal: &Literal, scale: i32) -> Result<Vec<Place>> {
     })
 }
 
-/// Its exact value, its value as printed, and the decimals that a cast to its type makes equal to it.
+/// The places of a float or double among decimals: at its exact value, at its value as printed, and
+/// over all the decimals that equal it once they are cast to its type.
 fn binary_among_decimals<F>(value: F, [below, above]: [F; 2], scale: i32) -> Vec<Place>
 where
     F: Copy + Default + FromStr + LowerExp + PartialOrd + Into<f64>,
@@ -208,7 +212,8 @@ where
     vec![between(exact.scaled(scale)), between(printed(value)), span(first(F::ge), first(F::gt))]
 }
 
-/// Its exact value, and what casts to double and to the column's type make of it.
+/// The places of a numeric literal in a float or double column: at its exact value, and at what
+/// casts to double and to the column's type make of it.
 fn among_doubles(literal: &Literal, is_float: bool) -> Result<Vec<Place>> {
     let (double, number) = match numeric(literal)? {
         Numeric::Float(value) => (value.into(), None),

@@ -102,7 +102,8 @@ impl PartitionJudge {
         if !fits || value_type.kind == TypeKind::Char {
             return Ok(None);
         }
-        // Of a value's places, engines parse a double to the first, and any other type to the last.
+        // The text may have several places. Engines parse it to the first of them for a
+        // floating-point type, and to the last for any other.
         let place =
             if subject.kind() == ValueKind::Double { places.first() } else { places.last() };
         let key = match place {
@@ -120,7 +121,8 @@ impl PartitionJudge {
     }
 }
 
-/// Whether a value is too large or too long for its type, so that engines cut it or read it as NULL.
+/// Whether a value is too large or too long for its type, so that engines cut it or read it as
+/// NULL.
 fn overflows(of: ValueType, value: Key<&[u8]>) -> bool {
     match (of.kind, value) {
         (TypeKind::Byte, Key::Number(number)) => i8::try_from(number).is_err(),

@@ -3,8 +3,8 @@
 //! Take `x > 5 AND y IS NULL`. It is bound to the steps `[x > 5, y IS NULL, AND]`. Each check asks
 //! two things of its column's statistics: may a row pass, and must all rows? In a zone where x runs
 //! from 7 to 9 without nulls, all rows pass the first. If y has some nulls there, some may pass the
-//! second. AND takes the weaker of its operands and OR the stronger, so the zone's verdict is "some".
-//! Whatever is not known counts as "some", so both "none" and "all" are proofs.
+//! second. AND takes the weaker of its operands and OR the stronger, so the zone's verdict is
+//! "some". Whatever is not known counts as "some", so both "none" and "all" are proofs.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ impl Constant {
 #[derive(Clone)]
 pub(super) enum Step {
     Check(Arc<Check>),
-    /// As a check of an ACID file's `operation`: whether there may be updates or deletes.
+    /// A check on the `operation` column of an ACID file: whether there may be updates or deletes.
     Events(Arc<Check>),
     Constant(Constant),
     /// AND if `all`, and otherwise OR.
@@ -157,8 +157,8 @@ impl Program {
         Ok(Verdict::of(may_match & 1 == 1, must_match & 1 == 1))
     }
 
-    /// Going a word at a time keeps the stack small however deep the predicate is, and spreads the
-    /// cost of each step over many zones.
+    /// Judges up to 64 cells at once, with one bit for each. That keeps the stack small however
+    /// deep the predicate is, and spreads the cost of each step over many zones.
     fn judge_word(
         &self,
         zones: Zones<'_>,

@@ -61,8 +61,8 @@ pub(super) fn as_text(
     }))
 }
 
-/// The places of the unscaled values of up to `precision` digits that pass. Among numbers of one sign
-/// and with as many digits before their point, text is in the order of their magnitudes.
+/// The places of the unscaled values of up to `precision` digits that pass. Among numbers of one
+/// sign and with as many digits before their point, text is in the order of their magnitudes.
 fn ordered(
     scale: u32,
     precision: u32,

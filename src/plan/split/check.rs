@@ -1,4 +1,5 @@
-//! Splits that come from elsewhere are checked as a file's stripes are: readers trust them.
+//! Validates splits that come from another process as strictly as a file's own stripes, because
+//! ORC's readers trust the tail that a split gives them.
 
 use std::sync::Arc;
 
@@ -23,7 +24,8 @@ impl Received {
         if shared.encoded_tail.is_empty() {
             return Ok(Self { shared, tail: None });
         }
-        // The planner has applied its limits, and opening this allocates nothing by its counts.
+        // The limits are lifted: the planner has applied its own, and opening a tail allocates
+        // nothing in proportion to its counts.
         let (max_footer_bytes, max_columns, max_stripes) = (u32::MAX, u32::MAX.into(), u64::MAX);
         let options = Options { max_footer_bytes, max_columns, max_stripes, ..Options::default() };
         let tail = shared.tail.clone().open(&options)?;
@@ -42,7 +44,7 @@ impl Received {
         Ok(Self { shared, tail: Some(tail) })
     }
 
-    /// The run, if `range` is just what its tail says.
+    /// Builds a received run, and fails unless `range` is exactly what the run's tail describes.
     pub(crate) fn run(
         &self,
         range: SplitRange,

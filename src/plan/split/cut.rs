@@ -93,7 +93,8 @@ fn for_each_chosen(
     })
 }
 
-/// Readers number rows by adding up the stripes they see, so a run has no gaps.
+/// Adds a stripe to the last run, or starts a new run with it. A run may have no gaps, because
+/// readers number rows by adding up the stripes that they see.
 fn group(
     ranges: &mut Vec<SplitRange>,
     index: u64,
@@ -136,7 +137,8 @@ impl SplitRange {
 /// The tail without stripes, statistics and user metadata. Everything else stays, known or not:
 /// without the writer, its version, the calendar or the encryption, readers return wrong rows.
 fn common_part(tail: &Tail) -> Result<FileTail> {
-    // ORC C++ would otherwise judge a split's stripes by the statistics of the file's first ones.
+    // The length of the stripe statistics is set to zero. ORC C++ would otherwise judge a split's
+    // stripes by the statistics of the file's first ones.
     let mut postscript = without(tail.postscript_bytes(), &[METADATA_LENGTH])?;
     uint64::encode(METADATA_LENGTH, &0, &mut postscript);
     let footer = footer_without_stripes(tail)?;
@@ -240,7 +242,8 @@ impl<'a> Entries<'a> {
         }
         let mut footer = std::mem::take(&mut self.scratch);
         footer.clear();
-        // What the first stripe had from its predecessors has to be spelled out.
+        // The run's first stripe may have inherited its encryption id and keys from stripes that
+        // the split leaves out, so they are written explicitly.
         let (mut id, mut keys) = (Vec::new(), &[][..]);
         if self.tail.summary().encrypted {
             uint64::encode(STRIPE_ENCRYPTION_ID, &self.encryption_id, &mut id);
@@ -266,7 +269,8 @@ impl<'a> Entries<'a> {
         for _ in 1..range.stripe_count {
             usual_length += 2 + self.next()?.len();
         }
-        // If each has the shortest key and length and nothing lies between them, they go as they are.
+        // If the remaining entries are adjacent, and their keys and lengths are encoded in the
+        // shortest way, they are copied in one piece.
         let mut rest = Scanner::new(&start.rest()[..self.fields.position() - start.position()]);
         if rest.rest().len() == usual_length {
             reserve(&mut footer, usual_length)?;

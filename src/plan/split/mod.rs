@@ -1,4 +1,10 @@
-//! Splits: runs of consecutive stripes, each with a small tail that ORC's own readers accept.
+//! Cuts a file into splits: runs of consecutive stripes, each with a small tail that ORC's own
+//! readers accept.
+//!
+//! [`Splits`] stores once what all splits of a file share, such as the schema, and a short run for
+//! each. A [`Split`] joins the two into a tail for its worker, after checking that the file is
+//! unchanged. `cut` makes the runs, `check` validates those that were received, and `scope` has
+//! what a table's plan adds to them.
 
 mod check;
 mod cut;

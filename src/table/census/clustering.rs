@@ -1,5 +1,5 @@
-//! How well a table is clustered on a column: within the bounds of how many files and stripes a
-//! value lies, and so how many of them statistics cannot rule out for a look-up of it.
+//! Measures how well a table is clustered on a column: how many files and stripes have bounds that
+//! include a given value, and so must be read to look that value up.
 //!
 //! Statistics do not say which values there are. So values are sampled: each stripe gets a share of
 //! the samples by its rows, spread evenly between its bounds.
@@ -13,10 +13,12 @@ use crate::plan::aggregate::order;
 const SAMPLES: usize = 1000;
 /// How many of the samples are given one by one.
 const SHOWN: usize = 10;
-/// Its multiples spread evenly over 0 to 1 however few of them are taken.
+/// The fractional parts of this ratio's multiples spread evenly over 0 to 1, however few of them
+/// are taken.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
-/// Each pair has the figure for files and then that for stripes.
+/// How much the bounds of one column overlap. Each pair has the figure for files and then that for
+/// stripes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Clustering {
     /// Those that may hold a value of the column.
@@ -39,7 +41,7 @@ pub struct Overlap {
 }
 
 impl Clustering {
-    /// Of the column at `position` in a census that has the figures of stripes.
+    /// Measures the column at `position` of a census that has the figures of stripes.
     pub fn of(census: &Census, position: usize) -> Self {
         let files = census.groups.iter().filter_map(|group| group.figures.get(position));
         // A stripe without bounds of its own lies within those of its file.

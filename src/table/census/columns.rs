@@ -1,4 +1,5 @@
-//! Merges the schemas of a table's files into one list of columns, and says how each differs from it.
+//! Merges the schemas of a table's files into one list of columns, and says how each differs from
+//! it.
 //!
 //! Columns are the same if their Iceberg field ids are, so that a renamed column stays one column.
 //! Where either has no id, their names decide, in any letter case.
@@ -46,9 +47,9 @@ fn type_name(column: Column<'_>) -> Vec<u8> {
 
 /// One column of the table.
 struct Merged<'a> {
-    /// In the newest schema that has it.
+    /// The column as it is in the newest schema that has it.
     newest: Column<'a>,
-    /// In the schema that gives it its type.
+    /// The column as it is in the schema whose type the table takes.
     widest: Column<'a>,
     /// The numbers of the columns that enclose it, and then its own.
     line: Vec<usize>,
@@ -79,8 +80,8 @@ pub(super) enum Presence {
     /// It reads as NULL.
     Absent,
     /// The schema lacks it, and yet it need not read as NULL: one of them has no real names, so any
-    /// column may be it; or a partition value stands in for it; or the schema has another type in place
-    /// of the struct around it.
+    /// column may be it; or a partition value stands in for it; or the schema has another type in
+    /// place of the struct around it.
     Unmatched,
 }
 
@@ -207,7 +208,7 @@ impl<'a> Columns<'a> {
             let Merged { newest, widest, ref line, .. } = self.merged[*number];
             let mut note = |drift, found| differences.push(Difference { column, drift, found });
             let Some(&here) = own.get(number) else {
-                // The fields of an absent struct go without saying.
+                // A field is not reported as absent if its whole struct is reported so.
                 let is_implied =
                     |parent: &usize| !own.contains_key(parent) && self.is_chosen[*parent];
                 if !line.iter().nth_back(1).is_some_and(is_implied) {
@@ -228,8 +229,8 @@ impl<'a> Columns<'a> {
         Variant { type_string: self.schemas[place].type_string(), differences }
     }
 
-    /// The columns of the schema at `place` that directly follow a sibling which they precede in the
-    /// newest schema, each with that sibling. Only the columns of both schemas count.
+    /// The columns of the schema at `place` that directly follow a sibling which they precede in
+    /// the newest schema, each with that sibling. Only the columns of both schemas count.
     fn misplaced(&self, place: usize) -> HashMap<usize, Column<'a>> {
         let shared = self.own[place].iter().filter(|(number, _)| self.own[0].contains_key(number));
         let mut shared = Vec::from_iter(shared.map(|(&number, &column)| (number, column)));

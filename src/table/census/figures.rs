@@ -45,8 +45,8 @@ impl Extreme {
         Ok(value.map_or(Self::UNKNOWN, |value| Self { value, certainty }))
     }
 
-    /// Gives it as a value of the `table`'s type, and says whether that was possible. Of two ways to
-    /// read it, the one that lies further `outward` is kept, as a bound.
+    /// Gives it as a value of the `table`'s type, and says whether that was possible. Of two ways
+    /// to read it, the one that lies further `outward` is kept, as a bound.
     fn widen(&mut self, table: ValueType, outward: Ordering) -> bool {
         let decimal = |unscaled: i128, scale: i32| {
             let places = table.scale.checked_sub(scale.try_into().ok()?)?;
@@ -161,15 +161,15 @@ impl Values {
         }
     }
 
-    /// What still holds if any of the rows may be gone.
+    /// Makes each figure a bound at best, for rows of which some may have been deleted.
     pub(super) fn loosen(&mut self) {
         for certainty in [&mut self.certainty, &mut self.min.certainty, &mut self.max.certainty] {
             *certainty = Certainty::Bound.max(*certainty);
         }
     }
 
-    /// Gives the bounds of a column of the `stored` type in the `table`'s type. Those that cannot be
-    /// given so stay as they are if the two types compare, and are forgotten otherwise.
+    /// Gives the bounds of a column of the `stored` type in the `table`'s type. Those that cannot
+    /// be given so stay as they are if the two types compare, and are forgotten otherwise.
     pub(super) fn convert(&mut self, stored: ValueType, table: ValueType) {
         for (end, outward) in [(&mut self.min, Ordering::Less), (&mut self.max, Ordering::Greater)]
         {
@@ -204,7 +204,8 @@ impl Sizes {
     }
 }
 
-/// One column in one group. What the question did not ask for is as for no rows.
+/// The figures of one column in one group. Those that the question did not ask for keep their
+/// defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Figures {
     pub values: Values,

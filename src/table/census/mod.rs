@@ -1,8 +1,13 @@
-//! A census of a table: what its files hold, where a plan says what to read.
+//! Takes a census of a table: a summary of what its files hold.
 //!
-//! It merges the files' schemas into the table's columns and notes how each schema differs. It adds up
-//! rows, bytes and trusted statistics for the whole table, for each partition or for each file. Like
-//! a plan it is a [`Job`](super::Job), takes what it can from the index, and reads the other files.
+//! It merges the files' schemas into the table's columns and notes how each schema differs. It adds
+//! up rows, bytes and trusted statistics for the whole table, for each partition or for each file.
+//! Like a plan it is a [`Job`](super::Job), takes what it can from the index, and reads the other
+//! files.
+//!
+//! `reading` fetches what is needed of each file, `tally` adds that up, and `columns` merges the
+//! schemas. `figures` has the arithmetic of counts and bounds, and [`Clustering`] is worked out
+//! from a finished census.
 //!
 //! No C function reaches this module, so it is not in the shared library.
 
@@ -56,8 +61,8 @@ pub struct Census {
     pub groups: Vec<Group>,
     /// Files of an ACID table that a later folder replaces. No other figure includes them.
     pub superseded_files: u64,
-    /// The table has ACID files. Rows and values are then counted as they were written, although some
-    /// may since have been deleted, so every figure about them is at best a bound.
+    /// The table has ACID files. Rows and values are then counted as they were written, although
+    /// some may since have been deleted, so every figure about them is at best a bound.
     pub is_acid: bool,
     pub index: IndexUse,
 }

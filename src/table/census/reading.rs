@@ -1,4 +1,5 @@
-//! Reads what a census needs of each file: from the index where that holds it, and else from the file.
+//! Reads what a census needs of each file: from the index where that holds it, and else from the
+//! file.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,8 +29,8 @@ const GAP_BYTES: u64 = 16 << 10;
 
 /// Starts a census of `table`.
 ///
-/// The job fails with a file's path if that file cannot be read, and with `NotFound` if the question
-/// names a column or a partition key that no file has.
+/// The job fails with a file's path if that file cannot be read, and with `NotFound` if the
+/// question names a column or a partition key that no file has.
 pub fn census(table: Arc<Table>, question: Question) -> Job<Census> {
     Job::new(move |io| take(io, table.clone(), question.clone()))
 }
@@ -77,7 +78,8 @@ impl Reader<'_> {
             let schema = || tail.schema().cloned();
             let choice = locked(&self.tally).choice(schema_hash(&tail), schema)?;
             let (rows, summary) = (tail.rows_in_stripes()?, tail.summary());
-            // The file's statistics cover the rows that the footer counts, which must be all of them.
+            // The file's statistics cover the rows that the footer counts, which must be all of
+            // them.
             let is_usable = self.question.wants_values() && rows == summary.rows;
             let whole = tail.file_statistics(Some(if is_usable { &choice.ids } else { &[] }))?;
             let whole = Vec::from_iter(whole.columns(0));
@@ -134,7 +136,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Measures the streams of the open `file` if the question asks for that, and adds it to the tally.
+    /// Measures the streams of the open `file` if the question asks for that, and adds it to the
+    /// tally.
     async fn finish_file(
         &self,
         number: u32,
@@ -180,7 +183,8 @@ impl Reader<'_> {
         let wanted = Vec::from_iter(pages.iter().map(|(page, it)| (*page, self.value_ids(it))));
         let cells = segment.cells(Level::Files, &wanted).await?;
 
-        // Most pages are done now. The others are decoded again later, which takes less memory.
+        // Most pages need nothing more and are counted now. The others are decoded again later,
+        // because their encoded cells take less memory meanwhile.
         let (mut done, mut damage, mut rest) = (Vec::new(), Vec::new(), Vec::new());
         for ((page, choice), cells) in pages.into_iter().zip(cells) {
             match cells.and_then(|cells| Ok((self.slots(page, &choice, &cells)?, cells))) {
@@ -223,7 +227,8 @@ impl Reader<'_> {
         Ok((done, damage))
     }
 
-    /// Finishes a file of the index and gives its number, unless it has changed since it was listed.
+    /// Finishes a file of the index and gives its number, unless it has changed since it was
+    /// listed.
     async fn finish_indexed(&self, choice: &Arc<Choice>, file: Indexed) -> Result<Option<u32>> {
         let Indexed { number, tail, version, counted } = file;
         let listed = (number, &self.table.files()[number as usize]);

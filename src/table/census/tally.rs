@@ -69,7 +69,8 @@ impl<'a> Tally<'a> {
         Ok(Self { table, question, groups, group_of, by_hash, newest, sums, held_bytes: 0 })
     }
 
-    /// What to read of the files whose schema has this `hash`. Only a new one is asked for.
+    /// Which columns to read of the files whose schema has this `hash`. `schema` is called only if
+    /// the hash is new.
     pub fn choice(
         &mut self,
         hash: u128,
@@ -176,7 +177,8 @@ impl<'a> Tally<'a> {
 }
 
 impl Counted {
-    /// Takes from the `sums` over a file's stripes whatever says more than the file's own statistics.
+    /// Takes from the `sums` over a file's stripes whatever says more than the file's own
+    /// statistics.
     pub fn improve(&mut self, sums: Vec<Figures>) {
         for (own, sum) in self.figures.iter_mut().zip(sums) {
             own.values.improve(sum.values);

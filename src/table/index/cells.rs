@@ -12,7 +12,8 @@ use crate::{Result, ensure};
 const MARKS: [Mark; 4] = [Mark::Unknown, Mark::Bound, Mark::Exact, Mark::Unknown];
 const NULLS: [Nulls; 4] = [Nulls::Unknown, Nulls::None, Nulls::Some, Nulls::All];
 
-/// Values that are fit only for estimates are left out, since they decide nothing in a plan.
+/// Packs a cell's marks into one number. Values that are fit only for estimates become unknown,
+/// since they decide nothing in a plan.
 fn pack(Marks { count, min, max, sum, nulls }: Marks) -> u64 {
     let kept = [count, min, max, sum].map(|mark| u64::from(mark.limits_rows()) * mark as u64);
     kept.iter().rev().fold(nulls as u64, |packed, mark| packed << 2 | mark)
@@ -35,7 +36,8 @@ fn words(values: Values<'_>) -> (&[u64], usize) {
     }
 }
 
-/// The minima, maxima or sums of a column, and the mark of one cell among them.
+/// The minima, maxima or sums of a column (`which` is 0, 1 or 2), and whether the one in `cell` is
+/// exact or a bound.
 fn part<'a>(column: &ColumnStatistics<'a>, which: usize, cell: usize) -> (Values<'a>, bool) {
     let Marks { min, max, sum, .. } = column.marks[cell];
     ([column.min, column.max, column.sum][which], [min, max, sum][which].limits_rows())

@@ -1,5 +1,5 @@
-//! The few forms that everything in an index is made of: numbers, byte strings, lists of either, and
-//! the checksum that ends a piece.
+//! The few forms that everything in an index is made of: numbers, byte strings, lists of either,
+//! and the checksum that ends a piece.
 
 use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_64_with_seed;

@@ -19,7 +19,8 @@ pub(super) struct Entry {
     /// See [`key`].
     key: u128,
     length: u64,
-    /// A hash of the token, the mtime, the ctime and the inode.
+    /// What shows the file to be unchanged, as far as the listing gave it: the token's hash, the
+    /// mtime, the ctime and the inode.
     signs: [Option<u64>; 4],
 }
 
@@ -48,7 +49,8 @@ fn signs(file: &ListedFile) -> [Option<u64>; 4] {
     ]
 }
 
-/// Whether two listings give one time. Hadoop's cut it to milliseconds.
+/// Whether two listed times are the same, allowing for Hadoop's listings, which cut times to
+/// milliseconds.
 #[inline]
 fn is_same_time(one: u64, other: u64) -> bool {
     let cut = |nanos: u64| (nanos as i64).div_euclid(MILLISECOND).wrapping_mul(MILLISECOND) as u64;
@@ -150,8 +152,8 @@ pub(super) struct Matcher<'a> {
     table: &'a [u8],
     files: &'a [ListedFile],
     next: usize,
-    /// Open addressing. A used place holds the high half of a key's low word, and a file's number
-    /// plus one.
+    /// A hash table with open addressing. A used place holds bits 32 to 63 of a file's key, and the
+    /// file's number plus one.
     places: Vec<(u32, u32)>,
     /// For each file, whether an entry has been matched with it.
     pub(super) is_matched: Vec<bool>,

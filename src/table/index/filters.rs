@@ -1,8 +1,9 @@
-//! Bloom filters, stored bit-sliced.
+//! Stores Bloom filters bit-sliced, so that looking a value up in many filters reads only a few
+//! bytes.
 //!
 //! A *slab* holds a segment's filters of one column and shape as a matrix of bits, whose row `p` is
-//! bit `p` of every filter. A value sets one bit for each round, so ANDing those few rows shows which
-//! filters may hold it, however many there are.
+//! bit `p` of every filter. A value sets one bit for each round, so ANDing those few rows shows
+//! which filters may hold it, however many there are.
 
 use std::ops::Range;
 
@@ -131,8 +132,8 @@ impl Slab {
             .flat_map(move |row| (row + start) / CHUNK_BITS..(row + end).div_ceil(CHUNK_BITS))
     }
 
-    /// Sets each of `may_hold` whose filter, counted from `first`, may hold `hash`. `chunk` gives the
-    /// bytes of a chunk that [`Slab::chunks_for`] named.
+    /// Sets each of `may_hold` whose filter, counted from `first`, may hold `hash`. `chunk` gives
+    /// the bytes of a chunk that [`Slab::chunks_for`] named.
     pub(super) fn add_holders<'a>(
         &self,
         hash: u64,
@@ -188,7 +189,8 @@ pub(super) fn transpose(matrix: &[u8], rows: usize, columns: usize) -> Result<Ve
     Ok(turned)
 }
 
-/// Swaps the top right and bottom left quarters of the square, then those of each quarter, and so on.
+/// Swaps the top right and bottom left quarters of the square, then those of each quarter, and so
+/// on.
 fn transpose_square(square: &mut [u64; 64]) {
     for side in [32, 16, 8, 4, 2, 1] {
         let left_halves = u64::MAX / ((1 << side) + 1);

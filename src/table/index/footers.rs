@@ -18,7 +18,8 @@ pub(super) const MAX_PAGE_RUNS: usize = 1 << 20;
 /// One file's tail, less its types, statistics and user metadata.
 #[derive(Clone)]
 pub(super) struct StoredTail {
-    /// Of the file's own tail, which the one that [`StoredTail::open`] gives does not share.
+    /// The content version of the real file. The tail that [`StoredTail::open`] rebuilds has a
+    /// different one.
     pub(super) content: ContentVersion,
     pub(super) statistics_digest: u128,
     postscript: Bytes,

@@ -1,4 +1,5 @@
-//! The index: what planning needs of all the files of a table, in a few objects.
+//! Builds and reads a table's index, which holds what planning needs of all its files in a few
+//! objects.
 //!
 //! A small *root* names immutable *segments*. A segment holds *pages*, each of a few hundred files
 //! of one schema, and a page is stored as separately checksummed *pieces*: which files it holds,
@@ -8,6 +9,10 @@
 //!
 //! The index can cost time, never rows. A plan believes an entry only while the table's listing
 //! shows its file to be unchanged, and reads directly whatever is new, changed or damaged.
+//!
+//! [`refresh()`] has `survey` read each new file and `writer` gather the results into segments.
+//! Plans go through `reader`, and through `lookup` for Bloom filters. `root`, `entry`, `cells`,
+//! `footers` and `filters` each define one part of the format.
 
 mod cells;
 mod encoding;
@@ -66,8 +71,9 @@ impl Location {
 /// What an index holds, and how it is kept.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The columns whose statistics are held. By default, the first 256 that lie outside lists, maps
-    /// and unions. A plan on any other column reads the files that the held ones do not rule out.
+    /// The columns whose statistics are held. By default, the first 256 that lie outside lists,
+    /// maps and unions. A plan on any other column reads the files that the held ones do not rule
+    /// out.
     pub columns: Option<Vec<Column>>,
     /// The columns whose Bloom filters are held. By default, every held column that has trusted
     /// ones, except in files whose decompressed filters take over twice their length.
@@ -158,7 +164,7 @@ pub struct Report {
     pub problems: Vec<Error>,
 }
 
-/// Notes a problem unless there are enough to go on already.
+/// Records a problem, unless it is a repeat or the list is full.
 pub(super) fn note(problems: &mut Vec<Error>, problem: Error) {
     const MOST: usize = 16;
     if problems.len() < MOST && !problems.contains(&problem) {
@@ -169,8 +175,8 @@ pub(super) fn note(problems: &mut Vec<Error>, problem: Error) {
 /// Builds the index of the table that consists of `files`, or brings it up to date.
 ///
 /// It reads only the data files that are new or changed, and all of the index, to mend what is
-/// damaged. It may be cancelled or killed at any time, and several may run at once. If a file without
-/// a token was written a moment ago, the job sleeps for one tick of that file's clock.
+/// damaged. It may be cancelled or killed at any time, and several may run at once. If a file
+/// without a token was written a moment ago, the job sleeps for one tick of that file's clock.
 pub fn refresh(
     location: &Location,
     files: impl Into<Arc<Vec<ListedFile>>>,

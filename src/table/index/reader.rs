@@ -78,7 +78,7 @@ pub(in crate::table) struct Index {
     /// No file of the listing is in more than one of their pages.
     pub(in crate::table) segments: Vec<IndexedSegment>,
     pub(in crate::table) problems: Vec<Error>,
-    /// Of all pages, also those of which no file is in the listing.
+    /// The schemas of all pages, including pages of which no file is in the listing.
     pub(in crate::table) schemas: Vec<Schema>,
 }
 
@@ -136,7 +136,8 @@ impl Index {
                 IndexedSegment { store, stored, start: Bytes::new(), gap, options, pages };
             async move {
                 if let Some(length) = ahead {
-                    // If this fails, so will the reads of its pieces, each of which is reported.
+                    // A failure is ignored here: the reads of the segment's pieces will fail too,
+                    // and are reported.
                     let _ = segment.read_start(length).await;
                 }
                 let ranges = segment.stored.pages.iter().map(|page| page.range(Piece::Entries));
@@ -181,8 +182,8 @@ pub(in crate::table) struct StoredCells {
 }
 
 impl StoredCells {
-    /// The columns in the order in which they were asked for. Those that the index does not hold are
-    /// unknown in every cell.
+    /// The columns in the order in which they were asked for. Those that the index does not hold
+    /// are unknown in every cell.
     pub(in crate::table) fn decode(&self) -> Result<Statistics> {
         let shapes = self.columns.iter().map(|column| column.0);
         let mut table = Statistics::unknown(shapes, Some(0..self.cells as u64), self.limit)?;
@@ -240,7 +241,7 @@ impl IndexedSegment {
         crate::cancel::check()?;
         let entries = Entries::decode(entries, page)?;
         schemas.try_reserve(1)?;
-        // The pages of a root share each layout, so its address stands for it.
+        // Pages with the same layout share one `Arc` of it, so its address serves as the key.
         let (schema, schema_hash) = match schemas.entry(Arc::as_ptr(&page.layout).addr()) {
             Occupied(known) => known.get().clone(),
             Vacant(new) => new

@@ -34,7 +34,8 @@ use crate::{Result, cancel, ensure, error};
 /// How many data files are being read at a time.
 const FILES_AT_ONCE: usize = 64;
 
-/// With `parts`, those stand in for the data files, of which none is read.
+/// Brings the index up to date with `files`. If `parts` are given, new and changed files are taken
+/// from those, and no data file is read.
 pub(super) async fn refresh(
     io: Io,
     location: Location,
@@ -43,7 +44,8 @@ pub(super) async fn refresh(
     parts: Option<Arc<Vec<Bytes>>>,
 ) -> Result<Report> {
     let mut work = Work::new(io, &location, &files, &options)?;
-    // The first entry of a file counts, so parts go before the damaged segments that they replace.
+    // If a file has several entries, the first is used. So the parts go before the old segments,
+    // whose damaged entries they replace.
     let mut segments = Vec::new();
     for (number, part) in parts.iter().flat_map(|parts| parts.iter()).enumerate() {
         segments.try_extend(work.root.segments_of_part(number, part)?)?;
@@ -91,7 +93,8 @@ pub(super) async fn refresh(
         if has_expired { &mut expired } else { &mut root.unused }.try_push((name, since))?;
     }
     let bytes = encode(&root, &mut report)?;
-    // Writing a local object also narrows the modes of the others, should those of the data have.
+    // A local root is written even if it is unchanged, because writing also tightens the
+    // permissions of the index's objects if those of the data files have been tightened.
     if bytes != old_bytes || files.iter().any(|file| file.node.is_some()) {
         store.ask(ROOT_NAME, Action::Write(bytes)).await?;
     }
@@ -158,7 +161,8 @@ pub(super) async fn join(io: Io, folder: Bytes, parts: Arc<Vec<Bytes>>) -> Resul
     let listed =
         |name: &String| ListedFile { path: store.object(name).path.into(), ..Default::default() };
     store.audience = Some(Audience::of(Arc::new(names.iter().map(listed).try_vec()?)));
-    // A part that was built for another folder must not replace a good index.
+    // The end of each segment is read to check that it is here, so that a part built for another
+    // folder cannot replace a good index.
     let mut ends = Vec::new();
     for (Segment { length, .. }, name) in root.segments.iter().zip(&names) {
         let end = length.saturating_sub(CHECKSUM_BYTES as u64)..*length;

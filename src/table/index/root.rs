@@ -23,7 +23,7 @@ pub(super) const MAX_ROOT_BYTES: usize = 256 << 20;
 const MAX_SEGMENT_BYTES: usize = 1 << 30;
 pub(super) const MAX_PAGE_FILES: usize = 4096;
 pub(super) const MAX_PAGE_STRIPES: usize = 1 << 17;
-/// Of pieces in all segments together, and of unused objects.
+/// The most pieces in all segments together, and the most unused objects.
 const MAX_PIECES: usize = 1 << 24;
 
 /// A schema, and the columns of it whose statistics a page holds.
@@ -206,7 +206,7 @@ pub(super) struct Root {
     /// A hash of the options that chose the columns and filters.
     pub(super) choice: u64,
     pub(super) segments: Vec<Segment>,
-    /// Objects that no segment of this root is, and since when, in seconds from 1970.
+    /// The objects that this root no longer uses, and since when, in seconds from 1970.
     pub(super) unused: Vec<(String, u64)>,
 }
 
@@ -254,7 +254,8 @@ impl Root {
 
     pub(super) fn decode(bytes: Bytes) -> Result<Self> {
         ensure!(bytes.starts_with(MAGIC), Corrupt, "it is not the root of an orcmeta index");
-        // A later version may place its checksum elsewhere, so it is refused by name first.
+        // The version is checked before the checksum. A later version may place its checksum
+        // elsewhere, and should be reported as unsupported and not as damaged.
         let version = word_at(&bytes, MAGIC.len());
         ensure!(
             version <= SCHEMA_VERSION,
@@ -274,7 +275,7 @@ impl Root {
         let choice = input.number()?;
         let layouts = list(&mut input, |input| {
             let types = input.bytes()?;
-            // Each column has a type, which takes bytes.
+            // Each column takes at least one byte of `types`, which bounds their count.
             let count = input.count(types.len(), "columns")?;
             let columns = input.numbers(count)?.iter().map(|id| id as u32).try_vec()?;
             ensure!(columns.is_sorted_by(|a, b| a < b), Corrupt, "its columns do not ascend");

@@ -50,8 +50,8 @@ impl Store {
         Ok(Some((root, bytes)))
     }
 
-    /// The pieces of `segment` at `ranges`, each checked and without its checksum. Those that lie at
-    /// most `gap` bytes apart share a request, and all requests are made at once.
+    /// The pieces of `segment` at `ranges`, each checked and without its checksum. Those that lie
+    /// at most `gap` bytes apart share a request, and all requests are made at once.
     pub(super) async fn pieces(
         &self,
         segment: &Segment,
@@ -96,7 +96,8 @@ impl Store {
     }
 }
 
-/// The piece at `range`, checked and without its checksum, from the `bytes` of `segment` at `offset`.
+/// The piece at `range`, checked and without its checksum, from the `bytes` of `segment` at
+/// `offset`.
 pub(super) fn cut(
     segment: &Segment,
     bytes: &Bytes,

@@ -94,7 +94,9 @@ impl Survey {
 
         let (mut columns, allowance) = match options.bloom_filters {
             Some(_) => (ids(&options.bloom_filters, tail.schema()?).try_vec()?, MAX_FILTER_BYTES),
-            // A file of a few rows has filters of full size, which only compression makes small.
+            // Filters are limited to twice the file's length. Even a file of a few rows has filters
+            // of full size, which only compression makes small, and the index holds them
+            // decompressed.
             None => (
                 vec_of(&record.layout.columns)?,
                 MAX_FILTER_BYTES.min(listed.1.length.saturating_mul(2)),
@@ -102,7 +104,8 @@ impl Survey {
         };
         columns.sort_unstable();
         columns.dedup();
-        // The last stripe's footer nearly always comes with the tail, and stands for the others.
+        // The last stripe shows which columns have filters. Its footer nearly always comes with the
+        // tail, so that seldom costs a read.
         let stripes = tail.stripes(0, u64::MAX)?;
         let last = &stripes[stripes.len().saturating_sub(1)..];
         columns = streams(&mut file, last, &columns).await?.iter().map(|it| it.column).try_vec()?;
@@ -193,7 +196,8 @@ impl Stream {
             ensure!(*shape.get_or_insert(own) == own, Unsupported, "the filters differ in shape");
             let start = bytes.0.len();
             bytes.raw(filter.bits())?;
-            // A blank filter proves nothing, and neither does one with every bit set.
+            // A blank filter proves nothing, so it is stored with every bit set, which lets every
+            // value pass.
             if filter.is_blank() {
                 bytes.0[start..].fill(u8::MAX);
             }

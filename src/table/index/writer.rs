@@ -113,7 +113,7 @@ impl SegmentWriter {
             self.open.len() - 1
         });
         let (layout, page) = &mut self.open[number];
-        // Its own copy of the schema can go.
+        // The record shares the page's layout from now on, which frees its own copy of the schema.
         record.layout = layout.clone();
         page.stripes += record.stripes.range.len();
         page.weight += weight;
@@ -169,7 +169,8 @@ impl SegmentWriter {
 
     pub(super) fn finish(mut self) -> Result<(Segment, Bytes)> {
         self.close_pages()?;
-        // What a plan reads together lies together: one kind of piece, and within it one column.
+        // Pieces are sorted by kind and then by column, so that what a plan reads together is
+        // adjacent.
         let mut order = Vec::new();
         for (number, (page, _)) in self.closed.iter().enumerate() {
             reserve(&mut order, page.pieces.len())?;

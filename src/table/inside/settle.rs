@@ -1,4 +1,5 @@
-//! The last step inside a stripe: its chosen row groups become row ranges, aggregates and byte ranges.
+//! The last step inside a stripe: its chosen row groups become row ranges, aggregates and byte
+//! ranges.
 
 use std::ops::Range;
 
@@ -11,8 +12,8 @@ use crate::table::Depth;
 use crate::tail::{Column, Stripe};
 use crate::{Result, ensure, error};
 
-/// The data of one column is joined across this many times the query's gap. Scattered row groups would
-/// otherwise take a request each, where ORC C++ alone reads 128 KiB or more from every seek.
+/// The data of one column is joined across this many times the query's gap. Scattered row groups
+/// would otherwise take a request each, where ORC C++ alone reads 128 KiB or more from every seek.
 const GAPS_WITHIN_COLUMN: u64 = 8;
 
 impl Batch<'_, '_> {
@@ -131,8 +132,9 @@ impl Batch<'_, '_> {
         reads.try_push(work.footer())?;
         for &id in ids {
             add_whole_data(layout, id, decrypts, reads)?;
-            // A reader that seeks to the stripe's first row loads its indexes. Ours start there
-            // without seeking, so what is fetched for them leaves the indexes out.
+            // A reader that seeks to the stripe's first row loads its indexes, so the plan lists
+            // them. Our own readers start there without seeking, so a plan that fetches the data
+            // for them leaves the indexes out.
             if self.planner.planner.query.depth != Depth::Data {
                 add_indexes(layout, id, reads)?;
             }

@@ -1,8 +1,8 @@
 //! The folders of Hive's transactional (ACID) tables, and which of them replace others.
 //!
 //! Each write leaves a `delta_FIRST_LAST` or `delete_delta_FIRST_LAST` folder, named for its write
-//! ids. A compaction or an overwrite leaves a wider delta, or a `base_LAST` with all rows up to that
-//! write. The folders that it replaces stay until Hive's cleaner removes them.
+//! ids. A compaction or an overwrite leaves a wider delta, or a `base_LAST` with all rows up to
+//! that write. The folders that it replaces stay until Hive's cleaner removes them.
 
 use std::cmp::Reverse;
 

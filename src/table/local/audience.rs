@@ -1,5 +1,6 @@
-//! Who may read a local index. It holds real values, so only those who may read every file that it
-//! describes. This goes by modes and groups, and knows nothing of access control lists.
+//! Decides who may read a local index. The index holds real values from the data, so it is open
+//! only to those who may read every file that it describes. This goes by modes and groups, and
+//! knows nothing of access control lists.
 
 use std::collections::HashSet;
 use std::fs::{self, File, Metadata, Permissions};
@@ -62,7 +63,8 @@ impl Audience {
         let real_folder = folder.canonicalize()?;
         let readers = *self.readers.get_or_init(|| self.find(&real_folder));
         if let Readers::Group(group) = readers {
-            // A writer outside that group cannot do this, and the file then stays its own.
+            // This fails if the writer is not in that group, and the file then stays readable only
+            // by its owner.
             let _ = fchown(file, None, Some(group));
         }
         file.set_permissions(Permissions::from_mode(readers.mode(file.metadata()?.gid())))?;

@@ -36,9 +36,11 @@ impl<'a> Version<'a> {
 /// What an entry was loaded under.
 enum Proof {
     File {
-        /// If the file had just been written, its witness is the whole stored tail.
+        /// The version of the file. If that had just been written, it includes a digest of the
+        /// whole stored tail.
         generation: Generation,
-        /// The witness has matched since the identity settled, so the identity is now enough.
+        /// The digest has matched at a time when the identity had settled, so from now on the
+        /// identity is enough.
         settled: AtomicBool,
         /// `stat` can be believed. On a network or FUSE file system every lookup opens the file.
         on_this_machine: bool,
@@ -51,14 +53,17 @@ pub(super) struct Entry {
     pub(super) tail: Tail,
     proof: Proof,
     expires: Option<Instant>,
-    /// Served since eviction last passed over it.
+    /// Whether it has been served since eviction last considered it, which earns it a second
+    /// chance.
     pub(super) used: AtomicBool,
-    /// Its turn in the eviction queue, or 0 when it is not kept. Changed only under the ledger's lock.
+    /// Its turn in the eviction queue, or 0 when it is not kept. Changed only under the ledger's
+    /// lock.
     pub(super) turn: AtomicU64,
 }
 
-/// A new handle on the bytes of `tail`, with the cache's options. Most tails are far smaller than the
-/// first read that brought them, and those are copied so that the rest of that read is not kept.
+/// A new handle on the bytes of `tail`, with the cache's options. Most tails are far smaller than
+/// the first read that brought them, and those are copied so that the rest of that read is not
+/// kept.
 fn own_handle(tail: &Tail, options: &CacheOptions) -> Result<Tail> {
     let parts = tail.parts();
     let suffix = if parts.surplus > 0 { copied(&parts.suffix)? } else { parts.suffix.clone() };

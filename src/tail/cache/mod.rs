@@ -1,4 +1,9 @@
-//! A bounded cache of open tails that checks, on every lookup, that its answer is still current.
+//! Keeps open tails in a bounded cache that checks, on every lookup, that its answer is still
+//! current.
+//!
+//! [`Cache`] is the interface. An `entry` is one tail with the identity or token that it was loaded
+//! under. The `store` finds entries by key, lets one thread at a time load a key, and evicts
+//! entries to stay within the bounds.
 
 mod entry;
 mod store;

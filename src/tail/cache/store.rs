@@ -1,8 +1,8 @@
-//! Where entries are kept: an index in shards, so that hits seldom share a lock, and one ledger that holds
-//! the bounds exactly, however large an entry is or becomes.
+//! Where entries are kept: an index in shards, so that hits seldom share a lock, and one ledger
+//! that holds the bounds exactly, however large an entry is or becomes.
 //!
-//! Locks are taken in the order load, ledger, shard. No entry is dropped under the last two, because
-//! dropping a tail may run the caller's code.
+//! Locks are taken in the order load, ledger, shard. No entry is dropped under the last two,
+//! because dropping a tail may run the caller's code.
 
 use std::collections::{BTreeMap, LinkedList};
 use std::hash::{BuildHasher, RandomState};
@@ -29,11 +29,12 @@ struct Shard {
     hits: AtomicU64,
 }
 
-/// Entries that are dropped once the locks have been released. There may be any number, and this kind
-/// of list needs no large block for them.
+/// Entries to drop once the locks have been released. There may be any number, and a linked list
+/// needs no large allocation, which could fail.
 type Dropped = LinkedList<Arc<Entry>>;
 
-/// Held by the thread that loads a key. It leaves its entry for those that wait, kept or not.
+/// The lock that a thread holds while it loads a key. It leaves the entry inside for the threads
+/// that wait, even if the cache does not keep it.
 type Load = Arc<Mutex<Option<Arc<Entry>>>>;
 
 #[derive(Default)]
@@ -44,7 +45,8 @@ struct Ledger {
     counters: CacheCounters,
     /// The part of `max_bytes` that the cache's owner uses for something else.
     lent_bytes: u64,
-    /// With the number of threads that hold or wait for each.
+    /// The loads under way, by the hash of their key, each with the number of threads that hold it
+    /// or wait for it.
     loads: BTreeMap<u64, (Load, usize)>,
 }
 
@@ -180,8 +182,8 @@ impl Store {
         drop(ledger);
     }
 
-    /// Makes room for an entry that is in the index but not in the queue. Entries that were used
-    /// since their last turn get another. One that could never fit goes alone.
+    /// Makes room for an entry that is in the index but not in the queue, and queues it. An entry
+    /// that could never fit is dropped without evicting any other.
     fn charge(&self, ledger: &mut Ledger, entry: &Arc<Entry>, dropped: &mut Dropped) {
         let (CacheOptions { max_bytes, max_entries, .. }, bytes) =
             (self.options, entry.memory_bytes());
@@ -263,7 +265,8 @@ impl Shard {
     #[inline]
     fn serve(&self, entry: &Entry) -> Tail {
         self.hits.fetch_add(1, Relaxed);
-        // Only reading the flag lets every core keep its copy of the entry.
+        // The flag is written only if it is clear, because a write would take the entry's cache
+        // line away from every other core.
         if !entry.used.load(Relaxed) {
             entry.used.store(true, Relaxed);
         }

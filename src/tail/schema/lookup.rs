@@ -9,14 +9,15 @@ use super::{Column, Schema, TypeKind};
 use crate::memory::{MAX_NAME_BYTES, check_name};
 use crate::{Quoted, Result, Status, ensure, error};
 
-/// A few lookups are cheaper as scans than building the index would be.
+/// How many lookups scan the columns before an index is built. A few scans cost less than building
+/// it.
 const SCANS_BEFORE_INDEX: u32 = 8;
 /// The most field names in a dotted path.
 const MAX_STEPS: usize = 4096;
 const ACID_FIELDS: [&str; 6] =
     ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
-/// Sorted; each is a key in the high half and a column in the low.
+/// A sorted list of numbers, each with a key in its high 32 bits and a column id in its low 32.
 type Index = OnceLock<Vec<u64>>;
 
 #[derive(Default)]
@@ -112,7 +113,8 @@ impl Schema {
         if self.is_acid() { self.column(root.child_ids()[ACID_FIELDS.len() - 1]) } else { Ok(root) }
     }
 
-    /// Whether the root has the six fields of Hive's transactional files; user columns are under `row`.
+    /// Whether the root has the six fields of Hive's transactional files; user columns are under
+    /// `row`.
     pub fn is_acid(&self) -> bool {
         self.column(0).is_ok_and(|root| {
             root.child_ids().len() == ACID_FIELDS.len()

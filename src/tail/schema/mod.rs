@@ -1,4 +1,8 @@
-//! The type tree, as flat arrays that point into the footer.
+//! Holds a file's type tree, as flat arrays that point into the footer.
+//!
+//! A [`Schema`] owns the arrays, and a [`Column`] is a cheap reference to one node. `parse` builds
+//! and validates the tree, `lookup` finds columns by name, path or field id, and `text` spells
+//! types and paths.
 
 mod kind;
 mod lookup;
@@ -41,7 +45,7 @@ struct Tree {
 struct Node {
     /// Its `Type` message.
     message: Span,
-    /// Or the maximum length.
+    /// The precision of a decimal, or the maximum length of a `char` or `varchar`.
     precision: u32,
     scale: u32,
     /// Zero if it has no parent.
@@ -107,7 +111,8 @@ impl Schema {
         (start..self.len() as u32).map(|id| self.at(id))
     }
 
-    /// Includes the lookup indexes, which are built on first use.
+    /// The memory of the tree without the footer. It counts the lookup indexes in advance, although
+    /// they are built on first use.
     pub(super) fn own_bytes(&self) -> usize {
         size_of::<Tree>()
             + self.len() * (size_of::<(Node, u32, Span)>() + Indexes::BYTES_PER_COLUMN)
@@ -188,7 +193,8 @@ impl<'a> Column<'a> {
             .then_some((self.node.precision, self.node.scale))
     }
 
-    /// A decimal's precision and scale as Java reads them, (38, 10) if none are stored; otherwise zeros.
+    /// A decimal's precision and scale as Java reads them, (38, 10) if none are stored; otherwise
+    /// zeros.
     #[inline]
     pub fn precision_and_scale(self) -> (u32, u32) {
         self.stored_decimal().unwrap_or(if self.kind() == TypeKind::Decimal {
@@ -204,7 +210,8 @@ impl<'a> Column<'a> {
         self.node.encrypted
     }
 
-    /// The coordinate system of a geometry or geography, and a geography's edge algorithm by ORC's number.
+    /// The coordinate system of a geometry or geography, and a geography's edge algorithm by ORC's
+    /// number.
     #[inline(always)]
     pub fn spatial(self) -> Option<(&'a [u8], u32)> {
         let spatial = matches!(self.kind(), TypeKind::Geometry | TypeKind::Geography);

@@ -54,14 +54,15 @@ impl Tree {
     }
 }
 
-/// A column has at most one parent and the root has none, so there are as many slots as nodes.
+/// Fills the arrays of a [`Tree`]. A column has at most one parent and the root has none, so
+/// `children` and `names` need no more slots than there are nodes.
 struct Builder<'a> {
     nodes: &'a mut [Node],
     children: &'a mut [u32],
     names: &'a mut [Span],
     next_slot: usize,
     bytes: &'a [u8],
-    /// Of all types so far.
+    /// The number of attributes in all types so far.
     attributes: u64,
     options: &'a Options,
 }

@@ -60,7 +60,7 @@ pub(crate) fn path_of(names: &mut dyn Iterator<Item = &[u8]>) -> Result<Vec<u8>>
     })
 }
 
-/// For the callers that cannot report lack of memory.
+/// Unwraps `text`, for callers that cannot report lack of memory.
 pub(crate) fn or_panic(text: Result<Vec<u8>>) -> Vec<u8> {
     text.unwrap_or_else(|error| panic!("{error}"))
 }

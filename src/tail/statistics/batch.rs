@@ -1,7 +1,7 @@
 //! Decodes the statistics of wide files, whose compression blocks each hold only a few stripes.
 //!
-//! The decoder is fastest when it has [`BATCH`] stripes at a time. So their entries are first copied
-//! together, which makes all statistics of 320 columns about a quarter quicker.
+//! The decoder is fastest when it has [`BATCH`] stripes at a time. So their entries are first
+//! copied together, which makes all statistics of 320 columns about a quarter quicker.
 
 use std::mem;
 use std::ops::Range;
@@ -23,7 +23,8 @@ const MIN_CELLS: u64 = 32_768;
 struct Batch {
     first_row: usize,
     bytes: Vec<u8>,
-    /// How many stripes it holds; for each, where its entries end in `bytes`, and its number of rows.
+    /// How many stripes it holds; for each, where its entries end in `bytes`, and its number of
+    /// rows.
     len: usize,
     ends: [usize; BATCH],
     rows: [u64; BATCH],
@@ -45,8 +46,8 @@ impl Batch {
 }
 
 impl Tail {
-    /// Whether a block holds few stripes, and `columns` of `stripes` are many cells and most of those
-    /// that must be decompressed.
+    /// Whether copying entries together is worth its cost: a block holds few stripes, many cells
+    /// are wanted, and they are most of the cells that must be decompressed anyway.
     pub(super) fn gathering_pays(&self, columns: usize, stripes: &Range<u64>) -> bool {
         let (summary, wanted) = (self.summary(), stripes.end - stripes.start);
         let passed =
@@ -59,7 +60,8 @@ impl Tail {
             && stripe_bytes < MOST_BYTES
     }
 
-    /// Fills the table of `decoder` with `stripes`, and returns the number of entries in the section.
+    /// Fills the table of `decoder` with `stripes`, and returns the number of entries in the
+    /// section.
     pub(super) fn decode_gathered(
         &self,
         decoder: &mut Decoder,

@@ -1,4 +1,4 @@
-//! Every rule on which stored counts and null flags to believe.
+//! Decides which stored counts and null flags to believe. Every rule on those is here.
 
 use super::{Mark, Nulls};
 use crate::orc::statistics::Entry;
@@ -15,7 +15,8 @@ pub(super) enum Level {
 /// How far a writer's counts can be relied on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Counts {
-    /// They may be wrong, but they still give away entries that do not hold.
+    /// The counts are never used as values, but one that contradicts the rows still discredits its
+    /// whole entry.
     Doubted,
     /// They hold where the null flag agrees with them.
     Believed,
@@ -30,14 +31,17 @@ struct Count {
     more: bool,
 }
 
-/// The count's mark and the nulls, or `None` if the entry contradicts the rows so that none of it holds.
+/// The count's mark and the nulls, or `None` if the entry contradicts the rows so that none of it
+/// holds.
 type Verdict = Option<(Mark, Nulls)>;
 
-/// A `parent` of `All` also stands for lists and maps that are all empty.
+/// Judges an entry's count and null flag against each other and against the nulls of its parent. A
+/// `parent` of `All` also stands for lists and maps that are all empty.
 const fn verdict(level: Level, count: Count, has_null: Option<bool>, parent: Nulls) -> Verdict {
     let (flagged, cleared) = (matches!(has_null, Some(true)), matches!(has_null, Some(false)));
     let (per_row, parent_full) = (!matches!(level, Level::Nested), matches!(parent, Nulls::None));
-    // Without a row index Java writes zero counts for full stripes, which the root gives away.
+    // Without a row index, Java writes zero counts for stripes that have rows. That shows in the
+    // root, whose count must equal the rows.
     if matches!(level, Level::Root) && !count.all || per_row && count.more {
         return None;
     }
@@ -47,7 +51,8 @@ const fn verdict(level: Level, count: Count, has_null: Option<bool>, parent: Nul
         (true, true, _) => (Mark::Exact, Nulls::Unknown),
         (_, _, true) if flagged || matches!(parent, Nulls::All) => (Mark::Exact, Nulls::All),
         (_, _, true) => return None,
-        // Java leaves `has_null` false for rows that an ancestor made null.
+        // Fewer values than rows contradict a false `has_null` only if the parent has no nulls,
+        // because Java leaves the flag false for rows that an ancestor made null.
         (true, ..) if cleared && parent_full => (Mark::Unknown, Nulls::Unknown),
         (true, ..) => (Mark::Exact, Nulls::Some),
         _ if flagged && parent_full => (Mark::Exact, Nulls::Some),
@@ -55,7 +60,8 @@ const fn verdict(level: Level, count: Count, has_null: Option<bool>, parent: Nul
     })
 }
 
-/// Every [`verdict`] for one level. Nulls come at random, so looking them up beats branching.
+/// A table of every [`verdict`] for one level. Which entries have nulls is unpredictable, so a
+/// lookup is faster than branches.
 pub(super) struct Judge([Verdict; 128]);
 
 impl Judge {

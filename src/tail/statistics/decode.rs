@@ -34,7 +34,8 @@ const LEAF: u32 = 1;
 pub(super) struct Decoder {
     writer: Trust,
     steps: Vec<Step>,
-    /// What a column's children may assume, in each stripe of the batch being decoded.
+    /// The nulls of each column that has children, in each stripe of the current batch. The
+    /// children's counts are judged against these.
     nulls: Vec<[Nulls; BATCH]>,
     pub(super) table: Statistics,
 }
@@ -93,7 +94,8 @@ impl Decoder {
             let parent = column.parent().and_then(|parent| {
                 Some((*steps.get(slots[parent.id() as usize] as usize)?, parent.kind()))
             });
-            // Nothing vouches for a subtree that hangs from no root.
+            // A type that is not connected to the root has no counts to check against, so its
+            // statistics stay unknown.
             if parent.is_none() && id != 0 {
                 slots[id as usize] = UNUSED;
                 continue;
@@ -123,8 +125,8 @@ impl Decoder {
         })
     }
 
-    /// A decoder of `len` row groups of one column, whose entries come without its ancestors'. So the
-    /// caller says where the column sits, and what its `parent` lets it assume.
+    /// A decoder of `len` row groups of one column, whose entries come without its ancestors'. So
+    /// the caller says where the column sits, and what its `parent` lets it assume.
     pub(super) fn of_one(
         tail: &Tail,
         column: Column<'_>,
@@ -144,9 +146,9 @@ impl Decoder {
     /// Decodes at most [`BATCH`] stripes into the cells from `first`. Their entries are the
     /// occurrences of `field`, and `rows` has their row counts.
     ///
-    /// It goes a column at a time, so that each type has a short loop. Within one stripe each varint
-    /// must be decoded before the next can be found, but stripes are independent, so the processor
-    /// overlaps the work of several.
+    /// It goes a column at a time, so that each type has a short loop. Within one stripe each
+    /// varint must be decoded before the next can be found, but stripes are independent, so the
+    /// processor overlaps the work of several.
     #[inline(never)]
     pub(super) fn decode(
         &mut self,
@@ -160,7 +162,8 @@ impl Decoder {
         let mut depths =
             if writer.counts_hidden_values { filled(0, nulls.len())? } else { Vec::new() };
         for (index, &step) in steps.iter().enumerate() {
-            // Stripes without entries must not cost as much as the schema is long.
+            // Stops once no stripe has entries left, so that stripes without statistics do not cost
+            // a step for every column.
             if index % 64 == 1 && stripes.iter().all(Scanner::is_finished) {
                 break;
             }
@@ -248,7 +251,8 @@ struct Pass<'a, 'bytes> {
 }
 
 impl<'bytes> Pass<'_, 'bytes> {
-    /// `kind` is a function so that it is a constant in each copy of this code.
+    /// Decodes this column's entry in each stripe, and has `apply` judge its typed statistics.
+    /// `kind` is a function so that it is a constant in each compiled copy of this code.
     #[inline(always)]
     fn fill<T: Typed<'bytes> + Copy>(
         self,
@@ -262,7 +266,8 @@ impl<'bytes> Pass<'_, 'bytes> {
         let mut slots = match step.position {
             Some(position) => table.slots(kind(), position as usize, first, count),
             None => {
-                // Only counts and collections have children, and those take at most four words.
+                // An ancestor that was not asked for is decoded into scratch space. It has only a
+                // count or collection statistics, which take at most four words for each cell.
                 unasked = ([0; 4 * BATCH], [Marks::default(); BATCH]);
                 Slots::new(
                     kind(),
@@ -275,7 +280,7 @@ impl<'bytes> Pass<'_, 'bytes> {
         };
         for (lane, entries) in (0..count).zip(stripes) {
             let (rows, parent) = (rows[lane], parents[lane]);
-            // Returns what the column's children may assume.
+            // Fills one cell, and returns the nulls against which the column's children are judged.
             let accept = identity(
                 #[inline(always)]
                 move |entries: &mut Scanner<'_>, stored: Entry<T>, mut cell: Slot<'_>| {
@@ -316,7 +321,8 @@ impl<'bytes> Pass<'_, 'bytes> {
     }
 }
 
-/// Keeps `work` out of its caller's loop.
+/// Runs `work` in a function of its own, so that rare code is not inlined into the caller's hot
+/// loop.
 #[cold]
 #[inline(never)]
 fn apart<T>(work: impl FnOnce() -> T) -> T {

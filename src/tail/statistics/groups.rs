@@ -18,8 +18,8 @@ impl Tail {
     /// The statistics in the row index `entries` of `column`, for a stripe of `rows` rows in groups
     /// of `stride`. The column is `under_nulls` if any ancestor may be null in that stripe.
     ///
-    /// It fails if the entries cannot be of groups of that size, since bounds that are true of other
-    /// rows would drop the wrong ones.
+    /// It fails if the entries cannot be of groups of that size, since bounds that are true of
+    /// other rows would drop the wrong ones.
     pub(crate) fn group_statistics(
         &self,
         column: Column<'_>,
@@ -28,7 +28,8 @@ impl Tail {
         rows: u64,
         under_nulls: bool,
     ) -> Result<Statistics> {
-        // Such values are also in the column's streams, and push later ones into other groups.
+        // Values that a writer left beneath null parents are in the column's streams too, and push
+        // later values into other row groups.
         let trust = Trust::of(self.summary(), self.options().calendar);
         ensure!(
             !(trust.counts_hidden_values && under_nulls && column.depth() >= 3),

@@ -1,4 +1,13 @@
-//! Statistics in two forms: trusted, with the writers' faults taken out, and stored, for dumps.
+//! Decodes the statistics of a file, its stripes and their row groups.
+//!
+//! They come in two forms. [`StoredStatistics`] are exactly what the file holds, for dumps and
+//! audits. [`Statistics`] are *trusted*: the writers' known faults have been taken out, and a
+//! [`Mark`] says how far each value can be relied on. Plans use only the trusted form.
+//!
+//! `section` streams the stored entries of stripes, and `decode` fills a table from them. The table
+//! has a *cell* for each chosen column in each stripe. What to believe is decided by `counts` for
+//! counts and null flags, and by `trust` for bounds and sums. `groups` applies the same rules to
+//! row groups. `zones` hands the results to pruning, and `kept` keeps them for the next plan.
 
 mod batch;
 mod counts;

@@ -1,4 +1,4 @@
-//! Unknown cells of one column of a table, to fill in place.
+//! Gives write access to the cells of one column of a table, so that decoders fill them in place.
 
 use bytemuck::{Pod, cast_slice_mut};
 

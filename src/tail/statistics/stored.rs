@@ -113,7 +113,8 @@ impl StoredStatistics {
         self.lend(position, row, |entry| *entry)
     }
 
-    /// Lends `visit` what [`StoredStatistics::get`] gives. An entry is large, and this spares moving it.
+    /// Lends `visit` what [`StoredStatistics::get`] gives. An entry is large, and this spares
+    /// moving it.
     #[inline(always)]
     pub fn lend<'a, T>(
         &'a self,
@@ -140,8 +141,8 @@ impl StoredStatistics {
         pairs.into_iter().map(|pair| pair as u32 as usize).try_vec()
     }
 
-    /// Copies the occurrences of `field` in each of `stripes` to the rows from `first`. It goes a column
-    /// at a time, which is how they will be read.
+    /// Copies the occurrences of `field` in each of `stripes` to the rows from `first`. It goes a
+    /// column at a time, which is how they will be read.
     fn fill(
         &mut self,
         order: &[usize],
@@ -179,7 +180,8 @@ impl Tail {
     }
 
     /// Streams the stripe statistics at positions `wanted` and returns how many stripes they cover,
-    /// which a faulty file makes differ from its stripe count. After an error, discard what was visited.
+    /// which a faulty file makes differ from its stripe count. After an error, discard what was
+    /// visited.
     pub fn for_each_stored_stripe(
         &self,
         wanted: Range<u64>,

@@ -42,7 +42,7 @@ pub(super) enum Storage {
 }
 
 impl Storage {
-    /// Of the bounds, and of the sum.
+    /// How the bounds of a column of `kind` are stored, and how its sum is.
     #[inline(always)]
     pub(super) fn of(kind: ValueKind) -> (Self, Self) {
         match kind {
@@ -84,14 +84,16 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    /// A table of unknown cells, for `stripes` or (`None`) the file, that may grow to `limit` bytes.
+    /// A table of unknown cells, for `stripes` or (`None`) the file, that may grow to `limit`
+    /// bytes.
     pub fn unknown(
         shapes: impl Iterator<Item = ColumnShape>,
         stripes: Option<Range<u64>>,
         limit: u64,
     ) -> Result<Self> {
         let len = stripes.as_ref().map_or(1, |range| range.end.saturating_sub(range.start));
-        // An odd number of cache lines keeps the arrays, all written at once, out of each other's sets.
+        // The stride is an odd number of cache lines. The arrays are all written at once, and would
+        // otherwise map to the same sets of the processor's cache and evict each other.
         let stride = if len < 64 { len } else { (len.div_ceil(8) | 1).saturating_mul(8) };
         let mut words = 0u64;
         let place = |shape: ColumnShape| {
@@ -142,8 +144,8 @@ impl Statistics {
         self.heap.expect_more(done, self.len);
     }
 
-    /// Forgets each string bound that fails `holds`, which must hold of a text only if it does of
-    /// all its parts.
+    /// Forgets each string bound that fails `holds`. The whole heap is tested first, so if `holds`
+    /// accepts a text it must accept every part of that text.
     pub(super) fn retain_strings(&mut self, holds: impl Fn(&[u8]) -> bool) {
         if holds(self.heap.bytes()) {
             return;

@@ -1,4 +1,5 @@
-//! Every rule on which stored bounds and sums to believe. `docs/statistics.md` lists them for users.
+//! Decides which stored bounds and sums to believe. Every rule on those is here, and
+//! `docs/statistics.md` lists them for users.
 
 use std::ops::RangeInclusive;
 
@@ -16,8 +17,8 @@ use crate::tail::{Calendar, Column, Summary, TypeKind};
 
 /// The version of the trust rules, for whatever stores trusted statistics to record beside them.
 ///
-/// Raise it whenever a rule here, in `counts.rs` or in `plan::bloom` becomes stricter, so that values stored under
-/// the older rules are no longer believed.
+/// Raise it whenever a rule here, in `counts.rs` or in `plan::bloom` becomes stricter, so that
+/// values stored under the older rules are no longer believed.
 pub const TRUST_VERSION: u32 = 3;
 
 /// 1582-10-15, from which the hybrid and the proleptic calendar agree.
@@ -33,7 +34,8 @@ const ZONE_SPREAD_SECONDS: i64 = 26 * 3600;
 /// every candidate apply.
 #[derive(Clone, Copy)]
 pub(super) struct Trust {
-    /// Unknown writers prove nothing, and Go's counts, timestamps and null flags are all wrong.
+    /// Whether anything from this writer is believed. Unknown writers prove nothing, and Go's
+    /// counts, timestamps and null flags are all wrong.
     known: bool,
     /// Java before HIVE-8732: only its integer and double bounds hold.
     original: bool,
@@ -43,23 +45,24 @@ pub(super) struct Trust {
     /// C++ counts a value that its caller left beneath a null parent, although no row holds it.
     /// pyarrow clears those beneath a top-level column, but not always those further down.
     pub(super) counts_hidden_values: bool,
-    /// Overflow detection was faulty before 1.6.12 and 1.7.1, and is unconfirmed in other writers.
+    /// Whether the writer reliably notices a sum that overflows. That was faulty in Java and C++
+    /// before 1.6.12 and 1.7.1, and is unconfirmed in other writers.
     detects_overflow: bool,
     /// Trino and Presto store no double sum, and no bounds if there is a NaN.
     omits_nan_bounds: bool,
-    /// Trino, Presto and cuDF may shorten a string bound unannounced.
+    /// The mark that string bounds get. Trino, Presto and cuDF may shorten one without saying so.
     strings: Mark,
-    /// Trino stores an empty maximum for a long string that no shorter one exceeds.
+    /// Trino stores an empty maximum when it cannot shorten a long string to an upper bound.
     loses_maximum: bool,
     /// C++ stops comparing strings at a NUL.
     stops_at_nul: bool,
-    /// Java 1.5.0 to 1.5.5 stretch the bounds of short decimals to zero (ORC-517). They write version
-    /// 6, but a copy made for old readers declares less.
+    /// Java 1.5.0 to 1.5.5 stretch the bounds of short decimals to zero (ORC-517). They write
+    /// version 6, but a copy made for old readers declares less.
     stretches_decimals: bool,
     /// cuDF stores the bounds of dates as integer statistics.
     integer_dates: bool,
-    /// Before ORC-135, Java's timestamp bounds depend on its zone. Go's are in seconds. cuDF's wrap
-    /// outside 1677 to 2262, and some releases scale them wrongly.
+    /// Whether timestamp bounds can be used. Before ORC-135, Java's depend on its zone. Go's are in
+    /// seconds. cuDF's wrap outside 1677 to 2262, and some releases scale them wrongly.
     timestamps: bool,
     /// C++ 1.7.0 to 1.7.4 store wall clocks that are off by the offset of the writer's zone, which
     /// the tail does not record (ORC-1151).
@@ -109,12 +112,14 @@ impl Trust {
 
     /// The rules for the statistics of the whole file.
     pub(super) fn of_whole_file(file: &Summary, reader_calendar: Calendar) -> Self {
-        // Java adds up those of a merged file as if each input were its own. It passes over an
-        // input that has values but no bounds, as Trino writes for a column that holds NaN.
+        // The bounds and sums of a merged file are not used. Java adds them up as if it had written
+        // each input, and passes over one that has values but no bounds, as Trino writes for a
+        // column that holds NaN.
         Self { values: !file.writer().is_merged(), ..Self::of(file, reader_calendar) }
     }
 
-    /// Plain statistics of an encrypted column describe its masked values.
+    /// Whether any statistic of `column` can be believed. The plain statistics of an encrypted
+    /// column cannot: they describe its masked values.
     #[inline(always)]
     pub(super) fn vouches_for(&self, column: Column<'_>) -> bool {
         self.known && !column.is_encrypted()
@@ -194,7 +199,8 @@ impl Trust {
         }
     }
 
-    /// `most` is the largest value of the type.
+    /// Copies to `cell` those of the integer bounds and sum that can be believed. `most` is the
+    /// largest value of the column's type.
     #[inline(always)]
     pub(super) fn integer(&self, stored: Integers, most: i64, cell: &mut Slot<'_>) {
         let (count, counted) = (*cell.count as i64, cell.marks.count == Mark::Exact);
@@ -236,7 +242,8 @@ impl Trust {
         }
     }
 
-    /// The text in `stored` is part of what `origin` scans.
+    /// Copies to `cell` those of the decimal bounds and sum that can be believed, at the column's
+    /// `scale`. A `short` decimal has at most 18 digits.
     #[inline(always)]
     pub(super) fn decimal(
         &self,
@@ -289,8 +296,9 @@ impl Trust {
         };
         let (min, max) =
             (either(stored.min, stored.lower_bound), either(stored.max, stored.upper_bound));
-        // Trino can store its empty maximum only beside an empty minimum, since it refuses bounds that
-        // are out of order. Once that row group is merged with others, only the minimum shows it.
+        // Trino can store its empty maximum only beside an empty minimum, since it refuses bounds
+        // that are out of order. Once that row group is merged with others, only the minimum shows
+        // it.
         let may_be_lost = self.loses_maximum
             && (stored.min.is_some_and(<[u8]>::is_empty)
                 || stored.max.is_some_and(<[u8]>::is_empty))
@@ -318,7 +326,9 @@ impl Trust {
             && self.compares_truly(max)
     }
 
-    /// Java stores U+FFFD in place of invalid UTF-8, which moves a bound either way.
+    /// Whether a string bound can be compared with values. One with U+FFFD cannot: Java stores that
+    /// in place of invalid UTF-8, which moves a bound either way. Nor can one with a NUL, if its
+    /// writer stops comparing there.
     #[inline(never)]
     pub(super) fn compares_truly(&self, bound: &[u8]) -> bool {
         let nul = if self.stops_at_nul { 0 } else { 0xef };

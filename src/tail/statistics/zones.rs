@@ -18,12 +18,13 @@ const BATCH_BYTES: u64 = 32 << 20;
 /// The most that one column takes for one stripe, apart from the text of its bounds.
 const CELL_BYTES: u64 = 64;
 
-/// Takes some consecutive stripes, and columns whose first cells are theirs.
+/// A callback for a range of stripes and their statistics. Cell 0 of each column belongs to the
+/// first of those stripes.
 type Visit<'a> = dyn FnMut(Range<u64>, &[ColumnStatistics<'_>]) -> Result<()> + 'a;
 
 impl Tail {
-    /// Visits the trusted statistics of `columns` in every stripe, in order. If the tail came without
-    /// its stripe statistics, it visits nothing and returns false.
+    /// Visits the trusted statistics of `columns` in every stripe, in order. If the tail came
+    /// without its stripe statistics, it visits nothing and returns false.
     pub(crate) fn for_each_batch(&self, columns: &[u32], visit: &mut Visit<'_>) -> Result<bool> {
         let limit = BATCH_BYTES.min(self.options().max_result_bytes);
         let outcome = match self.column_statistics_within(columns, limit) {
@@ -31,7 +32,8 @@ impl Tail {
                 let whole = whole.iter().map(SharedColumn::get).try_vec()?;
                 return visit(0..self.summary().stripe_count, &whole).map(|()| true);
             }
-            // Entries belong to stripes only by position, so they are counted before any is believed.
+            // Entries belong to stripes only by position, so they are counted before any is
+            // believed.
             Err(error) if error.is_of_result_size() => {
                 self.scan_entries(0..0, self.options().threads, &mut |_, _| Ok(()))
             }

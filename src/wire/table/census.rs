@@ -48,7 +48,8 @@ impl Question {
 }
 
 impl Census {
-    /// The encoded `orcmeta.v1.Census`. It leaves out `index`, so that equal tables give equal bytes.
+    /// The encoded `orcmeta.v1.Census`. It leaves out `index`, so that equal tables give equal
+    /// bytes.
     pub fn encode(&self) -> Vec<u8> {
         let field = |Field { path, type_name, is_nested }| census::Field {
             path: Bytes::from(path),
@@ -178,7 +179,7 @@ impl Values {
     }
 
     fn from_message(message: census::Values) -> Result<Self> {
-        // A certainty of a later release promises nothing that this one could rely on.
+        // A certainty that this release does not know is read as `Unknown`, which promises nothing.
         let certainty = |number: i32| {
             let known = [Certainty::Exact, Certainty::Bound, Certainty::Partial];
             known.into_iter().find(|&known| known as i32 == number).unwrap_or(Certainty::Unknown)

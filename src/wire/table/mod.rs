@@ -1,4 +1,8 @@
-//! Queries on tables and their plans as messages, and plans in bounded pages.
+//! Encodes queries on tables, and their results, as messages.
+//!
+//! `query` encodes what is asked. `plan` encodes the answer, with the help of `file` for each of
+//! its files, and `pages` cuts those bytes into pages of a bounded size. `census` encodes a census
+//! and its question.
 
 mod census;
 mod file;

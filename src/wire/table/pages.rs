@@ -1,8 +1,8 @@
 //! A table's plan in pages of a bounded size.
 //!
-//! The plan is encoded once, and a page is a stretch of those bytes, so all pages together cost what
-//! the plan does. A page ends where an element does, and so is a small plan itself. Only an element
-//! that is larger than a page, such as a file with very many row ranges, goes in fragments.
+//! The plan is encoded once, and a page is a stretch of those bytes, so all pages together cost
+//! what the plan does. A page ends where an element does, and so is a small plan itself. Only an
+//! element that is larger than a page, such as a file with very many row ranges, goes in fragments.
 
 use bytes::Bytes;
 use prost::Message;
@@ -39,9 +39,9 @@ impl PlanPager {
         Ok(Self { bytes: bytes.into(), ends: ends.into(), plan_hash, index })
     }
 
-    /// The page at `cursor`, which is empty for the first. It takes at most `max_bytes` when encoded.
-    /// Any planner that arrives at the same plan continues from its `next_cursor`, and any other
-    /// fails with `Changed`.
+    /// The page at `cursor`, which is empty for the first. It takes at most `max_bytes` when
+    /// encoded. Any planner that arrives at the same plan continues from its `next_cursor`, and any
+    /// other fails with `Changed`.
     pub fn page_at(&self, cursor: &[u8], max_bytes: usize) -> Result<proto::TablePlanPage> {
         ensure!(
             max_bytes >= MIN_PAGE_BYTES,

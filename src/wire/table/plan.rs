@@ -34,7 +34,7 @@ pub(super) struct Encoder {
     pub bytes: Vec<u8>,
     /// Where each element ends in `bytes`.
     pub ends: Vec<usize>,
-    /// Of the elements, without what differs between two copies of a table.
+    /// The hash of the elements, leaving out what differs between two copies of a table.
     pub hasher: Xxh3,
 }
 
@@ -95,7 +95,8 @@ impl Encoder {
     }
 
     /// Replicas may each have their own copy of a table, with other times and stamps. Those are
-    /// hashed as zeros, which take as many bytes, so that such replicas continue each other's pages.
+    /// hashed as zeros, which take as many bytes, so that such replicas continue each other's
+    /// pages.
     fn put_file(&mut self, mut message: proto::PlannedFile) -> Result<()> {
         self.append(message.encoded_len(), |out| protobuf::message::encode(FILES, &message, out))?;
         let time = message.file.as_mut().and_then(|file| file.modified_nanos.as_mut());
@@ -132,8 +133,9 @@ impl Encoder {
 }
 
 impl Plan {
-    /// The encoded `orcmeta.v1.TablePlan`. It names the plan's files by their paths in `files`, which
-    /// is the listing that was planned on. What a plan of `Depth::Data` has fetched is left out.
+    /// The encoded `orcmeta.v1.TablePlan`. It names the plan's files by their paths in `files`,
+    /// which is the listing that was planned on. What a plan of `Depth::Data` has fetched is left
+    /// out.
     pub fn encode(&self, files: &[ListedFile]) -> Result<Vec<u8>> {
         Ok(Encoder::of(self, files, self.index.to_message())?.bytes)
     }
@@ -230,7 +232,8 @@ fn read_header(bytes: &[u8]) -> Result<u64> {
         } else if tag == key(FILE_COUNT, WireType::SixtyFourBit) {
             file_count = fields.double()?.to_bits();
         } else {
-            // Passing over a file with a damaged key would lose its rows.
+            // A known field with the wrong wire type is an error. If it were skipped, a file with a
+            // damaged key would silently drop out of the plan.
             let is_element = field != FILE_COUNT && tag == key(field, WireType::LengthDelimited);
             ensure!(is_element || field > INDEX, Corrupt, "field {field} has the wrong type");
             fields.skip(tag)?;

@@ -62,7 +62,8 @@ pub(super) fn put_fields(out: &mut Vec<u8>, fields: &[Field<'_>]) {
 }
 
 /// Reads a message of the usual shape: only known fields, in the order of their numbers, each at
-/// most once and lists packed. `None` gives up, as it also does if memory is short. A field that is not next reads as zero or empty.
+/// most once and lists packed. A field that is not next reads as zero or empty. Methods return
+/// `None` for any other shape, and if memory is short.
 pub(super) struct Usual<'a>(&'a [u8]);
 
 impl<'a> Usual<'a> {

@@ -1,6 +1,9 @@
 //! Views as pages of bounded size: a [`Pager`] makes them and a [`Joiner`] puts them together.
 //!
-//! Each view has a file with three steps: fill a page, check one, and join checked pages.
+//! Each view has a module with three steps: fill a page, check one, and join checked pages. `page`
+//! writes and reads the fields that all pages share, `check` validates those, and `encoding` has
+//! the protobuf helpers. A view is a list of *items*, such as stripes or columns, and each page
+//! carries a cursor that says where in that list the next page begins.
 
 mod check;
 mod encoding;

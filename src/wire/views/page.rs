@@ -106,7 +106,9 @@ pub(super) fn read(
         LimitExceeded,
         "a page of {length} bytes is past protobuf's limit, {MAX_PAGE_BYTES}"
     );
-    // Each element of a list of bytes takes at least two here, and at most a `Bytes` in memory.
+    // This bounds the memory of decoding. An element of a `repeated bytes` field takes at least two
+    // bytes encoded, and at most one `Bytes` decoded. The elements are counted only if the worst
+    // case does not fit.
     let with = |elements: u64| length + elements * size_of::<Bytes>() as u64;
     ensure!(
         with(length / 2) <= room || with(count_elements(bytes)?) <= room,

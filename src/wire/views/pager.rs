@@ -26,7 +26,8 @@ impl Pager {
     /// Starts at the beginning of `view` or, unless `cursor` is empty, where that says.
     ///
     /// A cursor brings its own range, in place of the view's. It fails with `Changed` if it is from
-    /// other content, and with `InvalidArgument` if it is from another view, form or choice of columns.
+    /// other content, and with `InvalidArgument` if it is from another view, form or choice of
+    /// columns.
     pub fn new(tail: &Tail, view: View, cursor: &[u8]) -> Result<Self> {
         let resumed = if cursor.is_empty() { None } else { Some(open(tail, cursor)?) };
         let (summary, all) = (tail.summary(), (0, u64::MAX));

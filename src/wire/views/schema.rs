@@ -1,4 +1,5 @@
-//! The type tree. Columns name their parents, so no part of a page grows with a struct's width.
+//! Writes, checks and joins the pages of a schema. Columns name their parents, so no part of a page
+//! grows with a struct's width.
 
 use std::collections::BTreeSet;
 
@@ -27,7 +28,8 @@ fn column_bytes(column: Column<'_>) -> usize {
     let attributes = column
         .attributes()
         .map(|(key, value)| id + field_bytes(12, key.len()) + field_bytes(13, value.len()));
-    // Neither its parent nor its position is above its id.
+    // A column's parent id and its position among its siblings are never above its own id, so each
+    // takes at most as many bytes.
     let ids = (2 + usize::from(column.is_encrypted())) * id;
     2 + ids + field_bytes(4, column.name().len()) + parameters + attributes.sum::<usize>()
 }

@@ -15,7 +15,8 @@ use crate::transfer::growth::{AHEAD, grow_toward};
 const LISTS: [&str; 6] =
     ["offsets", "index_lengths", "data_lengths", "footer_lengths", "rows", "first_rows"];
 
-/// The tail validates each stripe that it gives out.
+/// Makes the next page of stripes. It checks nothing, because the tail validates each stripe that
+/// it gives out.
 pub(super) fn fill(tail: &Tail, progress: &mut Progress, room: usize) -> Result<Bytes> {
     let start = progress.place().item;
     let count = (progress.cursor.view_end - start).min((room / size_of::<[Word; 6]>()) as u64);
@@ -101,7 +102,8 @@ fn check_fields(at: usize, stripe: Stripe, before: Option<Stripe>, tail_offset: 
     let mut first_rows = 0..=LARGEST;
     if let Some(before) = before {
         let next = before.first_row + before.rows;
-        // A count of 1, swapped, is valid alone; only the next stripe shows it up.
+        // A small row count with its bytes swapped can still be valid on its own. Only the next
+        // stripe's first row reveals it, so the error names the count and not that row.
         if let Some(rows) = stripe.first_row.checked_sub(before.first_row)
             && rows == before.rows.swap_bytes()
             && rows < before.rows

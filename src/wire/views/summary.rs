@@ -1,4 +1,4 @@
-//! The file summary, which is always one page.
+//! Writes, checks and decodes the page of a file's summary, which never needs more than one.
 
 use bytes::Bytes;
 

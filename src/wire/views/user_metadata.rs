@@ -1,4 +1,5 @@
-//! User metadata. A value too long for a page of its own is cut.
+//! Writes, checks and joins the pages of user metadata. A value that is too long for one page
+//! continues on the next.
 
 use bytes::Bytes;
 

@@ -1,4 +1,5 @@
-//! `orcmeta prune`: the files, stripes and rows that may match a WHERE clause, and the bytes to read.
+//! `orcmeta prune`: the files, stripes and rows that may match a WHERE clause, and the bytes to
+//! read.
 
 mod explain;
 

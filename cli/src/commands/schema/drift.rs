@@ -1,4 +1,4 @@
-//! The columns of a table, and where its files differ from them.
+//! Prints the columns of a table, and where its files differ from them.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};

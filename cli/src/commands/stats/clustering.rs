@@ -1,4 +1,4 @@
-//! `--clustering`: within the bounds of how many files and stripes a value lies.
+//! Prints `stats --clustering`: how many files and stripes have bounds that include a given value.
 
 use std::io::Write;
 

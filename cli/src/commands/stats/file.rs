@@ -1,4 +1,4 @@
-//! The statistics of one file, or of its stripes.
+//! Prints the statistics of one file, or of its stripes.
 
 use std::ops::Range;
 

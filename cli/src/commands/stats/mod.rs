@@ -1,4 +1,5 @@
-//! `orcmeta stats`: the statistics of a file or of a table, where its bytes go, and how it is clustered.
+//! `orcmeta stats`: the statistics of a file or of a table, where its bytes go, and how it is
+//! clustered.
 
 mod clustering;
 mod file;

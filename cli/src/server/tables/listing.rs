@@ -1,4 +1,4 @@
-//! The listing of a folder, in pages.
+//! Answers requests for the listing of a folder, in pages.
 
 use std::sync::Arc;
 

@@ -1,8 +1,9 @@
 //! What the server keeps of tables, so that a second plan costs little more than a listing.
 //!
 //! A table without an index of its own gets one in memory, which takes a small part of what its
-//! cached tails would. The ranges that plans read beyond that, such as row indexes, are kept as they
-//! came, under the version of their file. Neither is believed unless the listing shows it current.
+//! cached tails would. The ranges that plans read beyond that, such as row indexes, are kept as
+//! they came, under the version of their file. Neither is believed unless the listing shows it
+//! current.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;

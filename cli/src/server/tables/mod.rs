@@ -1,8 +1,8 @@
 //! The replies to requests about tables. All of it may block.
 //!
-//! A plan or listing of several pages is kept while they are fetched, because listing the table again
-//! for each would be quadratic. A replica that does not have it makes its own, and continues the
-//! cursor if that is equal.
+//! A plan or listing of several pages is kept while they are fetched, because listing the table
+//! again for each would be quadratic. A replica that does not have it makes its own, and continues
+//! the cursor if that is equal.
 
 mod census;
 mod listing;

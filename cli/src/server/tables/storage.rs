@@ -1,7 +1,7 @@
 //! The root, as the library's jobs on tables see it. They list and read through nothing else.
 //!
-//! Every path here is `.` or starts with `./`, and is relative to the root. So neither a plan nor an
-//! error can show where the root is, and the root's own folders are no partitions.
+//! Every path here is `.` or starts with `./`, and is relative to the root. So neither a plan nor
+//! an error can show where the root is, and the root's own folders are no partitions.
 
 use std::collections::HashMap;
 use std::io::ErrorKind;

@@ -1,8 +1,9 @@
 //! Lists a folder under a local root without ever leaving the root.
 //!
 //! The library's own walk lets the kernel follow links. This one reaches every folder through
-//! [`Folder`], and gives the same listing: real folders first, then links in order of path to whatever
-//! has not been seen. A link that leaves the root is reported as unreadable, since rows may lie there.
+//! [`Folder`], and gives the same listing: real folders first, then links in order of path to
+//! whatever has not been seen. A link that leaves the root is reported as unreadable, since rows
+//! may lie there.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;

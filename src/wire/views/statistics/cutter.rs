@@ -35,9 +35,9 @@ pub(in crate::wire::views) struct Cutter {
     columns: Arc<Selection>,
     /// Decoded cells, which may serve several pages.
     held: Option<Excerpt>,
-    /// It began within an item that takes several pages, and has not reached the end of that. So
-    /// its caller makes a pager for each cursor, and each would scan the item from its start; the
-    /// tail keeps the decoded cells for the next instead.
+    /// Whether to leave the decoded cells with the tail. That is done when this pager began in the
+    /// middle of an item, until the item ends: its caller evidently makes a new pager for each
+    /// cursor, and each would otherwise decode the item from its start.
     relays: bool,
 }
 
@@ -97,7 +97,8 @@ impl Cutter {
                 let ahead = most.saturating_mul(PAGES_AHEAD).max(CELLS_AHEAD / total.max(1) as u64);
                 self.decode(tail, 0..total, item, ahead.max(1).min(view_end - item))?
             }
-            // Long strings make the estimate far too high, which the page before has shown.
+            // The estimate ignores long strings and can be far too high, so at most about half as
+            // many again as the previous page held are decoded.
             None if last_count > 0 => {
                 let count = most.min(last_count.saturating_add(last_count / 2 + 1));
                 self.decode(tail, positions.clone(), item, count)?
@@ -192,9 +193,10 @@ impl Cutter {
     }
 }
 
-/// As many whole rows of `block` as fit, if it has all columns, in which case `sizes` has a zero for
-/// each row. Otherwise it gives a run of columns in the first row. Fails with the size of the first
-/// cell if not even that fits.
+/// The part of `block` that fits in `room` bytes. If `block` has all columns, `sizes` must have a
+/// zero for each row, and as many whole rows as fit are taken. Otherwise, or if no whole row fits,
+/// it is a run of columns in the first row. Fails with the size of the first cell if not even that
+/// fits.
 fn fit(
     table: &AnyStatistics,
     block: Block,

@@ -12,8 +12,9 @@ use crate::wire::views::page::Head;
 use crate::wire::views::{Form, Kind};
 use crate::{Result, ensure, error};
 
-/// A table cannot grow by stripes, and its size is only declared. So the first pages wait as they
-/// came, until all columns and a fair share of the cells have arrived.
+/// The statistics of the pages so far. Their table must be allocated whole, and its size is only
+/// the sender's claim. So the first pages are kept encoded, until all columns and a fair share of
+/// the cells have really arrived.
 #[derive(Default)]
 pub(in crate::wire::views) struct Joined {
     /// The columns, as far as they have arrived.

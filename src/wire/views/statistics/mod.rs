@@ -1,4 +1,8 @@
-//! Statistics of either form: the columns of a page, and where its cells belong in the view.
+//! Writes, checks and joins the pages of statistics, trusted or stored.
+//!
+//! A page holds a rectangle of cells: some whole stripes, or some columns of one very wide stripe.
+//! `cutter` chooses the rectangle, `trusted` and `stored` encode and check its cells, and `joined`
+//! copies them into the receiver's table.
 
 mod cutter;
 mod joined;

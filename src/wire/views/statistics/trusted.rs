@@ -58,8 +58,8 @@ fn lists(kind: usize) -> [List; 3] {
     [bounds, bounds, sum]
 }
 
-/// Has `$work` compiled apart for a `$height` of 1. The file's statistics and wide stripes have such
-/// pages, where setting up a loop over rows would cost more than the cell.
+/// Compiles a separate copy of `$work` for a `$height` of 1. Pages of the file's statistics and of
+/// wide stripes have one row, and setting up a loop over rows would cost more than the cell.
 macro_rules! by_height {
     ($height:ident, $work:expr) => {
         match $height {
