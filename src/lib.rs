@@ -20,6 +20,7 @@ mod pool;
 mod protobuf;
 pub mod recover;
 mod schema_version;
+mod sort;
 pub mod source;
 pub mod table;
 pub mod tail;

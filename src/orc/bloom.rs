@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::scan::{DELIMITED, FIXED64, Scanner, VARINT};
-use crate::memory::{reserve, vec_of};
+use crate::memory::{Grow, reserve, vec_of};
 use crate::{Result, ensure, error};
 
 /// The filters of a decompressed Bloom filter stream, one for each row group.
@@ -24,6 +24,41 @@ impl<'a> Iterator for BloomFilters<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let found = self.0.find(1).inspect_err(|_| self.0 = Scanner::default());
         Some(found.transpose()?.map_err(Into::into).and_then(BloomFilter::parse))
+    }
+}
+
+/// Finds the filters of a decompressed stream that arrives in pieces, and holds only what is left
+/// of the last piece. A long stream so needs no large buffer, whose page faults would cost more
+/// than the lookups.
+#[derive(Default)]
+pub(crate) struct FilterPieces {
+    pending: Vec<u8>,
+}
+
+impl FilterPieces {
+    /// Hands `each` the filters that end in `piece`.
+    pub fn push(
+        &mut self,
+        piece: &[u8],
+        mut each: impl FnMut(&BloomFilter<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.pending.try_append(piece)?;
+        let (mut fields, mut whole) = (Scanner::new(&self.pending), 0);
+        while let Ok(Some(tag)) = fields.tag()
+            && tag & 7 == DELIMITED
+            && fields.bytes().is_ok()
+        {
+            whole = fields.position();
+        }
+        BloomFilters::new(&self.pending[..whole]).try_for_each(|filter| each(&filter?))?;
+        self.pending.drain(..whole);
+        Ok(())
+    }
+
+    /// Fails if the stream has ended inside a filter.
+    pub fn finish(self) -> Result<()> {
+        ensure!(self.pending.is_empty(), Corrupt, "a stream of Bloom filters is cut or malformed");
+        Ok(())
     }
 }
 
@@ -161,6 +196,24 @@ pub fn hash_bytes(bytes: &[u8]) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn pieces_of_any_size_give_the_filters_of_the_whole_stream() {
+        // Each filter has one hash function, and eight bytes that all hold its number.
+        let filter = |number| [&[0x0a, 12, 0x08, 1, 0x1a, 8][..], &[number; 8]].concat();
+        let stream = [1, 2, 3].map(filter).concat();
+        let numbers = |stream: &[u8], size| {
+            let (mut pieces, mut found) = (FilterPieces::default(), Vec::new());
+            for piece in stream.chunks(size) {
+                pieces.push(piece, |filter| found.try_push(filter.bits()[7]))?;
+            }
+            pieces.finish().map(|()| found)
+        };
+        for size in 1..=stream.len() {
+            assert_eq!(numbers(&stream, size).unwrap(), [1, 2, 3]);
+            assert!(numbers(&stream[..stream.len() - 1], size).is_err());
+        }
+    }
 
     /// The expected values are from ORC Java's `BloomFilter` and `Murmur3`.
     #[test]

@@ -8,9 +8,10 @@ use super::RowRange;
 use super::bloom::{Hashing, Probes};
 use super::layout::Layout;
 use super::prune::{Bounds, Check, Program, Verdict, Zones};
-use crate::memory::{Gather, Grow};
-use crate::orc::bloom::{BloomFilter, BloomFilters};
+use crate::memory::{Gather, Grow, filled};
+use crate::orc::bloom::{BloomFilter, BloomFilters, FilterPieces};
 use crate::orc::{RowIndex, RowIndexEntry, StreamKind};
+use crate::sort::sort_by_key;
 use crate::tail::{Column, Statistics, Stripe, Summary, Tail};
 use crate::{Result, ensure};
 
@@ -98,14 +99,6 @@ impl Groups {
 /// A stripe with more row groups is planned as a whole. Real ones have a few thousand at most.
 const MAX_GROUPS: u64 = 1 << 20;
 
-/// The trusted Bloom filters of one column.
-pub(crate) struct Filters<'a> {
-    pub column: u32,
-    pub hashing: Hashing,
-    /// One for each group. A blank one proves nothing.
-    pub filters: Vec<BloomFilter<'a>>,
-}
-
 /// The position of the check's column among `columns`, and what to look up in its filters.
 fn probes_for(check: &Check, columns: &[(u32, Hashing)]) -> Result<Option<(usize, Arc<Probes>)>> {
     let Some(position) = columns.iter().position(|(id, _)| *id == check.column) else {
@@ -126,17 +119,14 @@ impl<'a> Lookups<'a> {
                 lookups.try_push((check, position, probes))?;
             }
         }
-        lookups.sort_unstable_by_key(|lookup| std::ptr::from_ref(lookup.0));
+        sort_by_key(&mut lookups, |lookup| std::ptr::from_ref(lookup.0))?;
         Ok(Self(lookups))
     }
 
-    /// The position of the check's column, and the hashes that must all be missing from its filter
-    /// for a zone with these bounds to go.
-    fn find(&self, check: &Check, bounds: Bounds<'_>) -> Option<(usize, &[Option<u64>])> {
+    /// The number of the check's lookup, if it has one.
+    fn number(&self, check: &Check) -> Option<usize> {
         let key = std::ptr::from_ref(check);
-        let found = self.0.binary_search_by_key(&key, |lookup| std::ptr::from_ref(lookup.0));
-        let (_, position, probes) = &self.0[found.ok()?];
-        Some((*position, probes.within(bounds)))
+        self.0.binary_search_by_key(&key, |lookup| std::ptr::from_ref(lookup.0)).ok()
     }
 }
 
@@ -151,7 +141,7 @@ impl Program {
     ) -> Result<Vec<(u32, Hashing)>> {
         let lookups = Lookups::of(self, columns)?;
         let at_best = |check: &Check, _, bounds: Bounds<'_>| {
-            lookups.find(check, bounds).is_some_and(|(_, hashes)| !hashes.contains(&None))
+            lookups.number(check).is_some_and(|at| !lookups.0[at].2.within(bounds).contains(&None))
         };
         let mut drops_one = false;
         if !lookups.0.is_empty() {
@@ -166,25 +156,71 @@ impl Program {
             .map(|position| columns[position])
             .try_vec()
     }
+}
 
-    /// Lends `work` the same zones with their Bloom filters.
-    pub(crate) fn with_filters(
-        &self,
+/// What the Bloom filters of one stripe say about the checks of a program.
+pub(crate) struct Findings<'a> {
+    lookups: Lookups<'a>,
+    /// For each lookup, whether each group's filter rules it out. It is empty until all the filters
+    /// of its column have been read and found sound.
+    ruled_out: Vec<Vec<bool>>,
+    groups: usize,
+}
+
+/// Takes one piece of a decompressed stream.
+pub(crate) type TakePiece<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
+
+impl<'a> Findings<'a> {
+    /// Nothing is found yet. `columns` are the ids of those with filters, and how each was hashed.
+    pub fn new(program: &'a Program, columns: &[(u32, Hashing)], groups: usize) -> Result<Self> {
+        let lookups = Lookups::of(program, columns)?;
+        Ok(Self { ruled_out: filled(Vec::new(), lookups.0.len())?, lookups, groups })
+    }
+
+    /// The memory that the findings of all columns will take.
+    pub fn memory_bytes(&self) -> u64 {
+        self.lookups.0.len() as u64 * self.groups as u64
+    }
+
+    /// Does the lookups of the column at `position`, whose stream of filters `read` delivers in
+    /// pieces. Nothing is kept unless the stream has one well-formed filter for each group.
+    pub fn look_up(
+        &mut self,
         zones: Zones<'_>,
-        filters: &[Filters<'_>],
-        work: impl FnOnce(Zones<'_>) -> Result<()>,
+        position: usize,
+        read: impl FnOnce(TakePiece<'_>) -> Result<()>,
     ) -> Result<()> {
-        let columns = filters.iter().map(|each| (each.column, each.hashing)).try_vec()?;
-        let lookups = Lookups::of(self, &columns)?;
-        let sieve = |check: &Check, group: usize, bounds: Bounds<'_>| {
-            lookups.find(check, bounds).is_some_and(|(position, hashes)| {
-                let filter = &filters[position].filters[group];
-                let is_missing =
-                    |hash: &Option<u64>| hash.is_some_and(|hash| !filter.may_hold(hash));
-                hashes.iter().all(is_missing) && !filter.is_blank()
+        let own = self.lookups.0.iter().enumerate().filter(|(_, lookup)| lookup.1 == position);
+        let mut own = own.map(|(number, lookup)| (number, lookup, Vec::new())).try_vec()?;
+        let (mut pieces, mut group, count) = (FilterPieces::default(), 0, self.groups);
+        read(&mut |piece| {
+            pieces.push(piece, |filter| {
+                ensure!(group < count, Corrupt, "there are more than {count} Bloom filters");
+                for (_, (check, _, probes), ruled_out) in &mut own {
+                    let is_missing =
+                        |hash: &Option<u64>| hash.is_some_and(|hash| !filter.may_hold(hash));
+                    let sieve = |_: &Check, _, bounds: Bounds<'_>| {
+                        probes.within(bounds).iter().all(is_missing) && !filter.is_blank()
+                    };
+                    ruled_out.try_push(zones.with_sieve(&sieve).is_sifted_out(check, group))?;
+                }
+                group += 1;
+                Ok(())
             })
-        };
-        work(zones.with_sieve(&sieve))
+        })?;
+        pieces.finish()?;
+        ensure!(group == count, Corrupt, "there are not {count} Bloom filters");
+        own.into_iter().for_each(|(number, _, ruled_out)| self.ruled_out[number] = ruled_out);
+        Ok(())
+    }
+
+    /// A sieve for cells that are the row groups.
+    pub fn sieve(&self) -> impl Fn(&Check, usize, Bounds<'_>) -> bool {
+        |check, group, _| {
+            self.lookups
+                .number(check)
+                .is_some_and(|at| self.ruled_out[at].get(group) == Some(&true))
+        }
     }
 }
 

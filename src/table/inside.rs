@@ -22,10 +22,10 @@ use crate::plan::bloom::Hashing;
 use crate::plan::layout::{Layout, with_ancestors};
 use crate::plan::prune::{Program, Zones};
 use crate::plan::reads::join_near;
-use crate::plan::row_groups::{Filters, Groups, Sifted};
+use crate::plan::row_groups::{Findings, Groups, Sifted, TakePiece};
 use crate::plan::{Reason, RowRange, Verdict};
 use crate::tail::{Column, Statistics, Stripe, Tail};
-use crate::{Result, ensure, error};
+use crate::{Result, Status, ensure, error};
 
 /// A batch ends at this many stripes, or this many bytes of their indexes and footers.
 const BATCH_STRIPES: usize = 1024;
@@ -222,11 +222,11 @@ impl Batch<'_, '_> {
             unless_damaged(self.judge_by_statistics(work))?;
         }
 
-        let mut filters = Vec::new();
-        for work in &stripes {
-            filters.try_extend(work.filter_streams())?;
+        // A plan that fetches data keeps the filters for its reader, so it must fetch them too.
+        if !self.file.streams_in_place() || self.planner.planner.query.depth == Depth::Data {
+            let filters = stripes.iter().flat_map(Work::filter_streams).try_vec()?;
+            self.fetch(filters, Vec::new()).await?;
         }
-        self.fetch(filters, Vec::new()).await?;
         for work in &mut stripes {
             self.judge_by_filters(work)?;
         }
@@ -280,16 +280,9 @@ impl Batch<'_, '_> {
 
     fn row_index(&mut self, layout: &Layout, groups: Groups, id: u32) -> Result<Bytes> {
         let range = layout.stream(id, StreamKind::RowIndex);
-        self.index(
-            &range.ok_or_else(|| error!(Unavailable, "column {id} has no row index"))?,
-            groups,
-        )
-    }
-
-    /// The contents of a row index or of a stream of Bloom filters.
-    fn index(&mut self, range: &Range<u64>, groups: Groups) -> Result<Bytes> {
+        let range = range.ok_or_else(|| error!(Unavailable, "column {id} has no row index"))?;
         self.decode_more(groups.count().saturating_mul(DECODED_GROUP_BYTES))?;
-        let contents = self.file.contents(range)?;
+        let contents = self.file.contents(&range)?;
         self.decoded_bytes = self.decoded_bytes.saturating_add(contents.len() as u64);
         Ok(contents)
     }
@@ -450,41 +443,51 @@ impl Batch<'_, '_> {
 
     /// Drops the groups that Bloom filters rule out. Damaged filters are passed over.
     fn judge_by_filters(&mut self, work: &mut Work<'_>) -> Result<()> {
-        let mut streams = Vec::new();
-        for range in work.filter_streams() {
-            let stream = self.index(&range, self.groups(&work.candidate.stripe)?);
-            streams.try_push(unless_damaged(stream)?.unwrap_or_default())?;
-        }
         let Candidate { stripe, rows, program: Some(program), .. } = &*work.candidate else {
             return Ok(());
         };
-        let (planner, number) = (&*self.planner, Some(rows[0].stripe));
+        let number = Some(rows[0].stripe);
         let Some(verdicts) = &mut work.verdicts else {
             let whole = Program::constant(Verdict::Some, Reason::NoRowIndex);
-            return planner.explain(&whole, (planner.number, number, None), Zones::new(&[]), 0);
+            let place = (self.planner.number, number, None);
+            return self.planner.explain(&whole, place, Zones::new(&[]), 0);
         };
-        let (groups, mut filters) = (self.groups(stripe)?, Vec::new());
-        for (&(column, _, hashing), stream) in work.filters.iter().zip(&streams) {
-            let found = unless_damaged(groups.filters(stream))?;
-            filters.try_extend(found.map(|filters| Filters { column, hashing, filters }))?;
-        }
         let columns = work.statistics.iter().map(|table| table.column(0)).try_vec()?;
-        program.with_filters(Zones::new(&columns), &filters, |zones| {
-            for range in rows {
-                let cells = groups.holding(range.first_row..range.end_row);
-                if !filters.is_empty() {
-                    program.judge(zones, cells.clone(), |group, verdict| {
-                        verdicts[group] =
-                            if verdict == Verdict::None { verdict } else { verdicts[group] };
-                        Ok(())
-                    })?;
+        let hashings = work.filters.iter().map(|&(id, _, hashing)| (id, hashing)).try_vec()?;
+        let mut findings = Findings::new(program, &hashings, verdicts.len())?;
+        let has_room = self.decode_more(findings.memory_bytes()).is_ok();
+        for (position, (_, range, _)) in work.filters.iter().enumerate().filter(|_| has_room) {
+            let read = |take: TakePiece<'_>| self.file.stream(range, take);
+            match findings.look_up(Zones::new(&columns), position, read) {
+                // A file that cannot be read is not damage, and fails the plan.
+                Err(error)
+                    if matches!(
+                        error.status(),
+                        Status::Io | Status::NotFound | Status::Changed
+                    ) =>
+                {
+                    return Err(error);
                 }
-                for group in cells.filter(|_| planner.planner.query.explain) {
-                    let place = (planner.number, number, Some(groups.rows(group..group + 1)));
-                    planner.explain(program, place, zones, group)?;
-                }
+                outcome => _ = unless_damaged(outcome)?,
             }
-            Ok(())
-        })
+        }
+
+        let (groups, planner, sieve) = (self.groups(stripe)?, &*self.planner, findings.sieve());
+        let zones = Zones::new(&columns).with_sieve(&sieve);
+        for range in rows {
+            let cells = groups.holding(range.first_row..range.end_row);
+            if !work.filters.is_empty() {
+                program.judge(zones, cells.clone(), |group, verdict| {
+                    verdicts[group] =
+                        if verdict == Verdict::None { verdict } else { verdicts[group] };
+                    Ok(())
+                })?;
+            }
+            for group in cells.filter(|_| planner.planner.query.explain) {
+                let place = (planner.number, number, Some(groups.rows(group..group + 1)));
+                planner.explain(program, place, zones, group)?;
+            }
+        }
+        Ok(())
     }
 }

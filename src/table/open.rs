@@ -1,6 +1,6 @@
 //! One file of a table, opened: its tail, and the parts of its stripes that have been read.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use bytes::Bytes;
 
@@ -10,6 +10,7 @@ use super::listing::ListedFile;
 use super::pieces::Pieces;
 use crate::memory::{Grow, collected};
 use crate::plan::reads::join_near;
+use crate::plan::row_groups::TakePiece;
 use crate::plan::{Current, Split};
 use crate::source::Source;
 use crate::tail::{Basis, FileVersion, Options, Request, Tail};
@@ -232,27 +233,61 @@ impl OpenFile {
         range.end - range.start <= self.tail.options().max_footer_bytes.into()
     }
 
-    /// The contents of such a part, which has been fetched. A cached tail keeps it for the next
-    /// plan.
+    /// The contents of such a part, which has been fetched.
     pub fn contents(&mut self, range: &Range<u64>) -> Result<Bytes> {
+        let (stored, limit) = (self.stored(range)?, self.room_for_part()?);
+        let contents = self.tail.compression().decompress(&stored, limit, 1);
+        // A part that is past the size limit has been decompressed up to that limit, so it is
+        // charged as much.
+        self.decompressed_bytes += match &contents {
+            Err(error) if error.status() == crate::Status::LimitExceeded => limit,
+            other => other.as_ref().map_or(stored.len(), Bytes::len) as u64,
+        };
+        contents
+    }
+
+    /// Whether [`Self::stream`] reads parts that have not been fetched. It does so from a local
+    /// file, unless a cache wants to keep them.
+    pub fn streams_in_place(&self) -> bool {
+        self.local.is_some() && !self.tail.options().keep_columns
+    }
+
+    /// Hands `take` the contents of such a part, a piece at a time.
+    pub fn stream(&mut self, range: &Range<u64>, take: TakePiece<'_>) -> Result<()> {
+        let is_in_place =
+            self.streams_in_place() && self.is_readable(range) && self.pieces.get(range).is_none();
+        let part = match &self.local {
+            Some(file) if is_in_place => file.slice(range.clone())?,
+            _ => Source::from_bytes(self.stored(range)?),
+        };
+        let (limit, mut length) = (self.room_for_part()?, 0);
+        let outcome = self.tail.compression().stream(&part, 0, 0, 1, |_, piece| {
+            length += piece.len() as u64;
+            ensure!(length <= limit, LimitExceeded, "more than max_footer_bytes, {limit}");
+            take(piece).map(ControlFlow::Continue)
+        });
+        self.decompressed_bytes += length.max(part.len());
+        outcome
+    }
+
+    /// The bytes of a part that has been fetched. A cached tail keeps them for the next plan.
+    fn stored(&self, range: &Range<u64>) -> Result<Bytes> {
         let stored =
             self.pieces.get(range).ok_or_else(|| error!(Corrupt, "a part is too large to read"))?;
         self.tail.hold(range, &stored);
+        Ok(stored)
+    }
+
+    /// The most that one more part may decompress to. It fails once the file's parts have passed
+    /// their limit together, and the rest of its stripes then stay whole.
+    fn room_for_part(&self) -> Result<u64> {
         let Options { max_footer_bytes, max_streamed_bytes, .. } = *self.tail.options();
-        // Once the limit is passed, the rest of the file's stripes stay whole.
         ensure!(
             self.decompressed_bytes <= max_streamed_bytes,
             LimitExceeded,
             "stripe footers and indexes take more than max_streamed_bytes, {max_streamed_bytes}"
         );
-        let contents = self.tail.compression().decompress(&stored, max_footer_bytes.into(), 1);
-        // A part that is past the size limit has been decompressed up to that limit, so it is
-        // charged as much.
-        self.decompressed_bytes += match &contents {
-            Err(error) if error.status() == crate::Status::LimitExceeded => max_footer_bytes.into(),
-            other => other.as_ref().map_or(stored.len(), Bytes::len) as u64,
-        };
-        contents
+        Ok(max_footer_bytes.into())
     }
 }
 

@@ -82,6 +82,11 @@ impl<'a> Zones<'a> {
         found.ok().map(|position| &self.columns[position])
     }
 
+    /// Whether `check` fails in `cell` only because of the sieve.
+    pub fn is_sifted_out(&self, check: &Check, cell: usize) -> bool {
+        self.judge_one(check, cell).0 == Reason::NotInFilter
+    }
+
     fn judge_one(&self, check: &Check, cell: usize) -> (Reason, Verdict) {
         let mut found = (Reason::NoStatistics, Verdict::Some);
         check.judge(self.column(check.column), cell..cell + 1, self.sieve, |reason, all_pass| {
