@@ -353,7 +353,8 @@ enum orcmeta_mark
    */
   ORCMETA_MARK_EXACT = 2,
   /**
-   * What the writer stored, fit for estimates only: floating-point sums, lengths, child counts.
+   * What the writer stored, fit for estimates only: floating-point sums, ORC Java's decimal
+   * sums, lengths and child counts.
    */
   ORCMETA_MARK_STORED = 3,
 };
@@ -695,7 +696,8 @@ enum orcmeta_event_kind
    */
   ORCMETA_EVENT_KIND_EXPIRED = 2,
   /**
-   * A transfer made room under `max_pending_bytes` or `max_pending_transfers`.
+   * A transfer made room under `max_pending_transfers`, or because both memory and the scratch
+   * file were full.
    */
   ORCMETA_EVENT_KIND_EVICTED = 3,
   /**
@@ -2226,8 +2228,8 @@ typedef struct orcmeta_operation {
  * before it returns `ORCMETA_OK`. The array is valid only during the call.
  *
  * Any other status stops the run, with the error that it may store in `*out_error`, as an
- * `orcmeta_read` does. The status counts as for `orcmeta_error_new`, so `ORCMETA_CANCELLED`
- * becomes `ORCMETA_IO`. Unanswered operations are not given again: answer them, or free the job.
+ * `orcmeta_read` does. The status counts as for `orcmeta_error_new`, except that
+ * `ORCMETA_CANCELLED` is kept. The next call on the job begins its work again.
  */
 typedef int32_t (*orcmeta_perform)(void *context,
                                    const struct orcmeta_job *job,
@@ -2259,7 +2261,7 @@ typedef struct orcmeta_plan_info {
   size_t explanation_count;
   /**
    * The first few things that were wrong with the index. The plan is right all the same. They
-   * belong to the plan: do not free them. Test `problem_count`, not this pointer.
+   * belong to the plan: do not free them. NULL if there are none.
    */
   const struct orcmeta_error *const *problems;
   size_t problem_count;
@@ -2295,7 +2297,7 @@ typedef struct orcmeta_planned_file {
   size_t split_count;
   /**
    * For each of the query's columns, its id in this file, or `ORCMETA_NO_COLUMN` if the file
-   * lacks it. Test `column_count`, not this pointer.
+   * lacks it. NULL if no columns were chosen.
    */
   const uint32_t *column_ids;
   size_t column_count;
@@ -2406,7 +2408,7 @@ typedef struct orcmeta_index_info {
   struct orcmeta_bytes part;
   /**
    * The first few things that were wrong with data files or with the index that was there. They
-   * belong to the report: do not free them. Test `problem_count`, not this pointer.
+   * belong to the report: do not free them. NULL if there are none.
    */
   const struct orcmeta_error *const *problems;
   size_t problem_count;
@@ -3838,9 +3840,8 @@ orcmeta_status orcmeta_table_set_split(struct orcmeta_table *table,
                                        struct orcmeta_error **out_error);
 
 /**
- * Declares some of the table's columns, or none if the call fails. A name of the wrong kind fails
- * only the plan. Any other column that a query names is merged from the files: by field id where
- * they have such ids, and else by name.
+ * Declares some of the table's columns, or none if the call fails. Any other column that a query
+ * names is merged from the files: by field id where they have such ids, and else by name.
  */
 orcmeta_status orcmeta_table_add_columns(struct orcmeta_table *table,
                                          const struct orcmeta_table_column *columns,
@@ -3996,8 +3997,7 @@ orcmeta_status orcmeta_job_answer(const struct orcmeta_job *job,
 
 /**
  * Reports that operation `id` has failed, with a `status` and `message` as for
- * `orcmeta_error_new`, except that `message` may not be NULL. Retry before you call this: a data
- * file that cannot be read fails a plan.
+ * `orcmeta_error_new`. Retry before you call this: a data file that cannot be read fails a plan.
  */
 orcmeta_status orcmeta_job_fail(const struct orcmeta_job *job,
                                 uint64_t id,
@@ -4176,12 +4176,12 @@ orcmeta_status orcmeta_plan_stripes(const struct orcmeta_plan *plan,
  * since readers ask for more than they decode. So the reader must keep to the planned rows and
  * columns.
  */
-orcmeta_status orcmeta_plan_read(const struct orcmeta_plan *plan,
-                                 size_t index,
-                                 uint64_t offset,
-                                 uint8_t *buffer,
-                                 size_t length,
-                                 struct orcmeta_error **out_error);
+orcmeta_status orcmeta_plan_copy_data(const struct orcmeta_plan *plan,
+                                      size_t index,
+                                      uint64_t offset,
+                                      uint8_t *buffer,
+                                      size_t length,
+                                      struct orcmeta_error **out_error);
 
 /**
  * Returns the heap memory that `plan` holds, with any data that it has fetched; 0 for NULL.

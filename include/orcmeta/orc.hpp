@@ -85,7 +85,8 @@ class OrcReader {
     uint64_t getNaturalReadSize() const override { return 64 << 10; }
     const std::string& getName() const override { return name_; }
     void read(void* buffer, uint64_t length, uint64_t offset) override {
-      detail::call(orcmeta_plan_read, plan_, index_, offset, static_cast<uint8_t*>(buffer), length)
+      detail::call(orcmeta_plan_copy_data, plan_, index_, offset, static_cast<uint8_t*>(buffer),
+                   length)
           .value();
     }
 

@@ -236,7 +236,7 @@ class Plan : public Owner<orcmeta_plan, orcmeta_plan_free> {
     return all<orcmeta_stripe>(file(index).stripe_count, orcmeta_plan_stripes, index);
   }
   Result<> read(size_t index, uint64_t offset, void* buffer, size_t length) const {
-    return detail::call(orcmeta_plan_read, get(), index, offset, static_cast<uint8_t*>(buffer),
+    return detail::call(orcmeta_plan_copy_data, get(), index, offset, static_cast<uint8_t*>(buffer),
                         length);
   }
 

@@ -172,6 +172,11 @@ pub(super) unsafe fn output_array<'a, T>(
     Ok(unsafe { slice::from_raw_parts_mut(pointer.cast(), count) })
 }
 
+/// The address of an array that a handle lends to C, or NULL if it is empty.
+pub(super) fn lend<T>(items: &[T]) -> *const T {
+    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
+}
+
 /// `start` as an index, unless it lies past the end of `count` of these `items`.
 pub(super) fn page_start(start: u64, count: usize, items: &str) -> Result<usize> {
     Ok(crate::tail::clamp_range(start, 0, count as u64, items)?.start as usize)

@@ -30,7 +30,7 @@ impl Problems {
     }
 
     pub(super) fn as_ptr(&self) -> *const *const orcmeta_error {
-        self.0.as_ptr().cast()
+        super::boundary::lend(&self.0).cast()
     }
 }
 

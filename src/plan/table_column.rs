@@ -27,6 +27,19 @@ impl TableColumn {
     pub fn named(name: impl Into<Vec<u8>>) -> Self {
         Column::Name(name.into()).into()
     }
+
+    /// Fails unless queries can call it by its `name`.
+    pub(crate) fn check(&self) -> crate::Result<()> {
+        let name = &self.name;
+        let is_named =
+            matches!(name, Column::Name(_) | Column::Path(_) | Column::NameOrPosition(..));
+        crate::ensure!(
+            is_named,
+            InvalidArgument,
+            "a table's column needs a name or a path, not {name}"
+        );
+        Ok(())
+    }
 }
 
 impl From<Column> for TableColumn {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::index::Location;
 use super::listing::{self, ListedFile};
 use crate::memory::{Gather, Grow, check_name, reserve};
-use crate::plan::{Column, PartitionValue, Split, TableColumn};
+use crate::plan::{PartitionValue, Split, TableColumn};
 use crate::tail::{Cache, Options, Tail};
 use crate::{Result, ensure};
 
@@ -151,16 +151,7 @@ impl Table {
         ensure!(is_alone, InvalidArgument, "a split needs a table of one file");
         let is_confined_split = self.is_confined && self.split().is_some();
         ensure!(!is_confined_split, InvalidArgument, "a confined table cannot be a split");
-        for TableColumn { name, .. } in &self.columns {
-            let is_named =
-                matches!(name, Column::Name(_) | Column::Path(_) | Column::NameOrPosition(..));
-            ensure!(
-                is_named,
-                InvalidArgument,
-                "a table's column needs a name or a path, not {name}"
-            );
-        }
-        Ok(())
+        self.columns.iter().try_for_each(TableColumn::check)
     }
 }
 

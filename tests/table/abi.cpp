@@ -290,6 +290,30 @@ static void a_failed_operation_carries_the_callers_message() {
   error = failure([](const Job&, Batch) { throw std::runtime_error("cancelled"); });
   assert(error.status() == ORCMETA_IO && has(error.message(), "cancelled"));
   assert(failure([](const Job&, Batch) {}).status() == ORCMETA_INCOMPLETE);
+  error = failure([](const Job& job, Batch all) {
+    assert(orcmeta_job_fail(job.get(), all[0].id, ORCMETA_CHANGED, nullptr, nullptr) == ORCMETA_OK);
+  });
+  assert(error.status() == ORCMETA_CHANGED);
+}
+
+static void a_job_runs_again_after_its_callback_has_cancelled_it() {
+  Store store{"t/a", "t/b"};
+  const auto job = Job::plan(store.table(), {}).value();
+  orcmeta_perform cancel = [](auto...) -> int32_t { return ORCMETA_CANCELLED; };
+  assert(orcmeta_job_run(job.get(), cancel, nullptr, nullptr) == ORCMETA_CANCELLED);
+  job.run(store).value();
+  const auto plan = job.finish_plan().value();
+  assert(plan.size() == 2 && plan.file(0).column_ids == nullptr);
+}
+
+static void a_bad_setting_or_column_is_refused_when_it_is_given() {
+  IndexOptions options;
+  const auto refused = options.set(ORCMETA_INDEX_SETTING_SEGMENT_BYTES, 1);
+  assert(has(refused.error().message(), "1 KiB to 256 MiB"));
+  orcmeta_table_column column{};
+  column.name.kind = ORCMETA_KEY_ID;
+  assert(orcmeta_table_add_columns(Store{"t/a"}.table().get(), &column, 1, nullptr) ==
+         ORCMETA_INVALID_ARGUMENT);
 }
 
 static void a_failed_source_carries_the_callers_message() {
@@ -454,6 +478,8 @@ int main() {
   the_reads_of_all_files_come_in_one_batch();
   a_job_takes_lent_answers_from_any_thread_and_releases_each_once();
   a_failed_operation_carries_the_callers_message();
+  a_job_runs_again_after_its_callback_has_cancelled_it();
+  a_bad_setting_or_column_is_refused_when_it_is_given();
   a_failed_source_carries_the_callers_message();
   a_worker_prunes_its_split_again_and_reads_the_fetched_bytes();
   a_split_says_how_its_tail_numbers_stripes();

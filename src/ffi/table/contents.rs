@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::ffi::boundary::lend;
 use crate::ffi::buffer::orcmeta_bytes;
 use crate::ffi::plan::predicate::orcmeta_literal;
 use crate::plan::{Literal, Reason, Splits};
@@ -25,7 +26,7 @@ pub struct orcmeta_planned_file {
     pub read_count: usize,
     pub split_count: usize,
     /// For each of the query's columns, its id in this file, or `ORCMETA_NO_COLUMN` if the file
-    /// lacks it. Test `column_count`, not this pointer.
+    /// lacks it. NULL if no columns were chosen.
     pub column_ids: *const u32,
     pub column_count: usize,
     /// With `ORCMETA_DEPTH_DATA`: the serialized `FileTail` to open a reader with, and the length
@@ -45,7 +46,7 @@ impl From<&FilePlan> for orcmeta_planned_file {
             row_range_count: file.rows.len(),
             read_count: file.reads.len(),
             split_count: file.splits.as_ref().map_or(0, Splits::len),
-            column_ids: file.column_ids.as_ptr(),
+            column_ids: lend(&file.column_ids),
             column_count: file.column_ids.len(),
             file_tail: file.fetched().map(|fetched| &fetched.file_tail[..]).into(),
             file_length: file.fetched().map_or(0, |fetched| fetched.file_length),

@@ -145,14 +145,15 @@ impl orcmeta_table_column {
         check_reserved(&self.reserved, "a table's column")?;
         // SAFETY: the caller's promise.
         let (name, type_name) = unsafe { (self.name.get()?, self.type_name.get("type_name")?) };
-        Ok(TableColumn {
+        let column = TableColumn {
             name,
             value_type: (!type_name.is_empty()).then(|| ValueType::parse(type_name)).transpose()?,
             field_id: self.has_field_id.then_some(self.field_id),
             position: self.has_position.then_some(self.position),
             is_partition: self.is_partition,
             is_cautious: false,
-        })
+        };
+        column.check().map(|()| column)
     }
 }
 
@@ -243,9 +244,8 @@ pub unsafe extern "C" fn orcmeta_table_set_split(
     }
 }
 
-/// Declares some of the table's columns, or none if the call fails. A name of the wrong kind fails
-/// only the plan. Any other column that a query names is merged from the files: by field id where
-/// they have such ids, and else by name.
+/// Declares some of the table's columns, or none if the call fails. Any other column that a query
+/// names is merged from the files: by field id where they have such ids, and else by name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_add_columns(
     table: *mut orcmeta_table,

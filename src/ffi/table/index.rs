@@ -60,7 +60,7 @@ pub struct orcmeta_index_info {
     /// After `orcmeta_table_build_index_part`: what to send to `orcmeta_table_join_index`.
     pub part: orcmeta_bytes,
     /// The first few things that were wrong with data files or with the index that was there. They
-    /// belong to the report: do not free them. Test `problem_count`, not this pointer.
+    /// belong to the report: do not free them. NULL if there are none.
     pub problems: *const *const orcmeta_error,
     pub problem_count: usize,
     pub reserved: [u64; 4],
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn orcmeta_index_options_set(
         guard(out_error, || {
             let options = &mut borrow_mut(options, "options")?.0;
             match variant!(setting, orcmeta_index_setting: SegmentBytes, KeepUnusedSeconds)? {
-                S::SegmentBytes => options.segment_bytes = value,
+                S::SegmentBytes => options.segment_bytes = Options::check_segment_bytes(value)?,
                 S::KeepUnusedSeconds => options.keep_unused = Duration::from_secs(value),
             }
             Ok(())

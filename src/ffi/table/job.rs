@@ -199,8 +199,8 @@ impl From<&Operation> for orcmeta_operation {
 /// before it returns `ORCMETA_OK`. The array is valid only during the call.
 ///
 /// Any other status stops the run, with the error that it may store in `*out_error`, as an
-/// `orcmeta_read` does. The status counts as for `orcmeta_error_new`, so `ORCMETA_CANCELLED`
-/// becomes `ORCMETA_IO`. Unanswered operations are not given again: answer them, or free the job.
+/// `orcmeta_read` does. The status counts as for `orcmeta_error_new`, except that
+/// `ORCMETA_CANCELLED` is kept. The next call on the job begins its work again.
 pub type orcmeta_perform = Option<
     unsafe extern "C" fn(
         context: *mut c_void,
@@ -257,8 +257,7 @@ pub unsafe extern "C" fn orcmeta_job_answer(
 }
 
 /// Reports that operation `id` has failed, with a `status` and `message` as for
-/// `orcmeta_error_new`, except that `message` may not be NULL. Retry before you call this: a data
-/// file that cannot be read fails a plan.
+/// `orcmeta_error_new`. Retry before you call this: a data file that cannot be read fails a plan.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_job_fail(
     job: *const orcmeta_job,
@@ -270,7 +269,7 @@ pub unsafe extern "C" fn orcmeta_job_fail(
     // SAFETY: the header's conventions.
     unsafe {
         guard(out_error, || {
-            let error = callers_error(status, c_string(message, "message")?);
+            let error = callers_error(status, c_string(message, "message").unwrap_or_default());
             borrow(job, "job")?.answer(id, Err(error))
         })
     }
@@ -328,10 +327,20 @@ pub unsafe extern "C" fn orcmeta_job_run(
                     (_, Some(perform)) => {
                         let shown = batch.iter().map(orcmeta_operation::from).try_vec();
                         let shown = shown.inspect_err(|_| job.take_back(&batch))?;
-                        callback_outcome(
-                            |error| perform(context, job, shown.as_ptr(), shown.len(), error),
+                        let mut code = Status::Ok as i32;
+                        let outcome = callback_outcome(
+                            |error| {
+                                code = perform(context, job, shown.as_ptr(), shown.len(), error);
+                                code
+                            },
                             |code| format!("the perform callback returned {code}"),
-                        )?;
+                        );
+                        if outcome.is_err() {
+                            job.lock()?.work.restart();
+                        }
+                        let is_cancelled = code == Status::Cancelled as i32;
+                        ensure!(!is_cancelled, Cancelled, "the perform callback cancelled the job");
+                        outcome?;
                     }
                 }
             }

@@ -66,7 +66,7 @@ pub struct orcmeta_plan_info {
     pub absent_column_count: usize,
     pub explanation_count: usize,
     /// The first few things that were wrong with the index. The plan is right all the same. They
-    /// belong to the plan: do not free them. Test `problem_count`, not this pointer.
+    /// belong to the plan: do not free them. NULL if there are none.
     pub problems: *const *const orcmeta_error,
     pub problem_count: usize,
     pub reserved: [u64; 6],
@@ -330,7 +330,7 @@ pub unsafe extern "C" fn orcmeta_plan_stripes(
 /// since readers ask for more than they decode. So the reader must keep to the planned rows and
 /// columns.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn orcmeta_plan_read(
+pub unsafe extern "C" fn orcmeta_plan_copy_data(
     plan: *const orcmeta_plan,
     index: usize,
     offset: u64,

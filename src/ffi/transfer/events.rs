@@ -22,7 +22,8 @@ pub enum orcmeta_event_kind {
     Damaged = 1,
     /// A transfer had no new chunk for `expiry_millis`.
     Expired = 2,
-    /// A transfer made room under `max_pending_bytes` or `max_pending_transfers`.
+    /// A transfer made room under `max_pending_transfers`, or because both memory and the scratch
+    /// file were full.
     Evicted = 3,
     /// A transfer had stopped, and a later one with its id was delivered.
     Superseded = 4,

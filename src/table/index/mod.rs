@@ -104,6 +104,15 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(crate) fn check_segment_bytes(bytes: u64) -> crate::Result<u64> {
+        crate::ensure!(
+            (1 << 10..=256 << 20).contains(&bytes),
+            InvalidArgument,
+            "segment_bytes must be 1 KiB to 256 MiB, not {bytes}"
+        );
+        Ok(bytes)
+    }
+
     /// As `clone`, but lack of memory is an error.
     pub(crate) fn try_clone(&self) -> crate::Result<Self> {
         let Self { columns, bloom_filters, progress, .. } = self;

@@ -230,12 +230,8 @@ impl<'a> Work<'a> {
         files: &'a Arc<Vec<ListedFile>>,
         options: &'a Options,
     ) -> Result<Self> {
-        let Options { columns, bloom_filters, segment_bytes, .. } = options;
-        ensure!(
-            (1 << 10..=256 << 20).contains(segment_bytes),
-            InvalidArgument,
-            "segment_bytes must be 1 KiB to 256 MiB, not {segment_bytes}"
-        );
+        let Options { columns, bloom_filters, .. } = options;
+        Options::check_segment_bytes(options.segment_bytes)?;
         ensure!(files.len() < NO_FILE as usize, LimitExceeded, "the table has too many files");
         let choice = match (columns, bloom_filters) {
             (None, None) => 0,

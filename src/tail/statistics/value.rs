@@ -15,7 +15,8 @@ pub enum Mark {
     Bound = 1,
     /// What a scan of the rows would give. Floating-point zeros count as equal.
     Exact = 2,
-    /// What the writer stored, fit for estimates only: floating-point sums, lengths, child counts.
+    /// What the writer stored, fit for estimates only: floating-point sums, ORC Java's decimal
+    /// sums, lengths and child counts.
     Stored = 3,
 }
 

@@ -338,7 +338,7 @@ pub fn c_calls(data: &[u8]) {
                         copy(line.column);
                     }
                     _ = page!(orcmeta_plan_row_ranges(plan, index, 0));
-                    _ = ok!(orcmeta_plan_read(plan, index, large, [0; 64].as_mut_ptr(), 64));
+                    _ = ok!(orcmeta_plan_copy_data(plan, index, large, [0; 64].as_mut_ptr(), 64));
                     _ = make!(plans, orcmeta_plan_splits(plan, index));
                 }
                 61 => make!(messages, orcmeta_plan_encode(any!(table_plans), any!(listings))),
