@@ -85,9 +85,8 @@ impl Search<'_> {
             match self.whole_file(end) {
                 Ok(found) => return Ok(found),
                 Err(error) => match error.status() {
-                    Status::Io | Status::NotFound | Status::Changed | Status::OutOfMemory => {
-                        return Err(error);
-                    }
+                    Status::Io | Status::NotFound | Status::Changed => return Err(error),
+                    _ if error.is_setback() => return Err(error),
                     Status::LimitExceeded => self.unchecked += 1,
                     _ => {}
                 },

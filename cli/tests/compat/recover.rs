@@ -124,6 +124,12 @@ fn a_file_cut_anywhere_is_called_truncated_and_gives_its_last_flush() {
 }
 
 #[test]
+fn a_cancelled_search_does_not_call_the_file_truncated() {
+    let whole = fs::read(file("codec_zstd")).unwrap();
+    assert_eq!(orcmeta::cancellable(&|| true, || saved(&whole)), Err(Status::Cancelled));
+}
+
+#[test]
 fn a_whole_file_is_saved_whole() {
     for path in corpus() {
         let (whole, rows) = (fs::read(&path).unwrap(), expected(&path)["rows"].as_u64().unwrap());
