@@ -19,71 +19,58 @@ pub(crate) fn checked(threads: u64) -> Result<usize> {
     Ok(threads as usize)
 }
 
-/// Runs `work` on each job that `produce` submits, and hands the outputs to `consume` in job order.
+/// Runs `work` on each job that `next` gives, and hands the outputs to `consume` in job order.
 ///
-/// `threads` counts the calling thread, which alone runs `produce` and `consume`, and works
-/// whenever `ahead` jobs are unconsumed. Outputs are reused, so `work` overwrites what it finds.
-/// The first break or error in job order ends the run; submitting then breaks, and `produce` must
-/// return.
-pub(crate) fn pipeline<Job: Send, Out: Default + Send>(
-    threads: usize,
-    ahead: usize,
-    produce: impl FnOnce(&mut dyn FnMut(Job) -> ControlFlow<()>) -> Result<()>,
-    work: impl Fn(Job, &mut Out) -> Result<()> + Sync,
-    mut consume: impl FnMut(&mut Out) -> Result<ControlFlow<()>>,
-) -> Result<()> {
-    let mut outcome = Ok(Continue(()));
-    let produced = if threads <= 1 {
-        let mut out = Out::default();
-        produce(&mut |job| {
-            outcome = work(job, &mut out).and_then(|()| consume(&mut out));
-            *outcome.as_ref().unwrap_or(&Break(()))
-        })
-    } else {
-        let queue = Queue {
-            jobs: VecDeque::new(),
-            outputs: VecDeque::new(),
-            consumed: 0,
-            spare: Vec::new(),
-            idle: 0,
-            open: true,
-        };
-        let team = Team { queue: Mutex::new(queue), changed: Condvar::new(), work };
-        thread::scope(|scope| {
-            let _closer = Closer(&team);
-            for _ in 1..threads {
-                // Where the process may not start a thread, the others do its share.
-                let _ = thread::Builder::new()
-                    .name("orcmeta".into())
-                    .spawn_scoped(scope, || team.help());
-            }
-            let produced = produce(&mut |job| {
-                outcome = team.lead(Some(job), ahead.max(threads), &mut consume);
-                *outcome.as_ref().unwrap_or(&Break(()))
-            });
-            if outcome == Ok(Continue(())) {
-                outcome = team.lead(None, 0, &mut consume);
-            }
-            produced
-        })
-    };
-    // The error may have been made on another thread.
-    if outcome.inspect_err(crate::cancel::note)?.is_break() { Ok(()) } else { produced }
-}
-
-/// A [`pipeline`] whose jobs come from `next`.
+/// `threads` counts the calling thread, which alone runs `next` and `consume`, and works whenever
+/// `ahead` jobs are unconsumed. Outputs are reused, so `work` overwrites what it finds. The first
+/// break or error in job order ends the run.
 pub(crate) fn in_order<Job: Send, Out: Default + Send>(
     threads: usize,
     ahead: usize,
     mut next: impl FnMut() -> Result<Option<Job>>,
     work: impl Fn(Job, &mut Out) -> Result<()> + Sync,
-    consume: impl FnMut(&mut Out) -> Result<ControlFlow<()>>,
+    mut consume: impl FnMut(&mut Out) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    let produce = |submit: &mut dyn FnMut(Job) -> ControlFlow<()>| {
-        while next()?.is_some_and(|job| submit(job).is_continue()) {}
-        Ok(())
+    if threads <= 1 {
+        let mut out = Out::default();
+        while let Some(job) = next()? {
+            work(job, &mut out)?;
+            if consume(&mut out)?.is_break() {
+                break;
+            }
+        }
+        return Ok(());
+    }
+    let queue = Queue {
+        jobs: VecDeque::new(),
+        outputs: VecDeque::new(),
+        consumed: 0,
+        spare: Vec::new(),
+        idle: 0,
+        open: true,
     };
-    pipeline(threads, ahead, produce, work, consume)
+    let team = Team { queue: Mutex::new(queue), changed: Condvar::new(), work };
+    let outcome = thread::scope(|scope| {
+        let _closer = Closer(&team);
+        for _ in 1..threads {
+            // Where the process may not start a thread, the others do its share.
+            let _ =
+                thread::Builder::new().name("orcmeta".into()).spawn_scoped(scope, || team.help());
+        }
+        let end = loop {
+            let job = match next() {
+                Ok(Some(job)) => job,
+                end => break end.map(drop),
+            };
+            if team.lead(Some(job), ahead.max(threads), &mut consume)?.is_break() {
+                return Ok(());
+            }
+        };
+        // The jobs before a failure of `next` are finished first, and one of them may end the run.
+        if team.lead(None, 0, &mut consume)?.is_break() { Ok(()) } else { end }
+    });
+    // The error may have been made on another thread.
+    outcome.inspect_err(crate::cancel::note)
 }
 
 struct Queue<Job, Out> {
