@@ -16,7 +16,7 @@ set(static "${PROJECT_BINARY_DIR}/liborcmeta.a")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* proto/*)
 add_custom_command(
   OUTPUT "${shared}" "${static}"
-  COMMAND "${ORCMETA_CARGO}" build --release --locked -p orcmeta --target-dir "${ORCMETA_TARGET_DIR}"
+  COMMAND "${CMAKE_COMMAND}" -E env "CARGO=${ORCMETA_CARGO}" scripts/library "${ORCMETA_TARGET_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E copy "${ORCMETA_TARGET_DIR}/release/liborcmeta.so" "${shared}"
   COMMAND scripts/static-archive "${ORCMETA_TARGET_DIR}/release/liborcmeta.a" "${static}"
   DEPENDS ${sources} build.rs Cargo.toml Cargo.lock

@@ -41,7 +41,7 @@ build: library
 # The library alone, which builds several times faster than the command. It has a folder of its own,
 # because the command's dependencies switch on features, such as old zstd formats, that it must not have.
 library:
-	cargo build --release --locked --target-dir $(LIBRARY_TARGET) -p orcmeta
+	scripts/library $(LIBRARY_TARGET)
 	mkdir -p $(RELEASE)
 	cp -p --remove-destination $(LIBRARY_TARGET)/release/liborcmeta.{so,a} $(RELEASE)
 	ln -sf liborcmeta.so $(RELEASE)/$(SONAME)

@@ -168,7 +168,7 @@ fn supersede_across_paths(files: &mut [ListedFile]) -> Result<()> {
     let mut collector = Collector::default();
     folders.into_iter().for_each(|folder| collector.folder(bytes(folder)));
     files.iter().try_for_each(|file| collector.file(file.clone()))?;
-    let together = collector.finish(|_| Ok(None)).files;
+    let together = collector.finish(|_| Ok(None))?.files;
     let superseded: HashSet<_> =
         together.iter().filter(|file| file.is_superseded).map(ListedFile::as_path).collect();
     for file in files {

@@ -6,6 +6,7 @@ use super::survey::{Reach, Survey, UTC_BOUNDS};
 use super::{Reader, downgrade, is_in_pre_order, named};
 use crate::Result;
 use crate::orc::{Codec, Program};
+use crate::sort::sort_by_key;
 use crate::tail::Tail;
 
 /// What a reader would do with a file. Only `READS` means that it is safe to rely on.
@@ -143,17 +144,17 @@ impl Report {
 pub fn report(tail: &Tail, readers: &[Reader]) -> Result<Vec<Report>> {
     let survey = Survey::of(tail)?;
     let report = |&reader: &Reader| {
-        let mut findings = survey.findings(reader, survey.file.writer_version, false);
-        if !findings.is_empty() && downgrade::obstacles(&survey, reader).is_empty() {
+        let mut findings = survey.findings(reader, survey.file.writer_version, false)?;
+        if !findings.is_empty() && downgrade::obstacles(&survey, reader)?.is_empty() {
             for finding in &mut findings {
                 finding.remedy =
                     format!("make a copy with `orcmeta downgrade SRC DST --reader {reader}`");
             }
         }
         let verdict = findings.first().map_or(Verdict::Reads, |finding| finding.verdict);
-        Report { reader, verdict, findings }
+        Ok(Report { reader, verdict, findings })
     };
-    Ok(readers.iter().map(report).collect())
+    readers.iter().map(report).collect()
 }
 
 const NEWER_READER: &str = "use a newer reader, or rewrite the file with the reader's own writer";
@@ -168,7 +169,7 @@ impl Survey<'_> {
         reader: Reader,
         version: u32,
         is_rewritten: bool,
-    ) -> Vec<Finding> {
+    ) -> Result<Vec<Finding>> {
         let in_tail = [
             self.codec(reader),
             self.writer_version(reader, version),
@@ -213,8 +214,8 @@ impl Survey<'_> {
                 remedy: effect.remedy.unwrap_or(NO_PUSHDOWN).into(),
             });
         }
-        findings.sort_by_key(|finding| Reverse(finding.verdict.gravity()));
-        findings
+        sort_by_key(&mut findings, |finding| Reverse(finding.verdict.gravity()))?;
+        Ok(findings)
     }
 
     fn codec(&self, reader: Reader) -> Option<Finding> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::bloom::Hashing;
 use crate::memory::{Gather, reserve};
 use crate::orc::{Encoding, Stream, StreamKind, scan_stripe_footer};
+use crate::sort::sort_by_key;
 use crate::tail::{Column, Stripe, Summary};
 use crate::{Result, ensure};
 
@@ -42,7 +43,7 @@ impl Layout {
             })?;
         // Offsets are sums of lengths, so with bytes unaccounted for any of them may be wrong.
         ensure!(length == room, BadOffset, "its streams take {length} of its {room} bytes");
-        streams.sort_unstable_by_key(|stream| (stream.column, stream.kind as u8));
+        sort_by_key(&mut streams, |stream| (stream.column, stream.kind as u8))?;
         let is_repeated = |[a, b]: &[Stream; 2]| {
             (a.column, a.kind) == (b.column, b.kind) && a.kind != StreamKind::Unknown
         };

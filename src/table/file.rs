@@ -153,7 +153,9 @@ impl<'a> FilePlanner<'a> {
         let mut candidates = std::mem::take(&mut self.candidates);
         for candidate in &mut candidates {
             let RowRange { stripe: number, verdict, .. } = candidate.rows[0];
-            let Some(sifted) = answers.remove(&(number as usize)) else { continue };
+            let Some(sifted) = answers.get_mut(&(number as usize)).map(std::mem::take) else {
+                continue;
+            };
             let groups = Groups::of(tail.summary(), &candidate.stripe);
             let Some(groups) =
                 groups.filter(|&groups| sifted.fits(groups) && verdict == Verdict::Some)

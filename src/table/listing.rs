@@ -17,6 +17,7 @@ pub use local::list;
 pub use names::{FLUSH_LENGTH_SUFFIX, flushed_length, is_data, is_listed, is_marker, last_flushed};
 
 use crate::memory::{Grow, reserve};
+use crate::sort::sort_by;
 use crate::source::FileIdentity;
 use crate::{Error, Result};
 
@@ -147,9 +148,9 @@ impl Collector {
     pub fn finish(
         mut self,
         mut read_side_file: impl FnMut(&ListedFile) -> Result<Option<u64>>,
-    ) -> Listing {
+    ) -> Result<Listing> {
         let Listing { files, unreadable } = &mut self.listing;
-        files.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+        sort_by(files, |one, other| one.path.cmp(&other.path))?;
         for side in &self.side_files {
             let path = &side.path[..side.path.len() - FLUSH_LENGTH_SUFFIX.len()];
             let Ok(index) = files.binary_search_by(|file| file.path[..].cmp(path)) else {
@@ -161,9 +162,9 @@ impl Collector {
                 Err(error) => unreadable.push((files.remove(index).path, error)),
             }
         }
-        acid::mark_superseded(self.acid_folders, files);
-        unreadable.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-        self.listing
+        acid::mark_superseded(self.acid_folders, files)?;
+        sort_by(unreadable, |one, other| one.0.cmp(&other.0))?;
+        Ok(self.listing)
     }
 }
 

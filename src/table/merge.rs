@@ -82,9 +82,8 @@ impl Merged {
 pub fn merge(schemas: &[(&ListedFile, &Schema)]) -> Result<Merged> {
     let mut in_order: Vec<_> = schemas.iter().filter(|(_, schema)| !schema.is_empty()).collect();
     // Real names count before `_col0`, `_col1` and so on, however old they are.
-    in_order.sort_by_key(|(file, schema)| {
-        std::cmp::Reverse((!is_positional(schema), file.modified_nanos, &file.path))
-    });
+    in_order
+        .sort_by_key(|(file, schema)| std::cmp::Reverse((!is_positional(schema), file.age_key())));
     let mut merged = Merged::default();
     // A column that differs from another only in letter case changes what that one is bound to, so
     // the files that came before it are looked at again.

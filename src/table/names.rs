@@ -10,6 +10,7 @@ use super::Query;
 use crate::memory::{Gather, Grow};
 
 use crate::plan::{Column, Predicate, TableColumn, ValueType};
+use crate::sort::sort_by;
 use crate::tail::{self, Schema, TypeKind, folded};
 use crate::{Result, Status, error};
 
@@ -371,7 +372,7 @@ impl Names {
             merged.entry(key).or_insert((name.steps.clone(), column));
         }
         let mut merged = merged.into_values().try_vec()?;
-        merged.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+        sort_by(&mut merged, |one, other| one.0.cmp(&other.0))?;
         listed.extend(merged.iter().map(|(_, column)| column.name.clone()));
         let others = table.iter().filter(|column| !listed.contains(&column.name)).cloned();
         merged.into_iter().map(|(_, column)| column).chain(others).try_vec()

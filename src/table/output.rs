@@ -10,6 +10,7 @@ use crate::memory::{Gather, Grow};
 use crate::plan::aggregate::{fold, literal, order};
 use crate::plan::prune::{Cause, Zones};
 use crate::plan::{Column, Literal, ValueType};
+use crate::sort::{sort_by, sort_by_key};
 use crate::tail::{NO_COLUMN, Nulls, TypeKind, Value};
 use crate::{Result, ensure};
 
@@ -148,13 +149,13 @@ impl Output {
 
     pub fn finish(mut self, query: &Query) -> Result<Plan> {
         let Plan { mut files, mut ranking, .. } = self.plan;
-        files.sort_unstable_by_key(|file| file.file);
-        self.lines.sort_unstable_by_key(|(number, line)| {
+        sort_by_key(&mut files, |file| file.file)?;
+        sort_by_key(&mut self.lines, |(number, line)| {
             (line.file, line.stripe, line.rows.as_ref().map(|rows| rows.start), *number)
-        });
+        })?;
         let explanation = self.lines.into_iter().map(|(_, line)| line).try_vec()?;
         let descending = query.order.as_ref().is_some_and(|order| order.descending);
-        ranking.sort_unstable_by(|one, other| {
+        sort_by(&mut ranking, |one, other| {
             let class =
                 |ranked: &Ranked| ranked.bound.as_ref().map(|bound| *bound == Literal::Null);
             let by_bound =
@@ -164,7 +165,7 @@ impl Output {
                 .cmp(&class(other))
                 .then(if descending { by_bound.reverse() } else { by_bound })
                 .then((one.file, one.stripe).cmp(&(other.file, other.stripe)))
-        });
+        })?;
         Ok(Plan { files, ranking, explanation, ..self.plan })
     }
 }

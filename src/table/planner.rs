@@ -26,6 +26,7 @@ use super::{Plan, Query, Table};
 use crate::memory::{Gather, Grow};
 use crate::plan::prune::Zones;
 use crate::plan::{Column, Predicate};
+use crate::sort::sort_by_key;
 use crate::tail::{Schema, Tail};
 use crate::{Error, Result, cancel, ensure, error};
 
@@ -338,7 +339,7 @@ impl Planner {
                     unset => {
                         let files = 0..self.table.files().len() as u32;
                         let mut files = files.filter(|&file| !self.is_empty(file)).try_vec()?;
-                        files.sort_unstable_by_key(|&file| (self.age_key(file), file));
+                        sort_by_key(&mut files, |&file| (self.age_key(file), file))?;
                         unset.insert(files)
                     }
                 };

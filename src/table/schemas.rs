@@ -12,6 +12,7 @@ use super::planner::schema_hash;
 use super::{Job, Table};
 use crate::Result;
 use crate::memory::{Gather, Grow, filled};
+use crate::sort::sort_by_key;
 use crate::tail::Schema;
 
 /// How many tails are being read at a time.
@@ -69,7 +70,7 @@ async fn find(io: super::job::Io, table: Arc<Table>, most_files: usize) -> Resul
             None => {}
         }
     }
-    unread.sort_unstable_by_key(|&number| (table.files()[number as usize].modified_nanos, number));
+    sort_by_key(&mut unread, |&number| table.files()[number as usize].age_key())?;
     let newest = unread.drain(unread.len().saturating_sub(most_files)..).try_vec()?;
     let (io, table, mut places) = (&io, &table, HashMap::new());
     let read = |number| async move { (number, OpenFile::open(io, table, number).await) };

@@ -21,7 +21,7 @@ impl Span {
         Self { offset: field.position() as u32, length: field.len() as u32 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.offset as usize..][..self.length as usize]
     }

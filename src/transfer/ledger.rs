@@ -40,7 +40,7 @@ pub(super) struct Ledger(BTreeMap<u64, Partition>);
 struct Partition {
     next: u64,
     /// How many times each offset is held.
-    holds: BTreeMap<u64, u32>,
+    holds: BTreeMap<u64, u64>,
     replay: Replay,
 }
 
@@ -137,7 +137,7 @@ impl Ledger {
 
     pub(super) fn memory_bytes(&self) -> usize {
         let usage = |it: &Partition| {
-            2 * (size_of::<Partition>() + 12 * it.holds.len()) + 8 * it.replay.open.capacity()
+            2 * (size_of::<Partition>() + 16 * it.holds.len()) + 8 * it.replay.open.capacity()
         };
         self.0.values().map(usage).sum()
     }

@@ -69,6 +69,6 @@ fn push_run_of_one(stream: &mut Vec<u8>, value: u64, is_v2: bool) {
         stream.extend(value.to_be_bytes());
     } else {
         stream.push(0xff);
-        prost::encoding::encode_varint(value, stream);
+        crate::protobuf::encode_varint(value, stream);
     }
 }

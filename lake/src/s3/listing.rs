@@ -226,7 +226,7 @@ impl<'a> Walk<'a> {
                 self.collector.file(self.bucket.listed(entry))?;
             }
         }
-        Ok(self.collector.finish(|side| {
+        self.collector.finish(|side| {
             let (_, key) = locate(side.as_path())?;
             let whole = match wait(bucket.read(&key, u64::MAX)) {
                 Err(error) if error.status() == Status::NotFound => return Ok(None),
@@ -234,7 +234,7 @@ impl<'a> Walk<'a> {
             };
             let length = last_flushed(Cursor::new(whole)).map(Some);
             length.map_err(|cause| Error::io("cannot read the side file", &cause))
-        }))
+        })
     }
 
     fn take(&mut self, query: Query, mut purpose: Purpose, page: Page) -> Result<()> {

@@ -54,7 +54,7 @@ impl Downgrade {
             .source()
             .ok_or_else(|| error!(Unavailable, "a copy needs the file, not only its tail"))?;
         let survey = Survey::of(tail)?;
-        let obstacles = obstacles(&survey, reader);
+        let obstacles = obstacles(&survey, reader)?;
         ensure!(
             obstacles.is_empty(),
             Unsupported,
@@ -63,8 +63,9 @@ impl Downgrade {
         );
 
         let (file, version) = (tail.summary(), declared_version(&survey, reader));
-        let is_misread = |reader| !survey.findings(reader, version, false).is_empty();
-        let method = if is_misread(reader) || is_misread(Reader::CURRENT) {
+        let is_misread =
+            |reader| survey.findings(reader, version, false).map(|all| !all.is_empty());
+        let method = if is_misread(reader)? || is_misread(Reader::CURRENT)? {
             let is_doubted =
                 |hazard| matches!(hazard, Hazard::EarlyBloom | Hazard::BloomMissesBound);
             Method::Rewrite {
@@ -122,16 +123,16 @@ fn declared_version(survey: &Survey<'_>, reader: Reader) -> u32 {
 }
 
 /// The reasons why no copy for `reader` is safe. The list is empty if a copy can be made.
-pub(super) fn obstacles(survey: &Survey<'_>, reader: Reader) -> Vec<String> {
+pub(super) fn obstacles(survey: &Survey<'_>, reader: Reader) -> Result<Vec<String>> {
     let (file, version) = (survey.file, declared_version(survey, reader));
     let is_java = survey.writer.program() == Program::Java;
     if version != file.writer_version && !is_java {
         let writer = file.writer_name().unwrap_or("an unknown writer");
-        return vec![format!(
+        return Ok(vec![format!(
             "the file is from {writer} (writer id {}), and only ORC Java has a version \
              {LOWERED} that newer readers accept",
             file.writer_id
-        )];
+        )]);
     }
     // In a merged file, only the writer version shows which programs may have written the stripes,
     // so it must not be lowered.
@@ -139,29 +140,29 @@ pub(super) fn obstacles(survey: &Survey<'_>, reader: Reader) -> Vec<String> {
         && survey.writer.is_merged()
         && survey.writer.may_be(Program::Cpp)
     {
-        return vec![
+        return Ok(vec![
             "the file was merged, perhaps from another writer's stripes, whose faults a lower \
              version would hide"
                 .into(),
-        ];
+        ]);
     }
     if version != file.writer_version && file.writer_version > NEWEST {
-        return vec![format!(
+        return Ok(vec![format!(
             "writer version {} is newer than any known, so what it changed is unknown",
             file.writer_version
-        )];
+        )]);
     }
     // Rewritten timestamp bounds suit only old readers. So they are allowed only if the copy
     // declares a version whose timestamp bounds newer readers ignore.
     let may_rewrite = is_java && version < UTC_BOUNDS;
-    let mut findings = survey.findings(reader, version, may_rewrite);
+    let mut findings = survey.findings(reader, version, may_rewrite)?;
     let mut obstacles: Vec<_> = findings.iter().map(|finding| finding.reason.clone()).collect();
-    findings = survey.findings(Reader::CURRENT, version, may_rewrite);
+    findings = survey.findings(Reader::CURRENT, version, may_rewrite)?;
     findings.retain(|finding| !obstacles.contains(&finding.reason));
     obstacles.extend(
         findings.iter().map(|finding| format!("for {}, {}", Reader::CURRENT, finding.reason)),
     );
-    obstacles
+    Ok(obstacles)
 }
 
 /// Copies a protobuf message field by field, so that fields which we do not know survive.

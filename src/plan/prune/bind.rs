@@ -14,6 +14,7 @@ use crate::memory::{Grow, reserve};
 use crate::plan::predicate::column::describe;
 use crate::plan::ranges::{Key, Place, Ranges};
 use crate::plan::{Column, Comparison, Predicate, Term};
+use crate::sort::sort_by_key;
 use crate::tail::{self, Schema, ValueKind};
 use crate::{Result, Status};
 
@@ -273,7 +274,7 @@ impl Binder {
         let operands = &mut self.waiting[start..];
         let mut count = operands.iter().filter(|operand| operand.is_none()).count();
         // The order of the checks on one column does not change what they come to together.
-        operands.sort_unstable_by_key(|check| check.as_ref().map(|check| check.column));
+        sort_by_key(operands, |check| check.as_ref().map(|check| check.column))?;
         let mut checks = self.waiting.drain(start..).flatten().peekable();
         while let Some(column) = checks.peek().map(|check| check.column) {
             let same = std::iter::from_fn(|| checks.next_if(|check| check.column == column));

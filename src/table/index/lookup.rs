@@ -7,6 +7,7 @@ use super::reader::{IndexedSegment, PageFooters};
 use crate::memory::{Gather, Grow, collected, filled};
 use crate::plan::bloom::Hashing;
 use crate::plan::row_groups::Question;
+use crate::sort::sort_by_key;
 use crate::{Result, ensure};
 
 /// Chunks at most this far apart share a request.
@@ -41,7 +42,7 @@ impl IndexedSegment {
     ) -> Result<Vec<StripeFilters>> {
         let mut runs = footers.footers.runs(slot, &self.stored.slabs)?;
         ensure!(runs.iter().all(|run| run.stripe < stripes), Corrupt, "a filter has no stripe");
-        runs.sort_unstable_by_key(|run| (run.stripe, run.slab));
+        sort_by_key(&mut runs, |run| (run.stripe, run.slab))?;
         let usable = |placed: Placed| {
             let shape = self.stored.slabs[placed.slab].shape;
             Some(StripeFilters { placed, kind: (shape.column, hashing_of(shape.hashing)?) })
@@ -99,7 +100,10 @@ impl IndexedSegment {
 fn gap_for(ranges: &[Range<u64>]) -> Result<u64> {
     let mut gaps = ranges.array_windows().map(|[a, b]| b.start.saturating_sub(a.end)).try_vec()?;
     Ok(match gaps.len().checked_sub(MOST_REQUESTS) {
-        Some(joined) => LEAST_GAP.max(*gaps.select_nth_unstable(joined).1),
+        Some(joined) => {
+            gaps.sort_unstable();
+            LEAST_GAP.max(gaps[joined])
+        }
         None => LEAST_GAP,
     })
 }

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::encoding::unseal;
 use super::root::{MAX_ROOT_BYTES, ROOT_NAME, Root, Segment};
 use crate::memory::Gather;
+use crate::sort::sort_by_key;
 use crate::table::job::Io;
 use crate::table::listing::as_path;
 use crate::table::local::Audience;
@@ -59,7 +60,7 @@ impl Store {
         gap: u64,
     ) -> Result<Vec<Result<Bytes>>> {
         let (name, mut sorted) = (segment.name(), ranges.iter().cloned().try_vec()?);
-        sorted.sort_unstable_by_key(|range| range.start);
+        sort_by_key(&mut sorted, |range| range.start)?;
         sorted.dedup_by(|next, joined| {
             let is_near = next.start <= joined.end.saturating_add(gap)
                 && next.end - joined.start <= LARGEST_JOINED_BYTES;

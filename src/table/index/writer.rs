@@ -15,6 +15,7 @@ use super::footers::{Footers, StoredTail};
 use super::root::{Layout, Page, Piece, Segment};
 use crate::Result;
 use crate::memory::{Gather, Grow, collected, filled, reserve, trim};
+use crate::sort::sort_by_key;
 use crate::tail::Statistics;
 
 /// A page is closed at this many files, or at this many bytes in memory. Larger pages make the root
@@ -180,7 +181,7 @@ impl SegmentWriter {
                 order.push(((2, id, number), Piece::StripeCells(position)));
             }
         }
-        order.sort_unstable_by_key(|piece| piece.0);
+        sort_by_key(&mut order, |piece| piece.0)?;
 
         let mut out = Output::default();
         let chunks = self.slabs.iter().map(|slab| slab.1.0.len().div_ceil(CHUNK_BYTES));

@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 
 use super::ListedFile;
+use crate::Result;
+use crate::sort::sort_by;
 
 /// Hive pads write ids with zeros to this many digits.
 const ID_DIGITS: usize = 7;
@@ -96,7 +98,7 @@ impl Folder {
 
 /// Marks those of `files`, which are sorted by path, that Hive's readers pass over once every write
 /// is committed.
-pub(super) fn mark_superseded(mut folders: Vec<Folder>, files: &mut [ListedFile]) {
+pub(super) fn mark_superseded(mut folders: Vec<Folder>, files: &mut [ListedFile]) -> Result<()> {
     folders.retain(|folder| {
         !folder.name.needs_buckets
             || !starting_with(files, &[&folder.path, BUCKET_PREFIX].concat()).is_empty()
@@ -105,9 +107,9 @@ pub(super) fn mark_superseded(mut folders: Vec<Folder>, files: &mut [ListedFile]
     let order = |Name { part, first, last, statement, visibility, .. }| {
         (part != AcidPart::Base, first, Reverse(last), statement, part, Reverse(visibility))
     };
-    folders.sort_unstable_by(|one, other| {
+    sort_by(&mut folders, |one, other| {
         (one.parent(), order(one.name)).cmp(&(other.parent(), order(other.name)))
-    });
+    })?;
     for partition in folders.chunk_by(|one, other| one.parent() == other.parent()) {
         let mut kept = partition[0].name;
         if kept.part == AcidPart::Base {
@@ -121,6 +123,7 @@ pub(super) fn mark_superseded(mut folders: Vec<Folder>, files: &mut [ListedFile]
             }
         }
     }
+    Ok(())
 }
 
 /// Whether `delta` holds another share of the same writes as `kept`: their deletes, or the rows of

@@ -17,6 +17,7 @@ use std::path::Path;
 use super::names::{flushed_length, is_data, is_listed, read_side_file};
 use super::{Collector, FLUSH_LENGTH_SUFFIX, ListedFile, Listing, as_path};
 use crate::memory::{Grow, reserve};
+use crate::sort::sort_by;
 use crate::source::FileIdentity;
 use crate::{Error, Result, error, threads};
 
@@ -48,7 +49,7 @@ pub fn list(
     }
     walk.add_linked_files()?;
     walk.collector.make_room()?;
-    Ok(walk.collector.finish(|side| read_side_file(side.as_path())))
+    walk.collector.finish(|side| read_side_file(side.as_path()))
 }
 
 fn one_file(path: &Path, found: io::Result<Metadata>) -> Result<Listing> {
@@ -206,7 +207,7 @@ impl Walk {
     }
 
     fn follow_links(&mut self, keep_folder: &KeepFolder<'_>) -> Result<()> {
-        self.links.sort_unstable();
+        sort_by(&mut self.links, Ord::cmp)?;
         for path in take(&mut self.links) {
             let is_side_file = path.ends_with(FLUSH_LENGTH_SUFFIX.as_bytes());
             match fs::metadata(as_path(&path)) {

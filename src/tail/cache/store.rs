@@ -4,7 +4,7 @@
 //! Locks are taken in the order load, ledger, shard. No entry is dropped under the last two,
 //! because dropping a tail may run the caller's code.
 
-use std::collections::{BTreeMap, LinkedList};
+use std::collections::{BTreeMap, HashMap, LinkedList};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
@@ -47,7 +47,7 @@ struct Ledger {
     lent_bytes: u64,
     /// The loads under way, by the hash of their key, each with the number of threads that hold it
     /// or wait for it.
-    loads: BTreeMap<u64, (Load, usize)>,
+    loads: HashMap<u64, (Load, usize)>,
 }
 
 impl Ledger {

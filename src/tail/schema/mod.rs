@@ -154,7 +154,7 @@ impl<'a> Column<'a> {
     }
 
     /// The stored field name, which need not be UTF-8; empty unless the parent is a struct.
-    #[inline]
+    #[inline(always)]
     pub fn name(self) -> &'a [u8] {
         self.schema.0.names[self.node.slot as usize].get(&self.schema.0.bytes)
     }
@@ -165,7 +165,7 @@ impl<'a> Column<'a> {
         (self.node.depth > 0).then(|| self.schema.at(self.node.parent))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn child_ids(self) -> &'a [u32] {
         &self.schema.0.children[self.node.first_child as usize..][..self.node.child_count as usize]
     }

@@ -14,6 +14,7 @@ use crate::orc::Footer;
 use crate::protobuf::{
     field_bytes, put_bytes, put_length, put_number, try_put_bytes, try_put_varint,
 };
+use crate::sort::sort_by;
 use crate::tail::{Column, Options, Schema, Tail, TypeKind};
 use crate::{Result, ensure, error};
 
@@ -267,7 +268,7 @@ impl Joined {
         let out = &mut self.fields;
         let (mut decimals, mut lengths, mut systems) = (0, 0, 0);
         let mut attributes = view.attribute_columns.iter().copied().zip(0..).try_vec()?;
-        attributes.sort_unstable();
+        sort_by(&mut attributes, Ord::cmp)?;
         let mut attributes = attributes.into_iter().peekable();
         for (at, &kind) in view.kinds.iter().enumerate() {
             let (id, name) = (self.nodes.len() as u32, out.len());

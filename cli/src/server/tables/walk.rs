@@ -55,10 +55,10 @@ pub fn list(root: &Folder, path: &[u8], keep_folder: &KeepFolder<'_>) -> Result<
     for file in walk.linked_files.into_iter().filter(|file| walk.seen_files.insert(file.node)) {
         walk.collector.file(file)?;
     }
-    Ok(walk.collector.finish(|side| {
+    walk.collector.finish(|side| {
         let file = &side.path[..side.path.len() - FLUSH_LENGTH_SUFFIX.len()];
         Ok(flushed_length(root, as_path(file))?)
-    }))
+    })
 }
 
 /// The paths in `folder` that a listing needs, and what each is, without following a link.
