@@ -195,6 +195,7 @@ impl<'a> Findings<'a> {
         let (mut pieces, mut group, count) = (FilterPieces::default(), 0, self.groups);
         read(&mut |piece| {
             pieces.push(piece, |filter| {
+                crate::cancel::check()?;
                 ensure!(group < count, Corrupt, "there are more than {count} Bloom filters");
                 for (_, (check, _, probes), ruled_out) in &mut own {
                     let is_missing =

@@ -335,12 +335,16 @@ pub unsafe extern "C" fn orcmeta_job_run(
                             },
                             |code| format!("the perform callback returned {code}"),
                         );
-                        if outcome.is_err() {
+                        if let Err(error) = outcome {
                             job.lock()?.work.restart();
+                            ensure!(
+                                code != Status::Cancelled as i32,
+                                Cancelled,
+                                "{}",
+                                error.reason()
+                            );
+                            return Err(error);
                         }
-                        let is_cancelled = code == Status::Cancelled as i32;
-                        ensure!(!is_cancelled, Cancelled, "the perform callback cancelled the job");
-                        outcome?;
                     }
                 }
             }
