@@ -12,7 +12,9 @@ SHELL := bash
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SONAME := liborcmeta.so.$(firstword $(subst ., ,$(VERSION)))
 RELEASE := $(CURDIR)/target/release
+# Builds of the crate with other flags or features overwrite each other, so they have separate folders.
 LIBRARY_TARGET := target/library
+PLAIN_TARGET := target/plain
 WARNINGS := -Wall -Wextra -Werror
 COMPILE_CXX = $(CXX) -std=c++17 -O2 $(WARNINGS) -Iinclude
 LINK_ORCMETA := -L$(RELEASE) -lorcmeta -Wl,-rpath,$(RELEASE)

@@ -11,7 +11,7 @@ CARGO_FUZZ = RUSTC_BOOTSTRAP=1 $$(scripts/cache-dir)/cargo-fuzz/bin/cargo-fuzz
 
 # Every truncation and every single-bit flip of the tails in tests/data.
 test-damage:
-	cargo test --release --locked --target-dir $(LIBRARY_TARGET) -p orcmeta --test hardening every_cut \
+	cargo test --release --locked --target-dir $(PLAIN_TARGET) -p orcmeta --test hardening every_cut \
 	  -- --ignored --nocapture
 
 test-races:

@@ -24,8 +24,8 @@ set_java_native = rm -rf $(JAVA_NATIVE) java/orcmeta-core/target/classes/io/orcm
   install -Dp -t $(JAVA_NATIVE)/linux-$(MACHINE) $(1)/$(JNI_LIBRARY)
 
 java-native:
-	cargo build --profile $(JNI_PROFILE) --locked --target-dir $(LIBRARY_TARGET) -p orcmeta-jni
-	$(call set_java_native,$(LIBRARY_TARGET)/$(subst dev,debug,$(JNI_PROFILE)))
+	cargo build --profile $(JNI_PROFILE) --locked --target-dir $(PLAIN_TARGET) -p orcmeta-jni
+	$(call set_java_native,$(PLAIN_TARGET)/$(subst dev,debug,$(JNI_PROFILE)))
 	strip $(JAVA_NATIVE)/*/$(JNI_LIBRARY)
 	$(if $(JNI_X86_64),install -Dp $(JNI_X86_64) $(JAVA_NATIVE)/linux-x86_64/$(JNI_LIBRARY))
 	$(if $(JNI_AARCH64),install -Dp $(JNI_AARCH64) $(JAVA_NATIVE)/linux-aarch64/$(JNI_LIBRARY))

@@ -44,8 +44,8 @@ WITH_AARCH64 ?= $(filter x86_64,$(MACHINE))
 
 # The release jar: the core jar with libraries for glibc 2.17, for this machine and for aarch64.
 dist-java:
-	$(call link_flags,$(OLD_GLIBC)); cargo rustc --locked --target-dir $(LIBRARY_TARGET) $(JNI_FOR_OLD_GLIBC)
-	$(call set_java_native,$(LIBRARY_TARGET)/release)
+	$(call link_flags,$(OLD_GLIBC)); cargo rustc --locked --target-dir $(PLAIN_TARGET) $(JNI_FOR_OLD_GLIBC)
+	$(call set_java_native,$(PLAIN_TARGET)/release)
 ifneq ($(WITH_AARCH64),)
 	$(call link_flags,$(OLD_GLIBC_AARCH64)); $(call cross,aarch64,rustc) $(JNI_FOR_OLD_GLIBC)
 	install -Dp -t $(JAVA_NATIVE)/linux-aarch64 target/cross/aarch64-unknown-linux-gnu/release/$(JNI_LIBRARY)
