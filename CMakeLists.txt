@@ -19,7 +19,7 @@ add_custom_command(
   COMMAND "${CMAKE_COMMAND}" -E env "CARGO=${ORCMETA_CARGO}" scripts/library "${ORCMETA_TARGET_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E copy "${ORCMETA_TARGET_DIR}/release/liborcmeta.so" "${shared}"
   COMMAND scripts/static-archive "${ORCMETA_TARGET_DIR}/release/liborcmeta.a" "${static}"
-  DEPENDS ${sources} build.rs Cargo.toml Cargo.lock scripts/library
+  DEPENDS ${sources} build.rs Cargo.toml Cargo.lock scripts/library scripts/small.toml
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 add_custom_target(orcmeta_build DEPENDS "${shared}" "${static}")

@@ -15,6 +15,7 @@ RELEASE := $(CURDIR)/target/release
 # Builds of the crate with other flags or features overwrite each other, so they have separate folders.
 LIBRARY_TARGET := target/library
 PLAIN_TARGET := target/plain
+SMALL := --release --locked --config scripts/small.toml
 WARNINGS := -Wall -Wextra -Werror
 COMPILE_CXX = $(CXX) -std=c++17 -O2 $(WARNINGS) -Iinclude
 LINK_ORCMETA := -L$(RELEASE) -lorcmeta -Wl,-rpath,$(RELEASE)
@@ -38,7 +39,7 @@ include $(sort $(wildcard make/*.mk))
 .PHONY: $(TESTS) $(LINTS) $(PEER_TESTS) $(LONG_TESTS) $(BENCHES)
 
 build: library
-	cargo build --release --locked -p orcmeta-cli
+	cargo build $(SMALL) -p orcmeta-cli
 
 # The library alone, which builds several times faster than the command. It has a folder of its own,
 # because the command's dependencies switch on features, such as old zstd formats, that it must not have.

@@ -18,7 +18,7 @@ bench-driver: library
 # Naming the command too lets the peers share its build of orc-rust.
 bench-peers:
 	mkdir -p $(BENCH)
-	cargo build --release --locked -p orcmeta-cli -p orcmeta-peers --bin peers
+	cargo build $(SMALL) -p orcmeta-cli -p orcmeta-peers --bin peers
 	orc=$$($(ORC_CPP)); \
 	$(COMPILE_CXX) -isystem $$orc/include benches/peers/peer_orc.cpp -o $(BENCH)/peer-orc \
 	  -L$$orc/lib -lorc -Wl,-rpath,$$orc/lib

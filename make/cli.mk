@@ -53,7 +53,7 @@ test-service-soak: build
 # The command and its load generator. The choice of packages is that of bench-peers, to share its build.
 grpc-driver:
 	mkdir -p $(BENCH)
-	program=$$(cargo build --release --locked -p orcmeta-cli -p orcmeta-peers --bench service \
+	program=$$(cargo build $(SMALL) -p orcmeta-cli -p orcmeta-peers --bench service \
 	  --message-format json-render-diagnostics | grep -o '[^"]*/deps/service-[0-9a-f]*' | tail -n 1); \
 	ln -sf $$program $(BENCH)/grpc
 

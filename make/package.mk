@@ -29,7 +29,7 @@ dist: library
 	$(CC) $$link -shared -o target/dist/work/liborcmeta.so -Wl,-soname,$(SONAME),-z,defs,-z,now,--gc-sections \
 	  -Wl,--version-script=target/dist/work/exports \
 	  -Wl,--whole-archive target/dist/work/liborcmeta.a -Wl,--no-whole-archive,--as-needed -lpthread -ldl -lm; \
-	cargo rustc --release --locked -p orcmeta-cli --bin orcmeta -- -Clink-args="$$link"
+	cargo rustc $(SMALL) -p orcmeta-cli --bin orcmeta -- -Clink-args="$$link"
 	scripts/install target/dist/$(DIST) lib $(VERSION) \
 	  target/dist/work/liborcmeta.so $(RELEASE)/liborcmeta.a $(RELEASE)/orcmeta
 	tar -C target/dist --owner=0 --group=0 --sort=name -czf target/dist/$(DIST).tar.gz $(DIST)

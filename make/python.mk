@@ -6,6 +6,7 @@ BENCHES += bench-python
 
 PYTHON_ENV := scripts/python-env package maturin pyarrow pandas duckdb polars pytest pyorc mypy
 PYTHON_DEV := $(CURDIR)/target/python/dev
+PYTHON_TARGET := $(CURDIR)/target/python/cargo
 PYTHON_WHEELS := $(CURDIR)/target/python/wheels
 # The oldest that python/pyproject.toml allows.
 OLDEST_PYARROW := pyarrow==$(shell sed -n 's/.*"pyarrow>=\([0-9]*\)".*/\1/p' python/pyproject.toml).*
@@ -30,12 +31,12 @@ lint-python-stubs: python-dev
 
 wheel:
 	rm -rf $(PYTHON_WHEELS)
-	$$($(PYTHON_ENV))/bin/maturin build --release -m python/Cargo.toml -o $(PYTHON_WHEELS)
+	$$($(PYTHON_ENV))/bin/maturin build --release -m python/Cargo.toml --target-dir $(PYTHON_TARGET) -o $(PYTHON_WHEELS)
 
 # $(call in_new_environment,REQUIREMENT...,TEST) installs and tests outside the checkout.
 in_new_environment = folder=$$(mktemp -d); trap 'rm -rf $$folder' EXIT; cd $$folder; \
   python3 -m venv env; \
-  CARGO_TARGET_DIR=$(CURDIR)/target env/bin/pip install -q --disable-pip-version-check --no-compile \
+  CARGO_TARGET_DIR=$(PYTHON_TARGET) env/bin/pip install -q --disable-pip-version-check --no-compile \
     $(1) pandas duckdb polars pytest pyorc; \
   env/bin/pytest -q -p no:cacheprovider $(CURDIR)/python/tests/$(2)
 
