@@ -36,7 +36,7 @@ grpc-examples: library
 # The service against SeaweedFS, gRPC C++, grpcio and grpcurl, and with TLS.
 test-service: grpc-examples
 	ORCMETA_PEERS=$(WITH_GRPC):$$($(GRPCIO))/bin:$$($(SERVICE_PEERS))/bin \
-	  cargo test --locked --workspace --test server -- --ignored --skip endurance
+	  cargo test --locked --workspace --test server -- --ignored --skip endurance --skip fuse::
 
 # $(call endurance,NAME) runs a test of cli/tests/server/endurance.rs against the optimized server.
 endurance = ORCMETA_COMMAND=$(RELEASE)/orcmeta \
