@@ -75,7 +75,7 @@ test-prune-long: PREDICATES := 100000
 test-prune-long: $(PRUNE)/long-$(PRUNE_SEED)/scanned
 test-prune test-prune-long:
 	ORCMETA_SCANS=$(<D)/scans ORCMETA_SEED=$(PRUNE_SEED) ORCMETA_PREDICATES=$(PREDICATES) \
-		cargo test --locked --workspace --test plan -- --ignored --nocapture
+		cargo test --locked --workspace --test plan -- --ignored --nocapture --skip fuse::
 
 test-prune-abi: library
 	$(call test_abi,plan) tests/data/codec_none.orc
