@@ -18,8 +18,18 @@ pub(crate) fn unscaled(text: &[u8], scale: u32) -> Option<(i128, bool)> {
         [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
         _ => (false, text),
     };
-    let (mut digits, mut point, mut end, mut exponent) = (0i128, None, text.len(), 0i32);
-    for (index, &byte) in text.iter().enumerate() {
+    // The first 18 digits, which are usually all, fit a cheaper integer.
+    let (mut short, mut point, mut start) = (0u64, None, 0);
+    for &byte in &text[..text.len().min(18)] {
+        match byte {
+            b'0'..=b'9' => short = short * 10 + u64::from(byte - b'0'),
+            b'.' if point.is_none() => point = Some(start),
+            _ => break,
+        }
+        start += 1;
+    }
+    let (mut digits, mut end, mut exponent) = (i128::from(short), text.len(), 0i32);
+    for (index, &byte) in (start..).zip(&text[start..]) {
         match byte {
             b'0'..=b'9' if digits < POWERS[37] => digits = digits * 10 + i128::from(byte - b'0'),
             b'.' if point.is_none() => point = Some(index),

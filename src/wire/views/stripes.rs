@@ -58,17 +58,20 @@ impl<'a> Lists<'a> {
     fn stripes(&self) -> impl Iterator<Item = Stripe> {
         let count = self.lists[0].len();
         let lists = self.lists.map(|list| &list[..count]);
-        (0..count).map(move |at| {
-            let value = |list: usize| u64::from_le_bytes(lists[list][at]);
-            Stripe {
-                offset: value(0),
-                index_length: value(1),
-                data_length: value(2),
-                footer_length: value(3),
-                rows: value(4),
-                first_row: value(5),
-            }
-        })
+        (0..count).map(
+            #[inline(always)]
+            move |at| {
+                let value = |list: usize| u64::from_le_bytes(lists[list][at]);
+                Stripe {
+                    offset: value(0),
+                    index_length: value(1),
+                    data_length: value(2),
+                    footer_length: value(3),
+                    rows: value(4),
+                    first_row: value(5),
+                }
+            },
+        )
     }
 
     pub(super) fn check(&self, head: &Head<'_>, file_length: u64) -> Result<()> {
