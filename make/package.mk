@@ -27,7 +27,7 @@ dist: library
 	echo '{ global: orcmeta_*; local: *; };' >target/dist/work/exports
 	$(call link_flags,$(OLD_GLIBC)); \
 	$(CC) $$link -shared -o target/dist/work/liborcmeta.so -Wl,-soname,$(SONAME),-z,defs,-z,now,--gc-sections \
-	  -Wl,--version-script=target/dist/work/exports \
+	  -Wl,--sort-section=alignment,--version-script=target/dist/work/exports \
 	  -Wl,--whole-archive target/dist/work/liborcmeta.a -Wl,--no-whole-archive,--as-needed -lpthread -ldl -lm; \
 	cargo rustc $(SMALL) -p orcmeta-cli --bin orcmeta -- -Clink-args="$$link"
 	scripts/install target/dist/$(DIST) lib $(VERSION) \

@@ -45,7 +45,7 @@ pub struct orcmeta_column {
 }
 
 impl From<Column<'_>> for orcmeta_column {
-    #[inline(always)]
+    #[inline]
     fn from(column: Column<'_>) -> Self {
         let ((precision, scale), spatial) = (column.precision_and_scale(), column.spatial());
         Self {

@@ -38,7 +38,6 @@ fn words(values: Values<'_>) -> (&[u64], usize) {
 
 /// The minima, maxima or sums of a column (`which` is 0, 1 or 2), and whether the one in `cell` is
 /// exact or a bound.
-#[inline(always)]
 fn part<'a>(column: &ColumnStatistics<'a>, which: usize, cell: usize) -> (Values<'a>, bool) {
     let Marks { min, max, sum, .. } = column.marks[cell];
     ([column.min, column.max, column.sum][which], [min, max, sum][which].limits_rows())
