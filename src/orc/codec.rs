@@ -47,6 +47,8 @@ impl Output {
 enum Failure {
     NoRoom,
     Damaged,
+    /// LZ4 does not say which.
+    NoRoomOrDamaged,
     NoMemory(Error),
 }
 
@@ -99,13 +101,19 @@ impl Codec {
             let room = output.room(wanted, block_size)?;
             match self.decompress(block, room) {
                 Ok(length) => break output.length += length,
-                Err(Failure::NoRoom) if room.len() < block_size => {
+                Err(Failure::NoRoom | Failure::NoRoomOrDamaged) if room.len() < block_size => {
                     wanted = block_size.min(room.len() * 4)
                 }
                 Err(Failure::NoRoom) => {
                     return Err(error!(
                         Corrupt,
                         "a {name} block expands past the block size, {block_size}"
+                    ));
+                }
+                Err(Failure::NoRoomOrDamaged) => {
+                    return Err(error!(
+                        Corrupt,
+                        "a {name} block is damaged, or expands past the block size, {block_size}"
                     ));
                 }
                 Err(Failure::NoMemory(error)) => return Err(error),
@@ -128,9 +136,8 @@ impl Codec {
                 .map_err(|cause| failure(matches!(cause, snap::Error::BufferTooSmall { .. }))),
             Self::Lzo => lzokay::decompress::decompress(block, room)
                 .map_err(|cause| failure(matches!(cause, lzokay::Error::OutputOverrun))),
-            Self::Lz4 => lz4_flex::block::decompress_into(block, room).map_err(|cause| {
-                failure(matches!(cause, lz4_flex::block::DecompressError::OutputTooSmall { .. }))
-            }),
+            Self::Lz4 => lz4::block::decompress_to_buffer(block, Some(room.len() as i32), room)
+                .map_err(|_| Failure::NoRoomOrDamaged),
             Self::Zstd => with_contexts(|all| {
                 let context = zstd_context(&mut all.zstd_decompressor, DCtx::try_create);
                 context.map(|context| context.decompress(room, block))

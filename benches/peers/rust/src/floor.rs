@@ -79,7 +79,11 @@ impl Floor {
                     Codec::Zlib => Some(deflate.deflate_decompress(body, plain)?),
                     Codec::Snappy => Some(snap::raw::Decoder::new().decompress(body, plain)?),
                     Codec::Lzo => Some(lzokay::decompress::decompress(body, plain)?),
-                    Codec::Lz4 => Some(lz4_flex::block::decompress_into(body, plain)?),
+                    Codec::Lz4 => Some(lz4::block::decompress_to_buffer(
+                        body,
+                        Some(LARGEST_BLOCK as i32),
+                        plain,
+                    )?),
                     Codec::Zstd => Some(
                         zstd.decompress(&mut plain[..], body).map_err(zstd_safe::get_error_name)?,
                     ),
