@@ -149,10 +149,10 @@ message! {
 message! {
     /// The numbers of a `Type` message. Most types have nothing else.
     TypeNumbers {
-        1 kind: u32 = uint32 usually,
+        1 kind: u32 = small usually,
         4 max_length: u32 = uint32 sometimes,
-        5 precision: u32 = uint32 sometimes,
-        6 scale: u32 = uint32 sometimes,
+        5 precision: u32 = small sometimes,
+        6 scale: u32 = small sometimes,
     }
 }
 

@@ -89,14 +89,18 @@ impl<'a> Run<'a> {
     /// each byte: the processor predicts those branches, and can start on the next field early.
     #[inline(always)]
     pub(super) fn steady(&mut self, tag: u32) -> Option<u64> {
-        self.after::<0>(tag)?;
+        self.has(tag).then(|| self.read += 1)?;
         self.number()
     }
 
     #[inline(always)]
     fn number(&mut self) -> Option<u64> {
         let mut value = 0;
-        for (index, &byte) in self.window.get(self.read..self.read + 6)?.iter().enumerate() {
+        if self.read > self.window.len() - 6 {
+            return None;
+        }
+        for index in 0..6 {
+            let byte = self.window[self.read + index];
             value |= u64::from(byte & 0x7f) << (7 * index);
             if byte < 0x80 {
                 self.read += index + 1;
@@ -174,7 +178,8 @@ pub(super) fn unzigzag(value: u64) -> i64 {
 }
 
 /// Declares a message of optional scalars, numbered below 16, as `number name: type = protobuf
-/// type`. A field is `usually`, `sometimes` or `rarely` present.
+/// type`. A field is `usually`, `sometimes` or `rarely` present. The type `small` is a `uint32` that
+/// is usually below 128.
 macro_rules! message {
     ($(#[$doc:meta])* $name:ident $(<$life:lifetime>)? { $($number:literal $field:ident: $type:ty = $scalar:ident $often:ident,)+ }) => {
         $(#[$doc])*
@@ -187,7 +192,7 @@ macro_rules! message {
             fn merge(&mut self, mut fields: Scanner<'a>) -> Scan<()> {
                 while let Some(found) = fields.tag()? {
                     $(if found == message!(@tag $number $scalar) {
-                        self.$field = Some(message!(@read $scalar, fields.uint64()?, fields.uint64()?, fields.double()?, fields.bytes()?));
+                        self.$field = Some(message!(@read $scalar, fields.uint64()?, fields.uint64()?, fields.double()?, fields.bytes()?, fields.uint32()?));
                         continue;
                     })+
                     fields.skip(found)?;
@@ -200,7 +205,7 @@ macro_rules! message {
                 Some(Self {$($field: {
                     let tag = message!(@tag $number $scalar);
                     match message!(@expect $often, run.has(tag)) {
-                        true => Some(message!(@read $scalar, run.steady(tag)?, run.varying(tag)?, run.double(tag)?, run.bytes(tag)?)),
+                        true => Some(message!(@read $scalar, run.steady(tag)?, run.varying(tag)?, run.double(tag)?, run.bytes(tag)?, run.small(tag)?.into())),
                         false => None,
                     }
                 },)+})
@@ -218,8 +223,9 @@ macro_rules! message {
     (@read int32, $steady:expr, $($rest:expr),+) => { $steady as i32 };
     (@read sint32, $steady:expr, $($rest:expr),+) => { $crate::orc::in_place::unzigzag(($steady as u32).into()) as i32 };
     (@read sint64, $steady:expr, $varying:expr, $($rest:expr),+) => { $crate::orc::in_place::unzigzag($varying) };
-    (@read double, $steady:expr, $varying:expr, $double:expr, $bytes:expr) => { $double };
-    (@read bytes, $steady:expr, $varying:expr, $double:expr, $bytes:expr) => { $bytes };
+    (@read double, $steady:expr, $varying:expr, $double:expr, $($rest:expr),+) => { $double };
+    (@read bytes, $steady:expr, $varying:expr, $double:expr, $bytes:expr, $small:expr) => { $bytes };
+    (@read small, $steady:expr, $varying:expr, $double:expr, $bytes:expr, $small:expr) => { $small };
 }
 
 pub(super) use message;

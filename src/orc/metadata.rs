@@ -49,11 +49,15 @@ pub(crate) struct Entries {
 #[inline(always)]
 fn head(bytes: &[u8], start: usize) -> Result<Option<(usize, u64, bool)>> {
     let mut fields = Scanner::within(bytes, start, bytes.len());
-    let mut read = || match fields.tag()?.ok_or(Malformed::Overrun)? {
-        found @ 8.. if found & 7 == DELIMITED => Ok((fields.uint64()?, found == ENTRY)),
-        found => fields.skip(found).map(|()| (0, false)),
+    let read = match fields.tag() {
+        Ok(Some(found @ 8..)) if found & 7 == DELIMITED => {
+            fields.uint64().map(|body| (body, found == ENTRY))
+        }
+        Ok(Some(found)) => fields.skip(found).map(|()| (0, false)),
+        Ok(None) => Err(Malformed::Overrun),
+        Err(cause) => Err(cause),
     };
-    match read() {
+    match read {
         Ok((body, is_entry)) => Ok(Some((fields.position() - start, body, is_entry))),
         Err(Malformed::Overrun) if bytes.len() - start < LONGEST_HEAD => Ok(None),
         Err(cause) => Err(cause.into()),

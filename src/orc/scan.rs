@@ -152,17 +152,17 @@ impl<'a> Scanner<'a> {
         tag: u32,
         mut each: impl FnMut(u64) -> Result<(), E>,
     ) -> Result<(), E> {
-        match tag & 7 {
-            VARINT => each(self.uint64()?),
-            DELIMITED => {
-                let mut run = self.message()?;
-                while !run.at_end()? {
-                    each(run.uint64()?)?;
-                }
-                Ok(())
-            }
-            _ => Ok(self.skip(tag)?),
+        // A single number is read as a run of one. With only one call, `each` is inlined.
+        let start = self.position;
+        let mut run = match tag & 7 {
+            VARINT => self.uint64().map(|_| Self::within(self.buffer, start, self.position))?,
+            DELIMITED => self.message()?,
+            _ => return Ok(self.skip(tag)?),
+        };
+        while !run.at_end()? {
+            each(run.uint64()?)?;
         }
+        Ok(())
     }
 
     /// The next occurrence of the length-delimited `field`, passing over all other fields.

@@ -136,10 +136,17 @@ impl<'a> Cursor<'a> {
                     Self { fields, index: usable as u64 * STEP, first_row, previous_end, ..cursor };
             }
         }
-        while cursor.index < index {
-            cursor.next()?;
+        cursor.pass_to(index)
+    }
+
+    /// Validates the stripes before number `index`. It takes the cursor by value so that a caller's
+    /// own loop can keep that in registers.
+    #[inline(never)]
+    fn pass_to(mut self, index: u64) -> Result<Self> {
+        while self.index < index {
+            self.next()?;
         }
-        Ok(cursor)
+        Ok(self)
     }
 
     #[inline(always)]
@@ -220,12 +227,10 @@ impl Tail {
         let range = clamp_range(start, max, count, "stripes")?;
         if !range.is_empty() {
             let mut cursor = Cursor::at(self, start)?;
-            for index in start..count.min(range.end + 1) {
-                let stripe = cursor.next()?;
-                if index < range.end {
-                    visit(stripe);
-                }
+            while cursor.index < range.end {
+                visit(cursor.next()?);
             }
+            cursor.pass_to(count.min(range.end + 1))?;
         }
         Ok(range)
     }

@@ -196,26 +196,29 @@ impl Statistics {
     pub fn column(&self, position: usize) -> ColumnStatistics<'_> {
         let (shape, start) = self.columns[position];
         let (bounds, sum) = Storage::of(shape.kind);
-        let values = |arrays_before: usize, storage: Storage| {
-            let words =
-                &self.words[start + arrays_before * self.stride..][..self.len * storage.words()];
-            match storage {
-                Storage::None => Values::None,
-                Storage::Integers => Values::Integers(cast_slice(words)),
-                Storage::Doubles => Values::Doubles(cast_slice(words)),
-                Storage::Decimals => Values::Decimals(cast_slice(words)),
-                Storage::Timestamps => Values::Timestamps(cast_slice(words)),
-                Storage::Spans => Values::Spans(cast_slice(words)),
-            }
-        };
+        let array = |arrays_before: usize| start + arrays_before * self.stride;
         ColumnStatistics {
             shape,
             counts: &self.words[start..][..self.len],
             marks: &self.marks[position * self.stride..][..self.len],
-            min: values(1, bounds),
-            max: values(1 + bounds.words(), bounds),
-            sum: values(1 + 2 * bounds.words(), sum),
+            min: self.values(array(1), bounds),
+            max: self.values(array(1 + bounds.words()), bounds),
+            sum: self.values(array(1 + 2 * bounds.words()), sum),
             heap: self.heap.bytes(),
+        }
+    }
+
+    /// The array that begins at word `start`.
+    #[inline(always)]
+    fn values(&self, start: usize, storage: Storage) -> Values<'_> {
+        let words = &self.words[start..][..self.len * storage.words()];
+        match storage {
+            Storage::None => Values::None,
+            Storage::Integers => Values::Integers(cast_slice(words)),
+            Storage::Doubles => Values::Doubles(cast_slice(words)),
+            Storage::Decimals => Values::Decimals(cast_slice(words)),
+            Storage::Timestamps => Values::Timestamps(cast_slice(words)),
+            Storage::Spans => Values::Spans(cast_slice(words)),
         }
     }
 
@@ -264,7 +267,18 @@ impl<'a> ColumnStatistics<'a> {
     #[inline]
     pub fn cell(&self, row: usize) -> Cell<'a> {
         let marks = self.marks[row];
-        let value = |values: Values<'a>, mark: Mark| match values {
+        Cell {
+            count: self.counts[row],
+            marks,
+            min: self.value(&self.min, row, marks.min),
+            max: self.value(&self.max, row, marks.max),
+            sum: self.value(&self.sum, row, marks.sum),
+        }
+    }
+
+    #[inline(always)]
+    fn value(&self, values: &Values<'a>, row: usize, mark: Mark) -> Value<'a> {
+        match values {
             _ if mark == Mark::Unknown => Value::Unknown,
             Values::None => Value::Unknown,
             Values::Integers(values) => Value::Integer(values[row]),
@@ -272,13 +286,6 @@ impl<'a> ColumnStatistics<'a> {
             Values::Decimals(values) => Value::Decimal(values[row].into()),
             Values::Timestamps(values) => Value::Timestamp(values[row]),
             Values::Spans(spans) => Value::Bytes(spans[row].get(self.heap)),
-        };
-        Cell {
-            count: self.counts[row],
-            marks,
-            min: value(self.min, marks.min),
-            max: value(self.max, marks.max),
-            sum: value(self.sum, marks.sum),
         }
     }
 }
