@@ -175,7 +175,8 @@ impl Error {
         error
     }
 
-    pub(crate) fn is_of_result_size(&self) -> bool {
+    /// Whether asking for less at a time would succeed.
+    pub fn is_of_result_size(&self) -> bool {
         self.0.of_result_size
     }
 
@@ -183,6 +184,12 @@ impl Error {
     /// neither remembered nor taken for damage.
     pub fn is_setback(&self) -> bool {
         matches!(self.status(), Status::OutOfMemory | Status::Cancelled)
+    }
+
+    /// Whether bytes could not be read as they were meant to be. That says nothing about whether
+    /// they are sound, so it must not be taken for damage either.
+    pub(crate) fn is_failed_read(&self) -> bool {
+        matches!(self.status(), Status::Io | Status::NotFound | Status::Changed)
     }
 
     /// `Io` for a store that refuses the caller's credentials, which no retry will mend.

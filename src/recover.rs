@@ -84,12 +84,9 @@ impl Search<'_> {
             self.clean_from = next.unwrap_or(0);
             match self.whole_file(end) {
                 Ok(found) => return Ok(found),
-                Err(error) => match error.status() {
-                    Status::Io | Status::NotFound | Status::Changed => return Err(error),
-                    _ if error.is_setback() => return Err(error),
-                    Status::LimitExceeded => self.unchecked += 1,
-                    _ => {}
-                },
+                Err(error) if error.is_failed_read() || error.is_setback() => return Err(error),
+                Err(error) if error.status() == Status::LimitExceeded => self.unchecked += 1,
+                Err(_) => {}
             }
             while next.is_none() && self.window.0 > 0 {
                 // Windows overlap, so that an ending which one cuts in two is whole in the next.

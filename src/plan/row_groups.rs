@@ -8,7 +8,7 @@ use super::RowRange;
 use super::bloom::{Hashing, Probes};
 use super::layout::Layout;
 use super::prune::{Bounds, Check, Program, Verdict, Zones};
-use crate::memory::{Gather, Grow, filled};
+use crate::memory::{Gather, Grow, reserve};
 use crate::orc::bloom::{BloomFilter, BloomFilters, FilterPieces};
 use crate::orc::{RowIndex, RowIndexEntry, StreamKind};
 use crate::sort::sort_by_key;
@@ -99,6 +99,11 @@ impl Groups {
 /// A stripe with more row groups is planned as a whole. Real ones have a few thousand at most.
 const MAX_GROUPS: u64 = 1 << 20;
 
+/// Names a check. The programs that are made from one binding share their checks.
+fn address(check: &Check) -> usize {
+    std::ptr::from_ref(check).addr()
+}
+
 /// The position of the check's column among `columns`, and what to look up in its filters.
 fn probes_for(check: &Check, columns: &[(u32, Hashing)]) -> Result<Option<(usize, Arc<Probes>)>> {
     let Some(position) = columns.iter().position(|(id, _)| *id == check.column) else {
@@ -108,25 +113,69 @@ fn probes_for(check: &Check, columns: &[(u32, Hashing)]) -> Result<Option<(usize
 }
 
 /// What to look up for each of the checks on columns that have filters.
-struct Lookups<'a>(Vec<(&'a Check, usize, Arc<Probes>)>);
+pub(crate) struct Lookups<'a>(Vec<(&'a Check, usize, Arc<Probes>)>);
+
+/// Takes one piece of a decompressed stream.
+pub(crate) type TakePiece<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 impl<'a> Lookups<'a> {
     /// `columns` are the ids of those with filters, and how each was hashed.
-    fn of(program: &'a Program, columns: &[(u32, Hashing)]) -> Result<Self> {
+    pub fn of(program: &'a Program, columns: &[(u32, Hashing)]) -> Result<Self> {
         let mut lookups = Vec::new();
         for check in program.checks() {
             if let Some((position, probes)) = probes_for(check, columns)? {
                 lookups.try_push((check, position, probes))?;
             }
         }
-        sort_by_key(&mut lookups, |lookup| std::ptr::from_ref(lookup.0))?;
+        sort_by_key(&mut lookups, |lookup| address(lookup.0))?;
         Ok(Self(lookups))
     }
 
     /// The number of the check's lookup, if it has one.
     fn number(&self, check: &Check) -> Option<usize> {
-        let key = std::ptr::from_ref(check);
-        self.0.binary_search_by_key(&key, |lookup| std::ptr::from_ref(lookup.0)).ok()
+        self.0.binary_search_by_key(&address(check), |lookup| address(lookup.0)).ok()
+    }
+
+    /// The memory that the answers for this many row groups will take.
+    pub fn answer_bytes(&self, groups: usize) -> u64 {
+        self.0.len() as u64 * groups as u64
+    }
+
+    /// Adds to `sifted` the answers for the column at `position`, whose stream of filters `read`
+    /// delivers in pieces. Only the `wanted` groups are looked up, and the others pass. Nothing is
+    /// added unless the stream has one well-formed filter for each of `count` groups.
+    pub fn answer(
+        &self,
+        zones: Zones<'_>,
+        position: usize,
+        (wanted, count): (Range<usize>, usize),
+        read: impl FnOnce(TakePiece<'_>) -> Result<()>,
+        sifted: &mut Sifted,
+    ) -> Result<()> {
+        let own = self.0.iter().filter(|lookup| lookup.1 == position);
+        let mut own = own.map(|(check, _, probes)| (*check, probes, Vec::new())).try_vec()?;
+        let (mut pieces, mut group) = (FilterPieces::default(), 0);
+        read(&mut |piece| {
+            pieces.push(piece, |filter| {
+                crate::cancel::check()?;
+                ensure!(group < count, Corrupt, "there are more than {count} Bloom filters");
+                for (check, probes, may_pass) in &mut own {
+                    let is_missing =
+                        |hash: &Option<u64>| hash.is_some_and(|hash| !filter.may_hold(hash));
+                    let sieve = |_: &Check, _, bounds: Bounds<'_>| {
+                        probes.within(bounds).iter().all(is_missing) && !filter.is_blank()
+                    };
+                    let is_out = wanted.contains(&group)
+                        && zones.with_sieve(&sieve).is_sifted_out(check, group);
+                    may_pass.try_push(!is_out)?;
+                }
+                group += 1;
+                Ok(())
+            })
+        })?;
+        pieces.finish()?;
+        ensure!(group == count, Corrupt, "there are not {count} Bloom filters");
+        own.into_iter().try_for_each(|(check, _, may_pass)| sifted.add(address(check), may_pass))
     }
 }
 
@@ -158,76 +207,9 @@ impl Program {
     }
 }
 
-/// What the Bloom filters of one stripe say about the checks of a program.
-pub(crate) struct Findings<'a> {
-    lookups: Lookups<'a>,
-    /// For each lookup, whether each group's filter rules it out. It is empty until all the filters
-    /// of its column have been read and found sound.
-    ruled_out: Vec<Vec<bool>>,
-    groups: usize,
-}
-
-/// Takes one piece of a decompressed stream.
-pub(crate) type TakePiece<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
-
-impl<'a> Findings<'a> {
-    /// Nothing is found yet. `columns` are the ids of those with filters, and how each was hashed.
-    pub fn new(program: &'a Program, columns: &[(u32, Hashing)], groups: usize) -> Result<Self> {
-        let lookups = Lookups::of(program, columns)?;
-        Ok(Self { ruled_out: filled(Vec::new(), lookups.0.len())?, lookups, groups })
-    }
-
-    /// The memory that the findings of all columns will take.
-    pub fn memory_bytes(&self) -> u64 {
-        self.lookups.0.len() as u64 * self.groups as u64
-    }
-
-    /// Does the lookups of the column at `position`, whose stream of filters `read` delivers in
-    /// pieces. Nothing is kept unless the stream has one well-formed filter for each group.
-    pub fn look_up(
-        &mut self,
-        zones: Zones<'_>,
-        position: usize,
-        read: impl FnOnce(TakePiece<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let own = self.lookups.0.iter().enumerate().filter(|(_, lookup)| lookup.1 == position);
-        let mut own = own.map(|(number, lookup)| (number, lookup, Vec::new())).try_vec()?;
-        let (mut pieces, mut group, count) = (FilterPieces::default(), 0, self.groups);
-        read(&mut |piece| {
-            pieces.push(piece, |filter| {
-                crate::cancel::check()?;
-                ensure!(group < count, Corrupt, "there are more than {count} Bloom filters");
-                for (_, (check, _, probes), ruled_out) in &mut own {
-                    let is_missing =
-                        |hash: &Option<u64>| hash.is_some_and(|hash| !filter.may_hold(hash));
-                    let sieve = |_: &Check, _, bounds: Bounds<'_>| {
-                        probes.within(bounds).iter().all(is_missing) && !filter.is_blank()
-                    };
-                    ruled_out.try_push(zones.with_sieve(&sieve).is_sifted_out(check, group))?;
-                }
-                group += 1;
-                Ok(())
-            })
-        })?;
-        pieces.finish()?;
-        ensure!(group == count, Corrupt, "there are not {count} Bloom filters");
-        own.into_iter().for_each(|(number, _, ruled_out)| self.ruled_out[number] = ruled_out);
-        Ok(())
-    }
-
-    /// A sieve for cells that are the row groups.
-    pub fn sieve(&self) -> impl Fn(&Check, usize, Bounds<'_>) -> bool {
-        |check, group, _| {
-            self.lookups
-                .number(check)
-                .is_some_and(|at| self.ruled_out[at].get(group) == Some(&true))
-        }
-    }
-}
-
 /// What one check asks of the Bloom filters of one stripe, where those are kept outside the file.
 pub(crate) struct Question {
-    /// The address of the check, which the programs that are made from one binding share.
+    /// The [`address`] of the check.
     pub check: usize,
     /// The position of its column among those with filters.
     pub position: usize,
@@ -254,7 +236,7 @@ impl Program {
         let (questions, failure) = (RefCell::new(Vec::new()), RefCell::new(Ok(())));
         let ask = |check: &Check, bounds: Bounds<'_>| {
             let Some((position, probes)) = probes_for(check, columns)? else { return Ok(false) };
-            let (check, places) = (std::ptr::from_ref(check).addr(), probes.places(bounds));
+            let (check, places) = (address(check), probes.places(bounds));
             let question = Question { check, position, probes, places };
             let is_asked = !question.hashes().contains(&None);
             questions.borrow_mut().try_extend(is_asked.then_some(question)).map(|()| is_asked)
@@ -268,13 +250,16 @@ impl Program {
     }
 }
 
-/// The answers to one stripe's [`Question`]s: for each check, which row groups may pass it.
+/// What the Bloom filters of one stripe say: for each check, which row groups may pass it. The list
+/// is sorted by the checks' addresses.
 #[derive(Default)]
 pub(crate) struct Sifted(Vec<(usize, Vec<bool>)>);
 
 impl Sifted {
     pub fn add(&mut self, check: usize, may_pass: Vec<bool>) -> Result<()> {
-        self.0.try_push((check, may_pass))
+        reserve(&mut self.0, 1)?;
+        self.0.insert(self.0.partition_point(|answer| answer.0 < check), (check, may_pass));
+        Ok(())
     }
 
     /// Whether every answer is about just these groups.
@@ -283,8 +268,8 @@ impl Sifted {
     }
 
     pub fn answer(&self, check: &Check) -> Option<&[bool]> {
-        let found = self.0.iter().find(|answer| answer.0 == std::ptr::from_ref(check).addr());
-        found.map(|answer| &answer.1[..])
+        let found = self.0.binary_search_by_key(&address(check), |answer| answer.0);
+        found.ok().map(|at| &self.0[at].1[..])
     }
 
     /// A sieve for cells that are the row groups, or that all stand for one `group`.

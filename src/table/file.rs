@@ -1,6 +1,5 @@
 //! Plans one file of a table: as a whole, then stripe by stripe, then inside the stripes that stay.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -145,7 +144,7 @@ impl<'a> FilePlanner<'a> {
     pub fn sift(
         &mut self,
         tail: &Tail,
-        mut answers: BTreeMap<usize, Sifted>,
+        mut answers: Vec<Option<Sifted>>,
         zones: Zones<'_>,
         first: usize,
     ) -> Result<()> {
@@ -153,7 +152,7 @@ impl<'a> FilePlanner<'a> {
         let mut candidates = std::mem::take(&mut self.candidates);
         for candidate in &mut candidates {
             let RowRange { stripe: number, verdict, .. } = candidate.rows[0];
-            let Some(sifted) = answers.get_mut(&(number as usize)).map(std::mem::take) else {
+            let Some(sifted) = answers.get_mut(number as usize).and_then(Option::take) else {
                 continue;
             };
             let groups = Groups::of(tail.summary(), &candidate.stripe);

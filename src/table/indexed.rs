@@ -6,7 +6,6 @@
 //! of a file reaches the plan until all of it has been read and checked, so a file whose part of
 //! the index is damaged can still be planned directly, from the start.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -62,7 +61,7 @@ struct Slot {
     bound: Arc<Bound>,
     needs_stripes: bool,
     /// What Bloom filters say of some of its stripes, by their numbers in the file.
-    sifted: BTreeMap<usize, Sifted>,
+    sifted: Vec<Option<Sifted>>,
 }
 
 /// The files of a plan, divided by how they are planned.
@@ -272,7 +271,7 @@ impl<'a> SegmentPlanner<'a> {
                 {
                     let needs_stripes =
                         verdict != Verdict::None && bound.needs_stripe_statistics(query, verdict);
-                    let (bound, sifted) = (bound.clone(), BTreeMap::new());
+                    let (bound, sifted) = (bound.clone(), Vec::new());
                     work.slots.try_push(Slot { number, bound, needs_stripes, sifted })?;
                 }
                 Ok(())
@@ -353,7 +352,9 @@ impl<'a> SegmentPlanner<'a> {
         }
         let answers = self.segment.look_up(&lookups).await?;
         for ((number, position, stripe, check), may_hold) in places.into_iter().zip(answers) {
-            pages[number].slots[position].sifted.entry(stripe).or_default().add(check, may_hold)?;
+            let sifted = &mut pages[number].slots[position].sifted;
+            sifted.try_extend((sifted.len()..=stripe).map(|_| None))?;
+            sifted[stripe].get_or_insert_default().add(check, may_hold)?;
         }
         Ok(())
     }

@@ -22,10 +22,10 @@ use crate::plan::bloom::Hashing;
 use crate::plan::layout::{Layout, with_ancestors};
 use crate::plan::prune::{Program, Zones};
 use crate::plan::reads::join_near;
-use crate::plan::row_groups::{Findings, Groups, Sifted, TakePiece};
+use crate::plan::row_groups::{Groups, Lookups, Sifted, TakePiece};
 use crate::plan::{Reason, RowRange, Verdict};
 use crate::tail::{Column, Statistics, Stripe, Tail};
-use crate::{Result, Status, ensure, error};
+use crate::{Result, ensure, error};
 
 /// A batch ends at this many stripes, or this many bytes of their indexes and footers.
 const BATCH_STRIPES: usize = 1024;
@@ -222,8 +222,7 @@ impl Batch<'_, '_> {
             unless_damaged(self.judge_by_statistics(work))?;
         }
 
-        // A plan that fetches data keeps the filters for its reader, so it must fetch them too.
-        if !self.file.streams_in_place() || self.planner.planner.query.depth == Depth::Data {
+        if self.fetches_filters() {
             let filters = stripes.iter().flat_map(Work::filter_streams).try_vec()?;
             self.fetch(filters, Vec::new()).await?;
         }
@@ -249,6 +248,12 @@ impl Batch<'_, '_> {
         needed.retain(|range| self.file.is_readable(range));
         likely.retain(|range| range.end - range.start <= EAGER_FILTER_BYTES);
         self.file.fetch(needed, likely, self.planner.planner.query.gap_bytes).await
+    }
+
+    /// Whether Bloom filters are fetched whole. Those of a local file are instead streamed through
+    /// a small buffer when they are needed, unless the plan keeps them for its reader.
+    fn fetches_filters(&self) -> bool {
+        !self.file.streams_in_place() || self.planner.planner.query.depth == Depth::Data
     }
 
     fn column(&self, id: u32) -> Result<Column<'_>> {
@@ -371,9 +376,10 @@ impl Batch<'_, '_> {
     ) -> Result<()> {
         let bound = &self.planner.bound;
         needed.try_extend(row_indexes(layout, self.trusted(&program.columns)))?;
-        let filters =
-            self.filters_for(layout, program, sifted)?.into_iter().map(|(_, range, _)| range);
-        needed.try_extend(filters.filter(|range| range.end - range.start <= EAGER_FILTER_BYTES))?;
+        if self.fetches_filters() {
+            let filters = self.filters_for(layout, program, sifted)?.into_iter().map(|it| it.1);
+            needed.try_extend(filters.filter(|it| it.end - it.start <= EAGER_FILTER_BYTES))?;
+        }
         let aggregated = bound.aggregates.iter().filter_map(|(_, values)| values.id());
         let read = bound.read_ids.iter().flatten().copied();
         likely.try_extend(row_indexes(layout, read.chain(aggregated)))
@@ -454,25 +460,20 @@ impl Batch<'_, '_> {
         };
         let columns = work.statistics.iter().map(|table| table.column(0)).try_vec()?;
         let hashings = work.filters.iter().map(|&(id, _, hashing)| (id, hashing)).try_vec()?;
-        let mut findings = Findings::new(program, &hashings, verdicts.len())?;
-        let has_room = self.decode_more(findings.memory_bytes()).is_ok();
+        let (lookups, groups) = (Lookups::of(program, &hashings)?, self.groups(stripe)?);
+        let (mut found, count) = (Sifted::default(), verdicts.len());
+        let has_room = self.decode_more(lookups.answer_bytes(count)).is_ok();
         for (position, (_, range, _)) in work.filters.iter().enumerate().filter(|_| has_room) {
             let read = |take: TakePiece<'_>| self.file.stream(range, take);
-            match findings.look_up(Zones::new(&columns), position, read) {
-                // A file that cannot be read is not damage, and fails the plan.
-                Err(error)
-                    if matches!(
-                        error.status(),
-                        Status::Io | Status::NotFound | Status::Changed
-                    ) =>
-                {
-                    return Err(error);
-                }
+            let wanted = groups.holding(rows[0].first_row..rows[rows.len() - 1].end_row);
+            match lookups.answer(Zones::new(&columns), position, (wanted, count), read, &mut found)
+            {
+                Err(error) if error.is_failed_read() => return Err(error),
                 outcome => _ = unless_damaged(outcome)?,
             }
         }
 
-        let (groups, planner, sieve) = (self.groups(stripe)?, &*self.planner, findings.sieve());
+        let (planner, sieve) = (&*self.planner, found.sieve(None));
         let zones = Zones::new(&columns).with_sieve(&sieve);
         for range in rows {
             let cells = groups.holding(range.first_row..range.end_row);
