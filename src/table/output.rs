@@ -25,8 +25,6 @@ pub(super) struct Output {
     held_bytes: u64,
     /// The most that either may be.
     limit: u64,
-    /// Each line of the explanation, after the number of lines before it.
-    lines: Vec<(usize, Explanation)>,
 }
 
 impl Output {
@@ -36,7 +34,7 @@ impl Output {
             let values = list.iter().map(|(function, _)| function.of_nothing()).try_vec()?;
             plan.aggregates = Some(Aggregates { rows: 0, values });
         }
-        Ok(Self { plan, fetched_bytes: 0, held_bytes: 0, limit, lines: Vec::new() })
+        Ok(Self { plan, fetched_bytes: 0, held_bytes: 0, limit })
     }
 
     /// Counts more memory of `what` the plan holds against the limit.
@@ -142,18 +140,17 @@ impl Output {
                 reason,
             };
             self.hold(size_of::<Explanation>() + line.heap_bytes(), "the explanation")?;
-            self.lines.try_push((self.lines.len(), line))?;
+            self.plan.explanation.try_push(line)?;
         }
         Ok(())
     }
 
-    pub fn finish(mut self, query: &Query) -> Result<Plan> {
-        let Plan { mut files, mut ranking, .. } = self.plan;
+    pub fn finish(self, query: &Query) -> Result<Plan> {
+        let Plan { mut files, mut ranking, mut explanation, .. } = self.plan;
         sort_by_key(&mut files, |file| file.file)?;
-        sort_by_key(&mut self.lines, |(number, line)| {
-            (line.file, line.stripe, line.rows.as_ref().map(|rows| rows.start), *number)
+        sort_by_key(&mut explanation, |line| {
+            (line.file, line.stripe, line.rows.as_ref().map(|rows| rows.start))
         })?;
-        let explanation = self.lines.into_iter().map(|(_, line)| line).try_vec()?;
         let descending = query.order.as_ref().is_some_and(|order| order.descending);
         sort_by(&mut ranking, |one, other| {
             let class =

@@ -339,7 +339,7 @@ impl Planner {
                     unset => {
                         let files = 0..self.table.files().len() as u32;
                         let mut files = files.filter(|&file| !self.is_empty(file)).try_vec()?;
-                        sort_by_key(&mut files, |&file| (self.age_key(file), file))?;
+                        sort_by_key(&mut files, |&file| self.age_key(file))?;
                         unset.insert(files)
                     }
                 };

@@ -39,7 +39,8 @@ pub(super) struct Ledger(BTreeMap<u64, Partition>);
 #[derive(Default)]
 struct Partition {
     next: u64,
-    /// How many times each offset is held.
+    /// How many times each offset is held. The type is that of the scratch file's gaps, so that
+    /// both share one copy of the map's code.
     holds: BTreeMap<u64, u64>,
     replay: Replay,
 }

@@ -101,6 +101,7 @@ fn gap_for(ranges: &[Range<u64>]) -> Result<u64> {
     let mut gaps = ranges.array_windows().map(|[a, b]| b.start.saturating_sub(a.end)).try_vec()?;
     Ok(match gaps.len().checked_sub(MOST_REQUESTS) {
         Some(joined) => {
+            // The library has this sort anyway, and `select_nth_unstable` would add to its size.
             gaps.sort_unstable();
             LEAST_GAP.max(gaps[joined])
         }
