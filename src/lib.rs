@@ -24,7 +24,7 @@ mod sort;
 pub mod source;
 pub mod table;
 pub mod tail;
-mod threads;
+pub mod threads;
 pub mod transfer;
 pub mod verify;
 pub mod wire;

@@ -24,7 +24,7 @@ pub(crate) fn checked(threads: u64) -> Result<usize> {
 /// `threads` counts the calling thread, which alone runs `next` and `consume`, and works whenever
 /// `ahead` jobs are unconsumed. Outputs are reused, so `work` overwrites what it finds. The first
 /// break or error in job order ends the run.
-pub(crate) fn in_order<Job: Send, Out: Default + Send>(
+pub fn in_order<Job: Send, Out: Default + Send>(
     threads: usize,
     ahead: usize,
     mut next: impl FnMut() -> Result<Option<Job>>,

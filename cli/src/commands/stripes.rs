@@ -56,16 +56,15 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
         let mut listing =
             Listing::start(out, &json!({ "stripe_count": stripe_count, "rows": rows }), "stripes")?;
         stripes::for_each_page(&tail, &runs, |page| {
-            for (index, stripe) in page {
-                listing.object(|text| {
-                    text.number("\"stripe\":", Some(index));
-                    text.number("\"offset\":", Some(stripe.offset));
-                    text.number("\"length\":", Some(stripe.length()));
-                    dump::json::stripe_sizes(text, &stripe);
-                    text.number("\"first_row\":", Some(stripe.first_row));
-                })?;
-            }
-            Ok(())
+            let page: Vec<_> = page.collect();
+            listing.objects(page.len(), |text, number| {
+                let (index, stripe) = &page[number];
+                text.number("\"stripe\":", Some(*index));
+                text.number("\"offset\":", Some(stripe.offset));
+                text.number("\"length\":", Some(stripe.length()));
+                dump::json::stripe_sizes(text, stripe);
+                text.number("\"first_row\":", Some(stripe.first_row));
+            })
         })?;
         Ok(listing.finish()?)
     })

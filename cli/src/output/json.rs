@@ -1,15 +1,22 @@
 //! JSON: whole values through serde, and long documents piece by piece.
 
 use std::io::{self, Write};
+use std::ops::{ControlFlow, Range};
 
+use orcmeta::threads;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use super::Out;
 use super::text::{is_plain, push_hex, steers_terminal};
+use crate::failure::Outcome;
 
 /// Text is handed on in pieces of about this size, which stay in the processor's cache.
 const PIECE_BYTES: usize = 128 << 10;
+/// How many objects of a long list one thread formats at a time.
+const PIECE_OBJECTS: usize = 1024;
+/// More threads would only wait for the output.
+const MAX_THREADS: usize = 4;
 
 /// Escapes the controls that JSON would let through, since JSON is read in terminals too.
 struct Harmless;
@@ -61,10 +68,30 @@ impl<'a> Listing<'a> {
         self.text.hand_on(self.out)
     }
 
-    /// An item written by hand, for lists so long that serde would take most of the time.
-    pub fn object(&mut self, members: impl FnOnce(&mut Text)) -> io::Result<()> {
-        self.text.object("\n{", &Some(()), |text, ()| members(text));
-        self.text.hand_on(self.out)
+    /// Prints `count` items that are written by hand, for lists so long that serde would take most of
+    /// the time. `members` is given the number of each, on several threads if there are many.
+    pub fn objects(&mut self, count: usize, members: impl Fn(&mut Text, usize) + Sync) -> Outcome {
+        let threads = match count / (4 * PIECE_OBJECTS) {
+            0 | 1 => 1,
+            useful => useful.min(orcmeta_lake::cores()).min(MAX_THREADS),
+        };
+        let mut starts = (0..count).step_by(PIECE_OBJECTS);
+        let next = || Ok(starts.next().map(|start| start..count.min(start + PIECE_OBJECTS)));
+        let format = |numbers: Range<usize>, piece: &mut Text| {
+            piece.0.clear();
+            for number in numbers {
+                piece.object("\n{", &Some(()), |text, ()| members(text, number));
+            }
+            Ok(())
+        };
+        let mut printed = Ok(());
+        threads::in_order(threads, 2 * threads, next, format, |piece| {
+            // The newest piece waits here, because its last comma may have to be taken back.
+            std::mem::swap(&mut self.text, piece);
+            printed = self.out.write_all(&piece.0);
+            Ok(if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        Ok(printed?)
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -147,13 +174,24 @@ impl Text {
         }
     }
 
+    /// Bytes that are not UTF-8 are replaced.
+    #[inline(always)]
     pub fn string(&mut self, key: &str, value: Option<&[u8]>) {
-        if let Some(value) = value {
-            match str::from_utf8(value) {
-                Ok(text) => self.value(key, text),
-                Err(_) => self.value(key, &String::from_utf8_lossy(value)),
-            }
+        let Some(value) = value else { return };
+        let is_bare = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        match value.iter().all(is_bare) {
+            true => self.bare(key, value),
+            false => self.value(key, &String::from_utf8_lossy(value)),
         }
+    }
+
+    /// A string that needs no escapes, such as a number or a date that was formatted here.
+    #[inline(always)]
+    pub fn bare(&mut self, key: &str, value: &[u8]) {
+        self.put(key);
+        self.put("\"");
+        self.0.extend_from_slice(value);
+        self.put("\",");
     }
 
     #[inline(always)]

@@ -46,6 +46,23 @@ fn the_views_of_every_corpus_file_agree_with_java() {
     }
 }
 
+/// The list is formatted in pieces, and a page that is too large is decoded in halves.
+#[test]
+fn a_long_list_of_statistics_has_every_entry_once_and_in_order() {
+    let options = ["--json", "-s", "all"];
+    let wide = command("stats", data("wide_2000_columns"), &options).json()["statistics"].take();
+    let places = (0..2).flat_map(|stripe| (0..2000).map(move |column| (stripe, column)));
+    let least = places.map(|(stripe, column)| json!(1_000_000 * stripe + 10 * column));
+    assert_eq!(each(&wide, "/min/value"), Value::from_iter(least));
+
+    let options = ["--json", "-s", "all", "-c", "id", "--limit", "max_result_bytes=5000"];
+    let long = command("stats", data("stripes_1000"), &options).json()["statistics"].take();
+    assert_eq!(
+        each(&long, "/max/value"),
+        Value::from_iter((0..1000).map(|stripe| 10 * stripe + 1))
+    );
+}
+
 #[test]
 fn a_schema_is_a_tree_with_attributes() {
     let text = command("schema", data("codec_none"), &["-c", "pairs"]).text();

@@ -1,12 +1,12 @@
 //! Prints the statistics of one file, or of its stripes.
 
-use std::ops::Range;
+use std::collections::VecDeque;
 
-use orcmeta::orc::statistics::Stored;
 use orcmeta::tail::{Cell, Column, Mark, Tail, TypeKind, Value};
 use serde_json::json;
 
 use super::Arguments;
+use super::pages::{Entry, for_each_page};
 use crate::census::string;
 use crate::commands::dump;
 use crate::failure::Outcome;
@@ -34,10 +34,9 @@ const MEMBERS: [&str; 13] = [
     "sum_mark",
 ];
 
-enum Entry<'a> {
-    Trusted(Cell<'a>),
-    Stored(&'a Stored<'a>),
-}
+/// JSON holds back no rows to align them, so it can decode more at once. A file that fits is
+/// decompressed only once.
+const JSON_CELLS_AT_ONCE: u64 = 500_000;
 
 pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
     let Arguments { ref subject, ref stripes, stored, format, .. } = *arguments;
@@ -48,23 +47,28 @@ pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
             true => schema.column(0).map(schema::top_level).unwrap_or_default(),
             false => typed::columns(schema, columns)?,
         });
-        let pages: Vec<_> = match &stripes {
+        let at_once = match format.json {
+            true => (JSON_CELLS_AT_ONCE / columns.len().max(1) as u64).max(1),
+            false => stripes_at_once(columns.len()),
+        };
+        let runs: VecDeque<_> = match &stripes {
             Some(choice) => {
                 let runs = choice.runs(tail.summary().stripe_count)?;
-                stripes::pages(&runs, stripes_at_once(columns.len())).map(Some).collect()
+                stripes::pages(&runs, at_once).map(Some).collect()
             }
-            None => vec![None],
+            None => [None].into(),
         };
         if format.is_list() {
             let mut list = List::start(out, format, &MEMBERS)?;
-            for page in pages {
-                visit(tail, &columns, page, false, |stripe, position, entry| match entry {
-                    Entry::Trusted(cell) => {
-                        Ok(list.row(&record(stripe, columns[position], &cell))?)
-                    }
-                    Entry::Stored(_) => Ok(()),
-                })?;
-            }
+            for_each_page(tail, &columns, runs, false, |page| {
+                for number in 0..page.len() {
+                    page.visit(number, |stripe, position, entry| match entry {
+                        Entry::Trusted(cell) => list.row(&record(stripe, columns[position], &cell)),
+                        Entry::Stored(_) => Ok(()),
+                    })?;
+                }
+                Ok(())
+            })?;
             return Ok(list.finish()?);
         }
         if format.json {
@@ -75,9 +79,9 @@ pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
                 .iter()
                 .map(|&column| stripes.as_ref().and_then(|_| short_json_names(column)))
                 .collect();
-            for page in pages {
-                visit(tail, &columns, page, stored, |stripe, position, entry| {
-                    Ok(listing.object(|text| {
+            for_each_page(tail, &columns, runs, stored, |page| {
+                listing.objects(page.len(), |text, number| {
+                    page.visit(number, |stripe, position, entry| {
                         text.number("\"stripe\":", stripe);
                         match &names[position] {
                             Some(names) => text.append(names),
@@ -87,64 +91,28 @@ pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
                             Entry::Trusted(cell) => json_figures(text, columns[position], &cell),
                             Entry::Stored(entry) => dump::json::members(text, entry),
                         }
-                    })?)
-                })?;
-            }
+                    })
+                })
+            })?;
             return Ok(listing.finish()?);
         }
         let width = arguments.string_width();
         let calendar = tail.summary().calendar;
         let mut table = StatisticsTable::new(stripes.is_some(), stored, width, calendar);
-        for page in pages {
-            visit(tail, &columns, page, stored, |stripe, position, entry| {
-                match entry {
+        for_each_page(tail, &columns, runs, stored, |page| {
+            for number in 0..page.len() {
+                page.visit(number, |stripe, position, entry| match entry {
                     Entry::Trusted(cell) => table.trusted(stripe, columns[position], &cell),
                     Entry::Stored(entry) => table.stored(stripe, Some(columns[position]), entry),
-                }
+                });
                 if table.is_full() {
                     table.print(out)?;
                 }
-                Ok(())
-            })?;
-            table.print(out)?;
-        }
+            }
+            Ok(table.print(out)?)
+        })?;
         Ok(table.finish(out)?)
     })
-}
-
-/// Visits each position in `columns`, in each of `stripes` or (`None`) in the whole file.
-fn visit(
-    tail: &Tail,
-    columns: &[Column<'_>],
-    stripes: Option<Range<u64>>,
-    stored: bool,
-    mut visit: impl FnMut(Option<u64>, usize, Entry<'_>) -> Outcome,
-) -> Outcome {
-    let ids: Vec<_> = columns.iter().map(|column| column.id()).collect();
-    let (ids, start) = (Some(&ids[..]), stripes.as_ref().map(|run| run.start));
-    let length = stripes.map_or(1, |run| run.end - run.start);
-    let mut places = (0..length).flat_map(|row| {
-        let stripe = start.map(|start| start + row);
-        (0..columns.len()).map(move |position| (stripe, position, row as usize))
-    });
-    if stored {
-        let table = match start {
-            Some(start) => tail.stored_stripe_statistics(ids, start, length)?,
-            None => tail.stored_file_statistics(ids)?,
-        };
-        places.try_for_each(|(stripe, position, row)| {
-            visit(stripe, position, Entry::Stored(&table.get(position, row).unwrap_or_default()))
-        })
-    } else {
-        let table = match start {
-            Some(start) => tail.stripe_statistics(ids, start, length)?,
-            None => tail.file_statistics(ids)?,
-        };
-        let columns: Vec<_> = table.columns(0).collect();
-        places.try_for_each(|(stripe, position, row)| {
-            visit(stripe, position, Entry::Trusted(columns[position].cell(row)))
-        })
-    }
 }
 
 /// The values of [`MEMBERS`]. Bounds and sums are text, since columns of all types share those members.
@@ -184,41 +152,47 @@ fn short_json_names(column: Column<'_>) -> Option<Text> {
 }
 
 fn json_figures(text: &mut Text, column: Column<'_>, cell: &Cell<'_>) {
-    const VALUE: &str = "{\"value\":";
-    let figure = |text: &mut Text, key, mark, value: &dyn Fn(&mut Text)| {
-        text.put(key);
-        let mark = match mark {
-            Mark::Unknown => return text.put("null,"),
-            Mark::Bound => "\"mark\":\"bound\"},",
-            Mark::Exact => "\"mark\":\"exact\"},",
-            Mark::Stored => "\"mark\":\"stored\"},",
-        };
+    let Cell { count, min, max, sum, marks } = *cell;
+    json_figure(text, "\"values\":", marks.count, |text| text.number(VALUE, Some(count)));
+    text.put("\"nulls\":\"");
+    text.put(nulls_name(marks.nulls));
+    json_figure(text, "\",\"min\":", marks.min, |text| json_value(text, column, Part::Min, min));
+    json_figure(text, "\"max\":", marks.max, |text| json_value(text, column, Part::Max, max));
+    json_figure(text, "\"sum\":", marks.sum, |text| json_value(text, column, Part::Sum, sum));
+}
+
+/// What a figure starts with, unless it is unknown.
+const VALUE: &str = "{\"value\":";
+
+/// Inlining this makes every copy one of a known length.
+#[inline(always)]
+fn json_figure(text: &mut Text, key: &str, mark: Mark, value: impl FnOnce(&mut Text)) {
+    text.put(key);
+    if mark != Mark::Unknown {
         value(text);
-        text.put(mark);
-    };
-    figure(text, "\"values\":", cell.marks.count, &|text| text.number(VALUE, Some(cell.count)));
-    text.value("\"nulls\":", nulls_name(cell.marks.nulls));
-    for (key, (part, value, mark)) in
-        ["\"min\":", "\"max\":", "\"sum\":"].into_iter().zip(Part::all_of(cell))
-    {
-        let value = meant(value, column, part);
-        figure(text, key, mark, &|text| match (value, column.kind()) {
-            (Value::Integer(value), TypeKind::Boolean) if part != Part::Sum => {
-                text.value(VALUE, &(value != 0));
+    }
+    match mark {
+        Mark::Unknown => text.put("null,"),
+        Mark::Bound => text.put("\"mark\":\"bound\"},"),
+        Mark::Exact => text.put("\"mark\":\"exact\"},"),
+        Mark::Stored => text.put("\"mark\":\"stored\"},"),
+    }
+}
+
+fn json_value(text: &mut Text, column: Column<'_>, part: Part, value: Value<'_>) {
+    match (meant(value, column, part), column.kind()) {
+        (Value::Integer(value), TypeKind::Boolean) if part != Part::Sum => {
+            text.value(VALUE, &(value != 0));
+        }
+        (Value::Integer(value), kind) if kind != TypeKind::Date => text.number(VALUE, Some(value)),
+        (Value::Double(value), _) if value.is_finite() => text.value(VALUE, &value),
+        (Value::Bytes(bytes), _) => {
+            text.string(VALUE, Some(bytes));
+            // The value is then only like these bytes.
+            if !bytes.is_ascii() && str::from_utf8(bytes).is_err() {
+                text.hex("\"hex\":", Some(bytes));
             }
-            (Value::Integer(value), kind) if kind != TypeKind::Date => {
-                text.number(VALUE, Some(value))
-            }
-            (Value::Double(value), _) if value.is_finite() => text.value(VALUE, &value),
-            (Value::Bytes(bytes), _) => match str::from_utf8(bytes) {
-                Ok(string) => text.value(VALUE, string),
-                // The value is only like these bytes.
-                Err(_) => {
-                    text.string(VALUE, Some(bytes));
-                    text.hex("\"hex\":", Some(bytes));
-                }
-            },
-            _ => text.value(VALUE, &plain(value, column, part)),
-        });
+        }
+        (value, _) => text.bare(VALUE, plain(value, column, part).as_bytes()),
     }
 }

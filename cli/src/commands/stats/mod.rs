@@ -3,6 +3,7 @@
 
 mod clustering;
 mod file;
+mod pages;
 mod sizes;
 mod table;
 
