@@ -24,6 +24,8 @@ FLOOR_PARTS = {
 }
 SMALL = "fresh/typical-zstd"
 LARGE = "fresh/big-zstd"
+# What a process or a call costs on this file counts as its fixed cost.
+SMALLEST = "fresh/small-zstd"
 
 
 @dataclass
@@ -103,6 +105,25 @@ def print_overheads(rows: Sequence[Row]) -> None:
             print_row([f"{layer} / C", target, mean, named])
 
 
+def print_bounds(rows: Sequence[Row]) -> None:
+    """Counts the rows, from `typical` upward, in which a layer takes no longer than it may."""
+    fixed = {row.feature: row.times for row in rows if row.file == SMALLEST}
+    larger = [r for r in rows if r.feature in fixed and not r.file.startswith("fresh/small")]
+    title = "Bounds: 1.3 times C for Java, and twice C plus the fixed cost for the others"
+    print_head(title, ["Layer", "Rows within", "The others, as multiples of their bound"])
+    for layer in ("Java", "Command", "gRPC"):
+        over: dict[str, list[str]] = {}
+        each = [row for row in larger if layer in row.times and "C" in row.times]
+        for row in each:
+            own = row.times["C"]
+            bound = 1.3 * own if layer == "Java" else 2 * own + fixed[row.feature][layer]
+            if row.times[layer] > bound:
+                place = f"{row.file.split('/')[1]} {row.times[layer] / bound:.2f}"
+                over.setdefault(row.feature, []).append(place)
+        named = "; ".join(f"{feature}: {', '.join(places)}" for feature, places in over.items())
+        print_row([layer, f"{len(each) - sum(map(len, over.values()))} of {len(each)}", named])
+
+
 def print_gaps(rows: Sequence[Row], most: int) -> None:
     """Ranks by the time that meeting the target would save, since ratios favour empty floors."""
     title = "Gaps: under 3x the peer and over 1.25 of the floor, by the milliseconds above that"
@@ -134,5 +155,6 @@ def publish(rows: Sequence[Row], corpus: Sequence[Row], path: Path) -> None:
     if means:
         print_rows("Milliseconds on the corpus: geometric means over (so many) files", means)
     print_overheads([*rows, *means])
+    print_bounds([row for row in rows if row.file.startswith("fresh/")])
     print_gaps([*rows, *means], 5)
     print(f"\nEvery row and every gap is in {path}.")
