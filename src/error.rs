@@ -175,7 +175,7 @@ impl Error {
         error
     }
 
-    /// Whether asking for less at a time would succeed.
+    /// Whether asking for less at a time may succeed.
     pub fn is_of_result_size(&self) -> bool {
         self.0.of_result_size
     }

@@ -44,10 +44,13 @@ impl Output {
     }
 }
 
+/// No LZ4 block expands by more. A damaged one is therefore tried with at most about so much room.
+const LZ4_MOST_GROWTH: usize = 255;
+
 enum Failure {
     NoRoom,
     Damaged,
-    /// LZ4 does not say which.
+    /// The LZ4 library gives one error for both.
     NoRoomOrDamaged,
     NoMemory(Error),
 }
@@ -137,7 +140,10 @@ impl Codec {
             Self::Lzo => lzokay::decompress::decompress(block, room)
                 .map_err(|cause| failure(matches!(cause, lzokay::Error::OutputOverrun))),
             Self::Lz4 => lz4::block::decompress_to_buffer(block, Some(room.len() as i32), room)
-                .map_err(|_| Failure::NoRoomOrDamaged),
+                .map_err(|_| match room.len() / LZ4_MOST_GROWTH < block.len() {
+                    true => Failure::NoRoomOrDamaged,
+                    false => Failure::Damaged,
+                }),
             Self::Zstd => with_contexts(|all| {
                 let context = zstd_context(&mut all.zstd_decompressor, DCtx::try_create);
                 context.map(|context| context.decompress(room, block))

@@ -99,7 +99,8 @@ impl Groups {
 /// A stripe with more row groups is planned as a whole. Real ones have a few thousand at most.
 const MAX_GROUPS: u64 = 1 << 20;
 
-/// Names a check. The programs that are made from one binding share their checks.
+/// Identifies a check by its address. The programs that are made from one binding share their
+/// checks.
 fn address(check: &Check) -> usize {
     std::ptr::from_ref(check).addr()
 }

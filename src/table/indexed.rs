@@ -60,7 +60,8 @@ struct Slot {
     number: usize,
     bound: Arc<Bound>,
     needs_stripes: bool,
-    /// What Bloom filters say of some of its stripes, by their numbers in the file.
+    /// What Bloom filters say of each of its stripes. The list ends at the last that they were
+    /// asked about.
     sifted: Vec<Option<Sifted>>,
 }
 

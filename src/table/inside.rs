@@ -30,8 +30,8 @@ use crate::{Result, ensure, error};
 /// A batch ends at this many stripes, or this many bytes of their indexes and footers.
 const BATCH_STRIPES: usize = 1024;
 const BATCH_BYTES: u64 = 64 << 20;
-/// Bloom filters up to this size come with their row index: a round trip later costs more than they
-/// do.
+/// Where Bloom filters are fetched, those up to this size come with their row index: a round trip
+/// later costs more than they do.
 const EAGER_FILTER_BYTES: u64 = 256 << 10;
 
 /// The most that one row group of one column takes once its statistics or positions are decoded.
@@ -251,7 +251,7 @@ impl Batch<'_, '_> {
     }
 
     /// Whether Bloom filters are fetched whole. Those of a local file are instead streamed through
-    /// a small buffer when they are needed, unless the plan keeps them for its reader.
+    /// a small buffer when they are needed, unless a cache or the plan's reader wants to keep them.
     fn fetches_filters(&self) -> bool {
         !self.file.streams_in_place() || self.planner.planner.query.depth == Depth::Data
     }

@@ -203,6 +203,17 @@ fn a_block_may_not_expand_past_the_block_size() {
     }
 }
 
+/// The LZ4 library cannot tell damage from a lack of room, but three bytes cannot need megabytes.
+#[test]
+fn a_damaged_lz4_block_is_not_tried_with_ever_more_room() {
+    let mut craft = Craft::of(&common::data("codec_lz4"));
+    craft.postscript.compression_block_size = Some(4 << 20);
+    let file = craft.with_sections(b"", &[3 << 1, 0, 0, 0xff, 0xff, 0xff]);
+    let options = Options::default();
+    let error = Tail::open(&Source::from_bytes(file), &options).unwrap_err();
+    assert_eq!(error.reason(), "footer: a lz4 block is damaged");
+}
+
 #[test]
 fn statistics_that_end_inside_a_field_or_declare_terabytes_are_refused() {
     let mut craft = Craft::of(&common::data("merged"));

@@ -57,7 +57,7 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
             Listing::start(out, &json!({ "stripe_count": stripe_count, "rows": rows }), "stripes")?;
         stripes::for_each_page(&tail, &runs, |page| {
             let page: Vec<_> = page.collect();
-            listing.objects(page.len(), |text, number| {
+            listing.objects(page.len(), size_of_val(&*page), |text, number| {
                 let (index, stripe) = &page[number];
                 text.number("\"stripe\":", Some(*index));
                 text.number("\"offset\":", Some(stripe.offset));

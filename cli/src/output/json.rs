@@ -13,7 +13,7 @@ use crate::failure::Outcome;
 
 /// Text is handed on in pieces of about this size, which stay in the processor's cache.
 const PIECE_BYTES: usize = 128 << 10;
-/// How many objects of a long list one thread formats at a time.
+/// The most objects of a long list that one thread formats at a time.
 const PIECE_OBJECTS: usize = 1024;
 /// More threads would only wait for the output.
 const MAX_THREADS: usize = 4;
@@ -69,14 +69,21 @@ impl<'a> Listing<'a> {
     }
 
     /// Prints `count` items that are written by hand, for lists so long that serde would take most of
-    /// the time. `members` is given the number of each, on several threads if there are many.
-    pub fn objects(&mut self, count: usize, members: impl Fn(&mut Text, usize) + Sync) -> Outcome {
-        let threads = match count / (4 * PIECE_OBJECTS) {
+    /// the time. `members` is given the number of each, on several threads if there are many. The
+    /// values take `bytes` in memory, which shows how many items make a piece.
+    pub fn objects(
+        &mut self,
+        count: usize,
+        bytes: usize,
+        members: impl Fn(&mut Text, usize) + Sync,
+    ) -> Outcome {
+        let length = (count / (bytes / PIECE_BYTES).max(1)).clamp(1, PIECE_OBJECTS);
+        let threads = match count / (4 * length) {
             0 | 1 => 1,
             useful => useful.min(orcmeta_lake::cores()).min(MAX_THREADS),
         };
-        let mut starts = (0..count).step_by(PIECE_OBJECTS);
-        let next = || Ok(starts.next().map(|start| start..count.min(start + PIECE_OBJECTS)));
+        let mut starts = (0..count).step_by(length);
+        let next = || Ok(starts.next().map(|start| start..count.min(start + length)));
         let format = |numbers: Range<usize>, piece: &mut Text| {
             piece.0.clear();
             for number in numbers {

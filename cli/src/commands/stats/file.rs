@@ -80,7 +80,7 @@ pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
                 .map(|&column| stripes.as_ref().and_then(|_| short_json_names(column)))
                 .collect();
             for_each_page(tail, &columns, runs, stored, |page| {
-                listing.objects(page.len(), |text, number| {
+                listing.objects(page.len(), page.memory_bytes(), |text, number| {
                     page.visit(number, |stripe, position, entry| {
                         text.number("\"stripe\":", stripe);
                         match &names[position] {

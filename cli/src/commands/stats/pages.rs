@@ -23,19 +23,26 @@ pub struct Page<'a> {
 }
 
 enum Entries<'a> {
-    Trusted(Vec<ColumnStatistics<'a>>),
+    Trusted(&'a Statistics, Vec<ColumnStatistics<'a>>),
     Stored(&'a StoredStatistics),
 }
 
 impl<'a> Entries<'a> {
     fn of(table: &'a Statistics) -> Self {
-        Self::Trusted(table.columns(0).collect())
+        Self::Trusted(table, table.columns(0).collect())
     }
 }
 
 impl Page<'_> {
     pub fn len(&self) -> usize {
         self.width * self.stripes.as_ref().map_or(1, |run| run.end - run.start) as usize
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        match self.entries {
+            Entries::Trusted(table, _) => table.memory_bytes(),
+            Entries::Stored(table) => table.memory_bytes(),
+        }
     }
 
     /// Hands `visit` one entry, with its stripe and its column's position. Entries are numbered
@@ -50,7 +57,7 @@ impl Page<'_> {
         let stored;
         let stripe = self.stripes.as_ref().map(|run| run.start + row as u64);
         let entry = match &self.entries {
-            Entries::Trusted(columns) => Entry::Trusted(columns[position].cell(row)),
+            Entries::Trusted(_, columns) => Entry::Trusted(columns[position].cell(row)),
             Entries::Stored(table) => {
                 stored = table.get(position, row).unwrap_or_default();
                 Entry::Stored(&stored)
