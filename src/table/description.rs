@@ -28,6 +28,8 @@ pub struct Table {
     pub is_confined: bool,
     /// Where the table's index is, if it may have one.
     pub index: Option<Location>,
+    /// `set_index` has been called, so `add_local` leaves `index` alone even if there is none.
+    is_index_chosen: bool,
     /// How tails are opened, unless there is a cache, which has options of its own.
     pub options: Options,
     /// Keeps tails, and what planning reads inside stripes, for the next plan.
@@ -85,16 +87,21 @@ impl Table {
     }
 
     /// Adds the local file at `path`, or all data files under the folder there. The planner reads
-    /// local files itself. Unless the table has an index, the folder's own is used.
+    /// local files itself. Unless an index or none has been chosen, the folder's own is used.
     pub fn add_local(&mut self, path: &Path) -> Result<()> {
         let files = listing::list(path, self.options.threads, |_| true)?.into_files()?;
         self.make_room(files.len())?;
-        if self.index.is_none() && path.is_dir() {
+        if self.index.is_none() && !self.is_index_chosen && path.is_dir() {
             self.index = Some(Location::within(path.as_os_str().as_encoded_bytes()));
         }
 
         self.files.extend(files);
         Ok(())
+    }
+
+    /// Chooses the table's index, or that it uses none, whatever folders are added later.
+    pub fn set_index(&mut self, index: Option<Location>) {
+        (self.index, self.is_index_chosen) = (index, true);
     }
 
     /// Gives file `number` these partition values, in place of those in its path.

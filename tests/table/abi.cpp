@@ -455,6 +455,12 @@ static void a_local_folder_is_listed_and_indexed() {
                       for (const auto& wanted : batch) job.answer_locally(wanted.id).value();
                     }).value();
   assert(made.size() == 2 && made.info().indexed_file_count == 2 && made.file(1).row_count == 100);
+
+  Table without;
+  without.set_index("").value();
+  without.add_path(folder).value();
+  const auto direct = plan(without, ids(0, 5)).value();
+  assert(direct.size() == 2 && direct.info().indexed_file_count == 0);
   fs::remove_all(folder);
   assert(Table::of_path(folder).status() == ORCMETA_NOT_FOUND);
 }

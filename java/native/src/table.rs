@@ -139,10 +139,11 @@ natives! {
     }
 
     fn tableSetIndex(_, held: &HeldTable, root: Option<Vec<u8>>, folder: Option<Vec<u8>>) -> () {
-        Arc::make_mut(&mut *held.get()?).index = root.map(|root| match folder {
+        let index = root.map(|root| match folder {
             Some(folder) => Location { table: root.into(), folder: folder.into() },
             None => Location::within(&root),
         });
+        Arc::make_mut(&mut *held.get()?).set_index(index);
         Ok(())
     }
 

@@ -190,8 +190,8 @@ pub unsafe extern "C" fn orcmeta_table_add_files(
 }
 
 /// Adds the local file at `path`, or all data files under the folder there, sorted by path. Hidden
-/// and empty files are passed over, and a place that cannot be listed fails the call. Unless the
-/// table has an index yet, the folder's own is used.
+/// and empty files are passed over, and a place that cannot be listed fails the call. The index
+/// of the first folder is used, unless `orcmeta_table_set_index` says otherwise.
 ///
 /// A plan reads these files itself, but its job still asks for the index, and a job that builds an
 /// index asks for the files too. `orcmeta_job_run` with no callback does all of that.
@@ -280,8 +280,8 @@ pub unsafe extern "C" fn orcmeta_table_set_by_position(
 
 /// Says where the table's index is, or is to be built. `table_folder` is spelled as the paths of
 /// the files begin. An empty `index_folder` means `_orcmeta` within that. If both are empty no
-/// index is used, until `orcmeta_table_add_path` adds a folder. A missing, stale or damaged index
-/// costs a plan time, and never rows.
+/// index is used, not even that of a folder added later. A missing, stale or damaged index costs a
+/// plan time, and never rows.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn orcmeta_table_set_index(
     table: *mut orcmeta_table,
@@ -296,11 +296,11 @@ pub unsafe extern "C" fn orcmeta_table_set_index(
                 &table_folder.to_name("table_folder")?[..],
                 &index_folder.to_name("index_folder")?[..],
             );
-            orcmeta_table::changed(table)?.index = match folders {
+            orcmeta_table::changed(table)?.set_index(match folders {
                 ([], []) => None,
                 (table, []) => Some(Location::within(table)),
                 (table, index) => Some(Location { table: copied(table)?, folder: copied(index)? }),
-            };
+            });
             Ok(())
         })
     }

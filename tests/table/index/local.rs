@@ -84,6 +84,17 @@ fn a_file_overwritten_at_once_with_the_same_length_and_mtime_is_noticed() {
 }
 
 #[test]
+fn a_table_that_was_told_to_use_no_index_does_not_take_that_of_a_folder() {
+    let folder = Folder::new(3);
+    folder.refresh();
+    let mut without = table::Table::default();
+    without.set_index(None);
+    without.add_local(folder.root.path()).unwrap();
+    let covered = |table| table::plan(table, Query::default()).run().unwrap().index.covered;
+    assert_eq!([folder.table(), without].map(covered), [3, 0]);
+}
+
+#[test]
 fn a_file_that_changes_after_the_listing_is_not_read_by_its_old_stripes() {
     let mut folder = Folder::new(6);
     folder.refresh();

@@ -77,7 +77,7 @@ public final class Table extends Handle {
 
   /**
    * Adds a local file, or all data files under a local folder. The library reads those itself.
-   * Unless the table has an index, the folder's own is used.
+   * The index of the first folder is used, unless another or none has been chosen.
    */
   public synchronized Table add(Path local) throws OrcMetaException {
     run(at -> Native.tableAddLocal(at, Packer.path(local)));
@@ -150,7 +150,7 @@ public final class Table extends Handle {
     return this;
   }
 
-  /** Plans from the files alone. */
+  /** Plans from the files alone, even those of a folder that is added later. */
   public synchronized Table withoutIndex() {
     run(at -> Native.tableSetIndex(at, null, null));
     return this;

@@ -268,6 +268,7 @@ class TableTest {
         assertEquals(List.of("b.orc", "c.orc"), names(joined.files()));
       }
       assertThrows(IllegalArgumentException.class, () -> table.refreshIndex(ids));
+      assertEquals(Optional.empty(), table.add(folder).indexFolder());
     }
   }
 }
