@@ -14,6 +14,7 @@ use crate::plan::prune::{Program, Zones};
 use crate::plan::reads::join_near;
 use crate::plan::row_groups::{Groups, Sifted};
 use crate::plan::{Reason, RowRange, Scope, Split, Splits, Verdict};
+use crate::sort::sort_by_key;
 use crate::tail::{Basis, FileVersion, Stripe, Tail};
 use crate::{Result, ensure};
 
@@ -25,10 +26,14 @@ pub(super) struct FilePlanner<'a> {
     pub planner: &'a Planner,
     pub number: u32,
     pub bound: Arc<Bound>,
-    /// The stripes that stay, ascending.
+    /// The stripes that stay, ascending, until `set_aside` finds that they need no more work.
     candidates: Vec<Candidate>,
+    /// How many of those `set_aside` has seen and left.
+    seen: usize,
+    /// The rows and the bytes of the stripes that it has taken.
+    plan: FilePlan,
     ranks: Vec<Ranked>,
-    /// The memory that those two take, apart from programs.
+    /// The most memory that those lists take, apart from programs.
     held_bytes: u64,
     /// The memory of the programs that were made for single stripes.
     program_bytes: u64,
@@ -45,6 +50,8 @@ impl<'a> FilePlanner<'a> {
             number,
             bound,
             candidates: Vec::new(),
+            seen: 0,
+            plan: FilePlan::default(),
             ranks: Vec::new(),
             held_bytes: 0,
             program_bytes: 0,
@@ -72,6 +79,7 @@ impl<'a> FilePlanner<'a> {
         if needs_statistics {
             file.load_statistics().await?;
         }
+        let has_statistics = tail.summary().stripe_statistics_length > 0;
         // Plans the stripes with these `numbers`. `zones` has their statistics; without it, those
         // of the whole file stand in.
         let mut add = |numbers: Range<u64>, zones: Option<Zones<'_>>| {
@@ -82,6 +90,7 @@ impl<'a> FilePlanner<'a> {
                     Some(zones) => self.judge_stripes(start, &stripes, verdict, zones, cell)?,
                     None => self.keep_stripes(start, &stripes, verdict, Zones::new(&whole), 0)?,
                 }
+                self.set_aside(&tail, zones.is_some() && has_statistics)?;
             }
             Ok(())
         };
@@ -92,7 +101,7 @@ impl<'a> FilePlanner<'a> {
         if !is_judged {
             add(0..tail.summary().stripe_count, None)?;
         }
-        self.finish(file, is_judged && tail.summary().stripe_statistics_length > 0).await
+        self.finish(file, is_judged && has_statistics).await
     }
 
     /// Judges the file by its statistics in one cell of `zones`. `None` means that nothing of it is
@@ -311,41 +320,53 @@ impl<'a> FilePlanner<'a> {
         self.planner.output().explain(self.planner, Some(&self.bound), place, &causes, zones, cell)
     }
 
+    /// Moves the newest candidates to the plan, unless their indexes could drop rows or the query
+    /// wants their bytes. Doing so after every batch keeps a file of very many stripes cheap.
+    fn set_aside(&mut self, tail: &Tail, used_statistics: bool) -> Result<()> {
+        let has_reads = self.bound.read_ids.is_some() || self.planner.query.depth == Depth::Data;
+        let is_done = |Candidate { stripe, program, .. }: &mut Candidate| {
+            program.take_if(|program| !inside::may_prune(tail, stripe, program, !used_statistics));
+            program.is_none() && !has_reads
+        };
+        for candidate in self.candidates.extract_if(self.seen.., is_done) {
+            candidate.add_to(&mut self.plan)?;
+        }
+        self.seen = self.candidates.len();
+        Ok(())
+    }
+
     /// Goes inside the stripes that stay, as far as the query asks, and adds the file to the plan.
     pub async fn finish(mut self, mut file: OpenFile, used_statistics: bool) -> Result<()> {
         let (planner, tail) = (self.planner, file.tail.clone());
+        self.set_aside(&tail, used_statistics)?;
         let mut candidates = std::mem::take(&mut self.candidates);
         let is_split = planner.table.split().is_some();
-        for candidate in &mut candidates {
-            candidate.program.take_if(|program| {
-                !inside::may_prune(&tail, &candidate.stripe, program, !used_statistics)
-            });
-        }
         let may_prune_inside = candidates.iter().any(|candidate| candidate.program.is_some());
         let mut version = None;
-        if planner.query.splits.is_some() && !candidates.is_empty() {
+        if planner.query.splits.is_some() && candidates.len() + self.plan.rows.len() > 0 {
             ensure!(!is_split, InvalidArgument, "a split cannot be split again");
             let may_use_stripes = may_prune_inside || self.is_sifted;
             let listed = &planner.table.files()[self.number as usize];
             version = Some(file.versions(listed, used_statistics, may_use_stripes)?);
         }
-        let before = candidates.iter().flat_map(|candidate| &candidate.rows).copied().try_vec()?;
+        let before = rows_of(&candidates).copied().try_vec()?;
         let mut reads = inside::plan(&mut self, &mut file, &mut candidates).await?;
         candidates.retain(|candidate| !candidate.rows.is_empty());
-        let rows = candidates.iter().flat_map(|candidate| &candidate.rows).copied().try_vec()?;
         // Splits depend on what lies inside stripes only if that has changed their rows.
         let version = version.map(|(by_tail, by_identity)| {
-            by_identity.filter(|_| self.is_sifted || rows != before).unwrap_or(by_tail)
+            let is_changed = self.is_sifted || !rows_of(&candidates).eq(&before);
+            by_identity.filter(|_| is_changed).unwrap_or(by_tail)
         });
 
-        let stripes = candidates.into_iter().map(|candidate| candidate.stripe).try_vec()?;
-        let mut fetched = None;
-        if planner.query.depth == Depth::Data && !rows.is_empty() {
-            fetched = Some(Box::new(self.fetch(file, &reads, vec_of(&stripes)?).await?));
+        if planner.query.depth == Depth::Data && !candidates.is_empty() {
+            let stripes = candidates.iter().map(|candidate| candidate.stripe).try_vec()?;
+            self.plan.fetched = Some(Box::new(self.fetch(file, &reads, stripes).await?));
         }
         join_near(&mut reads, planner.query.gap_bytes);
-        let splits = version.map(|version| (version, &tail));
-        self.add_to_plan(FilePlan { rows, reads, fetched, ..FilePlan::default() }, &stripes, splits)
+        self.plan.reads = reads;
+        candidates.into_iter().try_for_each(|candidate| candidate.add_to(&mut self.plan))?;
+        sort_by_key(&mut self.plan.rows, |rows| rows.stripe)?;
+        self.add_to_plan(version.map(|version| (version, &tail)))
     }
 
     async fn fetch(
@@ -370,15 +391,10 @@ impl<'a> FilePlanner<'a> {
         })
     }
 
-    /// Completes `plan`, whose rows lie in `stripes`, and adds it unless it has none. For `splits`
-    /// it takes the version of the file that the rows depend on, and a tail with the file's
-    /// stripes.
-    pub fn add_to_plan(
-        mut self,
-        mut plan: FilePlan,
-        stripes: &[Stripe],
-        splits: Option<(FileVersion, &Tail)>,
-    ) -> Result<()> {
+    /// Completes the file's plan, and adds it to the table's unless it has no rows. For `splits` it
+    /// takes the version of the file that the rows depend on, and a tail with the file's stripes.
+    fn add_to_plan(mut self, splits: Option<(FileVersion, &Tail)>) -> Result<()> {
+        let mut plan = std::mem::take(&mut self.plan);
         if plan.rows.is_empty() {
             return Ok(());
         }
@@ -397,7 +413,6 @@ impl<'a> FilePlanner<'a> {
         }
         self.ranks.retain(|rank| numbers.binary_search(&rank.stripe).is_ok());
         (plan.file, plan.column_ids) = (self.number, self.bound.column_ids.clone());
-        plan.stripe_bytes = stripes.iter().map(Stripe::length).sum();
         self.planner.output().add_file(plan, self.ranks)
     }
 
@@ -421,6 +436,10 @@ impl<'a> FilePlanner<'a> {
             is_remainder: self.is_remainder,
         })
     }
+}
+
+fn rows_of(candidates: &[Candidate]) -> impl Iterator<Item = &RowRange> {
+    candidates.iter().flat_map(|candidate| &candidate.rows)
 }
 
 /// Whether a stripe has rows to read. The placeholder in a split's own tail does not: it has a row

@@ -14,7 +14,7 @@ use bytes::Bytes;
 
 use super::file::FilePlanner;
 use super::open::OpenFile;
-use super::{Depth, Query};
+use super::{Depth, FilePlan, Query};
 use crate::cancel::unless_damaged;
 use crate::memory::{Gather, Grow};
 use crate::orc::StreamKind;
@@ -50,6 +50,14 @@ pub(super) struct Candidate {
     pub most: Verdict,
     /// What Bloom filters in the table's index have said of its row groups.
     pub sifted: Sifted,
+}
+
+impl Candidate {
+    /// Adds the stripe's rows and its length to the plan of its file.
+    pub fn add_to(self, plan: &mut FilePlan) -> Result<()> {
+        plan.stripe_bytes += self.stripe.length();
+        plan.rows.try_append(&self.rows)
+    }
 }
 
 /// Whether the indexes of `stripe` can tell more about `program` than is known. If the stripe is a
@@ -462,12 +470,12 @@ impl Batch<'_, '_> {
         let hashings = work.filters.iter().map(|&(id, _, hashing)| (id, hashing)).try_vec()?;
         let (lookups, groups) = (Lookups::of(program, &hashings)?, self.groups(stripe)?);
         let (mut found, count) = (Sifted::default(), verdicts.len());
+        let wanted = groups.holding(rows[0].first_row..rows[rows.len() - 1].end_row);
         let has_room = self.decode_more(lookups.answer_bytes(count)).is_ok();
         for (position, (_, range, _)) in work.filters.iter().enumerate().filter(|_| has_room) {
             let read = |take: TakePiece<'_>| self.file.stream(range, take);
-            let wanted = groups.holding(rows[0].first_row..rows[rows.len() - 1].end_row);
-            match lookups.answer(Zones::new(&columns), position, (wanted, count), read, &mut found)
-            {
+            let wanted = (wanted.clone(), count);
+            match lookups.answer(Zones::new(&columns), position, wanted, read, &mut found) {
                 Err(error) if error.is_failed_read() => return Err(error),
                 outcome => _ = unless_damaged(outcome)?,
             }

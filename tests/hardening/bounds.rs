@@ -2,6 +2,7 @@
 //! a call asks whether it has been cancelled.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -164,6 +165,31 @@ fn pruning_and_aggregates_hold_a_batch_of_stripes() {
         assert_eq!(planned.unwrap_err().status(), Status::LimitExceeded);
         assert!(peak < 3 * LIMIT, "{peak}");
     }
+}
+
+#[test]
+fn a_plan_holds_little_more_than_the_rows_of_stripes_that_it_does_not_look_into() {
+    const STRIPES: u64 = 60_000;
+    let file = Source::from_bytes(Shape { stripes: STRIPES, ..Shape::default() }.file());
+    let tail = Tail::open(&file, &Options::default()).unwrap();
+    let (plan, peak) = peak_of(|| table::plan(table_of(&tail), Query::default()).run().unwrap());
+    assert!(plan.files[0].stripes().eq(0..STRIPES));
+    assert!(peak < 3 * size_of_val(&*plan.files[0].rows), "{peak}");
+}
+
+#[test]
+fn whole_and_partial_stripes_of_many_batches_are_planned_in_order() {
+    let file = Source::from_bytes(Shape { stripes: 10_000, groups: 2, ..Shape::default() }.file());
+    let tail = Tail::open(&file, &Options::default()).unwrap();
+    let runs = [1..9, 8_001..9_001, 12_000..12_001, 16_383..19_999];
+    let between = |run: &Range<u64>| {
+        let [low, high] = [run.start, run.end - 1].map(|row| Literal::Integer(row as i64));
+        Term::Between(Column::path("c0"), low, high)
+    };
+    let predicate = Predicate::new(runs.iter().map(between).chain([Term::Or(4)])).unwrap();
+    let plan = table::plan(table_of(&tail), predicate.into()).run().unwrap();
+    let planned = plan.files[0].rows.iter().flat_map(|rows| rows.first_row..rows.end_row);
+    assert!(planned.eq(runs.into_iter().flatten()));
 }
 
 #[test]

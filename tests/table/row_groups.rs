@@ -28,6 +28,15 @@ fn a_range_keeps_the_groups_that_it_touches_and_knows_those_it_covers() {
 }
 
 #[test]
+fn stripes_that_are_planned_whole_and_in_part_keep_their_order_and_bytes() {
+    let stripes = Craft::of(&common::data("indexed/groups")).footer.stripes;
+    let bytes = stripes.iter().map(|it| it.index_length() + it.data_length() + it.footer_length());
+    let plan = groups().plan(query([between("id", 400, 2000)]));
+    assert_eq!(rows(&plan), [(400, 500, true), (500, 1000, true)]);
+    assert_eq!(plan.files[0].stripe_bytes, bytes.sum::<u64>());
+}
+
+#[test]
 fn nulls_and_unknown_terms_keep_a_verdict_from_being_all() {
     let mut store = groups();
     let plan = store.plan(query([between("maybe", 0, 99)]));
