@@ -76,10 +76,14 @@ fn run(tail: &Tail, predicate: &Predicate, explained: bool) -> Result<Pruning> {
     let mut pruning = Pruning { stripe_count, ruled_out_by_file, ..Pruning::default() };
     let (placeholders, limit) =
         (u64::from(tail.rows_before_split() > 0), tail.options().max_result_bytes);
-    // Adds those of `stripes` that stay. `zones` has their statistics; without it, the verdict on
-    // the file holds for each.
+    // Adds those of `stripes` that stay, and starts anew at stripe 0. `zones` has their statistics;
+    // without it, the verdict on the file holds for each.
     let mut add = |stripes: Range<u64>, zones: Option<Zones<'_>>| {
         let (first, judged) = (stripes.start, stripes.start.max(placeholders)..stripes.end);
+        if first == 0 {
+            pruning.stripes.clear();
+            pruning.findings.clear();
+        }
         let cells = (judged.start - first) as usize..(judged.end - first) as usize;
         match zones {
             Some(zones) => program.judge(zones, cells, |cell, verdict| match verdict {
@@ -110,7 +114,7 @@ fn run(tail: &Tail, predicate: &Predicate, explained: bool) -> Result<Pruning> {
         Ok(())
     };
     let is_judged = !ruled_out_by_file
-        && tail.for_each_batch(&program.columns, &mut |stripes, columns| {
+        && tail.for_each_batch_or_again(&program.columns, &mut |stripes, columns| {
             add(stripes, Some(Zones::new(columns)))
         })?;
     if !is_judged {

@@ -2,6 +2,7 @@
 
 use orcmeta::plan::Comparison::*;
 use orcmeta::plan::{Column, Comparison, Literal, Predicate, Reason, Term, explain, prune};
+use orcmeta::source::Source;
 use orcmeta::tail::{Options, Request, Tail};
 use orcmeta::{Result, Status};
 
@@ -286,6 +287,25 @@ fn file_statistics_of_fewer_rows_than_the_stripes_hold_rule_nothing_out() {
         kept(&craft.open().unwrap(), [compare("id", Equal, Literal::Integer(3005))]),
         Ok(vec![3])
     );
+}
+
+/// With one entry too few or too many at the start, every other belongs to the wrong stripe.
+#[test]
+fn streamed_statistics_are_believed_only_if_each_stripe_has_one_entry() {
+    let whole = Craft::of(&common::data("stripes_1000"));
+    let (mut short, mut long) = (whole.clone(), whole.clone());
+    short.statistics.remove(0);
+    long.statistics.insert(0, whole.statistics[0].clone());
+    let predicate = Predicate::new([compare("id", Equal, Literal::Integer(5001))]).unwrap();
+    let all = Vec::from_iter(0..1000);
+    for (craft, expected) in [(whole, &[500][..]), (short, &all), (long, &all)] {
+        let options = Options { max_result_bytes: 20_000, ..Options::default() };
+        let tail = Tail::open(&Source::from_bytes(craft.bytes()), &options).unwrap();
+        assert!(tail.column_statistics(&[1]).is_err(), "they must not fit in one batch");
+        let explained = explain(&tail, &predicate).unwrap();
+        assert_eq!((&explained.stripes[..], explained.findings.len()), (expected, 1000));
+        assert_eq!(prune(&tail, &predicate).unwrap().stripes, expected);
+    }
 }
 
 #[test]

@@ -26,25 +26,48 @@ impl Tail {
     /// Visits the trusted statistics of `columns` in every stripe, in order. If the tail came
     /// without its stripe statistics, it visits nothing and returns false.
     pub(crate) fn for_each_batch(&self, columns: &[u32], visit: &mut Visit<'_>) -> Result<bool> {
-        let limit = BATCH_BYTES.min(self.options().max_result_bytes);
+        self.visit_batches(columns, false, visit)
+    }
+
+    /// The same for a visitor that forgets all it has seen whenever a batch starts at stripe 0.
+    /// Streaming then takes one pass, where it otherwise takes two.
+    pub(crate) fn for_each_batch_or_again(
+        &self,
+        columns: &[u32],
+        visit: &mut Visit<'_>,
+    ) -> Result<bool> {
+        self.visit_batches(columns, true, visit)
+    }
+
+    fn visit_batches(
+        &self,
+        columns: &[u32],
+        may_repeat: bool,
+        visit: &mut Visit<'_>,
+    ) -> Result<bool> {
+        let (count, limit) =
+            (self.summary().stripe_count, BATCH_BYTES.min(self.options().max_result_bytes));
         let outcome = match self.column_statistics_within(columns, limit) {
             Ok(whole) => {
                 let whole = whole.iter().map(SharedColumn::get).try_vec()?;
-                return visit(0..self.summary().stripe_count, &whole).map(|()| true);
+                return visit(0..count, &whole).map(|()| true);
             }
-            // Entries belong to stripes only by position, so they are counted before any is
-            // believed.
-            Err(error) if error.is_of_result_size() => {
-                self.scan_entries(0..0, self.options().threads, &mut |_, _| Ok(()))
-            }
-            Err(error) => Err(error),
+            Err(error) if !error.is_of_result_size() => Err(error),
+            // Entries belong to stripes only by position, so none can be believed unless there is
+            // one for each. They are counted as they are visited, or else before.
+            Err(_) if may_repeat => match self.stream_batches(columns, count, limit, visit) {
+                Ok(entries) if entries == count => return Ok(true),
+                miscounted_or_failed => miscounted_or_failed,
+            },
+            Err(_) => self.scan_entries(0..0, self.options().threads, &mut |_, _| Ok(())),
         };
         match outcome {
             Err(error) if error.status() == Status::Unavailable => Ok(false),
-            entries => self.stream_batches(columns, entries?, limit, visit).map(|()| true),
+            entries => self.stream_batches(columns, entries?, limit, visit).map(|_| true),
         }
     }
 
+    /// Visits the stripes as if the section had this many `entries`, and returns how many it has.
     #[cold]
     fn stream_batches(
         &self,
@@ -52,7 +75,7 @@ impl Tail {
         entries: u64,
         limit: u64,
         visit: &mut Visit<'_>,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let (count, options) = (self.summary().stripe_count, self.options());
         let size = (limit / (2 * CELL_BYTES * columns.len() as u64)).clamp(1, BATCH as u64);
         let mut decoder =
@@ -60,7 +83,8 @@ impl Tail {
         if entries != count {
             let unknown = decoder.table.columns(0).try_vec()?;
             let mut starts = (0..count).step_by(size as usize);
-            return starts.try_for_each(|start| visit(start..count.min(start + size), &unknown));
+            starts.try_for_each(|start| visit(start..count.min(start + size), &unknown))?;
+            return Ok(entries);
         }
         let mut cursor = Cursor::at(self, 0)?;
         self.scan_entries(0..count, options.threads, &mut |mut start, found| {
@@ -77,6 +101,5 @@ impl Tail {
             }
             Ok(())
         })
-        .map(drop)
     }
 }
