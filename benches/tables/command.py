@@ -48,8 +48,7 @@ FORMS: dict[str, tuple[str, Callable[[Any], int] | None, str]] = {
     "compat": ("compat", lambda printed: len(printed["readers"]), ""),
     "send": ("chunk", lambda printed: printed["message_bytes"], ""),
     "receive": ("assemble", None, ""),
-    # Unlike the drivers and the floor, the command compresses the chunks of a whole file.
-    "chunk": ("chunk --whole", None, ""),
+    "chunk": ("chunk --whole --no-compression", None, ""),
     "assemble": ("assemble", lambda printed: printed["payload_bytes"], ""),
 }
 FORMS |= dict.fromkeys(["prune-integer", "prune-string"], FORMS["prune-sorted"])
@@ -116,8 +115,8 @@ def runs(orcmeta: Path, tools: Path | None, case: Case, scratch: Path) -> dict[s
         return {}
     (form, check_of, tool), subject = FORMS[case.feature], case.file
     if form == "assemble":
-        subject, whole = scratch / "chunk", ["--whole"] * (case.feature == "assemble")
-        printed([orcmeta, "chunk", *whole, "--out", subject, case.file])
+        subject, sender = scratch / "chunk", "chunk" if case.feature == "assemble" else "send"
+        printed([orcmeta, *FORMS[sender][0].split(), "--out", subject, case.file])
     command = [*arguments(orcmeta, case, scratch), subject]
     text = printed(command, (0, 1) if form == "compat" else (0,))
     check = check_of(json.loads(text)) if check_of and len(text) < LARGEST_CHECKED else None

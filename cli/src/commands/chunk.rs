@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use orcmeta::transfer::{Sender, SenderOptions};
+use orcmeta::transfer::{Compression, Sender, SenderOptions};
 use orcmeta::{Error, Result, Status};
 use serde_json::json;
 
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Leave the stripe statistics out of the tail
     #[arg(long, conflicts_with = "whole")]
     no_statistics: bool,
+    /// Do not compress the chunks, which is faster for a file that is compressed already
+    #[arg(long)]
+    no_compression: bool,
     /// The most that one encoded message may take [default: 900KiB]
     #[arg(long, value_name = "SIZE", value_parser = typed::size)]
     max_message_bytes: Option<u64>,
@@ -39,8 +42,14 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
     let Arguments { input, out: folder, .. } = &arguments;
     let max_message_bytes =
         arguments.max_message_bytes.map(|bytes| bytes.try_into().unwrap_or(usize::MAX));
-    let options =
-        SenderOptions { max_message_bytes, threads: threads(), ..SenderOptions::default() };
+    let compression =
+        if arguments.no_compression { Compression::Stored } else { Compression::Auto };
+    let options = SenderOptions {
+        max_message_bytes,
+        compression,
+        threads: threads(),
+        ..SenderOptions::default()
+    };
     let sender = match (arguments.whole, arguments.no_statistics) {
         (true, _) => Sender::new(input.source()?, &options),
         (_, true) => input.open_footer()?.sender(false, &options),

@@ -78,6 +78,18 @@ fn any_file_travels_whole_within_the_default_bound() {
 }
 
 #[test]
+fn compression_can_be_left_out() {
+    let (folder, text) = (tempdir().unwrap(), "text".repeat(10_000));
+    let [file, chunks] = ["file", "chunks"].map(|name| folder.path().join(name));
+    fs::write(&file, &text).unwrap();
+    let holds_text = |options| {
+        let message = fs::read(&chunk(&file, &chunks, options)[0]).unwrap();
+        String::from_utf8_lossy(&message).contains(&text)
+    };
+    assert!(holds_text(&["--whole", "--no-compression"]) && !holds_text(&["--whole"]));
+}
+
+#[test]
 fn statistics_can_be_left_out() {
     let (folder, file) = (tempdir().unwrap(), data("codec_zlib"));
     let (out, bytes) = (folder.path().join("out"), fs::read(&file).unwrap());
