@@ -49,23 +49,24 @@ pub(super) fn callers_error(code: i32, message: &[u8]) -> Error {
 }
 
 /// Runs a callback that returns a status and may store an error. If it fails without one, the
-/// message is what `describe` makes of the status.
+/// message is what `describe` makes of the status. The status that it returned comes back too.
 ///
 /// # Safety
 /// What `callback` stores is NULL or a live error, which it gives up.
 pub(super) unsafe fn callback_outcome(
     callback: impl FnOnce(*mut *mut orcmeta_error) -> i32,
     describe: impl FnOnce(i32) -> String,
-) -> Result<()> {
+) -> (Result<()>, i32) {
     let mut stored = ptr::null_mut();
     let code = callback(&raw mut stored);
     // SAFETY: the caller's promise.
     let stored = (!stored.is_null()).then(|| unsafe { Box::from_raw(stored) });
-    match stored {
+    let outcome = match stored {
         _ if code == Status::Ok as i32 => Ok(()),
         Some(error) => Err(callers_error(code, error.message.as_bytes())),
         None => Err(callers_error(code, describe(code).as_bytes())),
-    }
+    };
+    (outcome, code)
 }
 
 /// Makes an error with your own `message`, such as "503 SlowDown", for a callback to store in its

@@ -104,7 +104,7 @@ where
         let (context, length) = (self.context.pointer, buffer.len());
         let call = |error| (self.call)(context, offset, buffer.as_mut_ptr(), length, error);
         // SAFETY: the header tells callbacks what they may store.
-        unsafe { callback_outcome(call, |code| describe_failure(code, offset, length)) }
+        unsafe { callback_outcome(call, |code| describe_failure(code, offset, length)) }.0
     }
 }
 

@@ -327,12 +327,8 @@ pub unsafe extern "C" fn orcmeta_job_run(
                     (_, Some(perform)) => {
                         let shown = batch.iter().map(orcmeta_operation::from).try_vec();
                         let shown = shown.inspect_err(|_| job.take_back(&batch))?;
-                        let mut code = Status::Ok as i32;
-                        let outcome = callback_outcome(
-                            |error| {
-                                code = perform(context, job, shown.as_ptr(), shown.len(), error);
-                                code
-                            },
+                        let (outcome, code) = callback_outcome(
+                            |error| perform(context, job, shown.as_ptr(), shown.len(), error),
                             |code| format!("the perform callback returned {code}"),
                         );
                         if let Err(error) = outcome {
