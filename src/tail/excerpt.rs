@@ -15,7 +15,7 @@ use crate::memory::Gather;
 
 /// Decoded statistics of either form. Cheap to clone.
 #[derive(Clone)]
-pub(crate) enum AnyStatistics {
+pub enum AnyStatistics {
     Trusted(Arc<Statistics>),
     Stored(Arc<StoredStatistics>),
 }
@@ -33,7 +33,27 @@ impl From<StoredStatistics> for AnyStatistics {
 }
 
 impl AnyStatistics {
-    pub(crate) fn memory_bytes(&self) -> usize {
+    /// Decodes `columns` in these `stripes` or (`None`) for the whole file, as `stored` or trusted.
+    pub fn decode(
+        tail: &Tail,
+        columns: &[u32],
+        stripes: Option<Range<u64>>,
+        stored: bool,
+    ) -> Result<Self> {
+        let columns = Some(columns);
+        match (stripes.map(|run| (run.start, run.end - run.start)), stored) {
+            (None, false) => tail.file_statistics(columns).map(Self::from),
+            (None, true) => tail.stored_file_statistics(columns).map(Self::from),
+            (Some((start, count)), false) => {
+                tail.stripe_statistics(columns, start, count).map(Self::from)
+            }
+            (Some((start, count)), true) => {
+                tail.stored_stripe_statistics(columns, start, count).map(Self::from)
+            }
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
         match self {
             Self::Trusted(table) => table.memory_bytes(),
             Self::Stored(table) => table.memory_bytes(),

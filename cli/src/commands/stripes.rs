@@ -55,11 +55,10 @@ pub fn run(arguments: Arguments, out: &mut Out) -> Outcome {
         }
         let mut listing =
             Listing::start(out, &json!({ "stripe_count": stripe_count, "rows": rows }), "stripes")?;
-        stripes::for_each_page(&tail, &runs, |page| {
-            let page: Vec<_> = page.collect();
-            listing.objects(page.len(), size_of_val(&*page), |text, number| {
-                let (index, stripe) = &page[number];
-                text.number("\"stripe\":", Some(*index));
+        stripes::for_each_page(&tail, &runs, |first, page| {
+            listing.objects(page.len(), size_of_val(page), |text, number| {
+                let stripe = &page[number];
+                text.number("\"stripe\":", Some(first + number as u64));
                 text.number("\"offset\":", Some(stripe.offset));
                 text.number("\"length\":", Some(stripe.length()));
                 dump::json::stripe_sizes(text, stripe);
@@ -82,8 +81,8 @@ fn list(out: &mut Out, tail: &Tail, runs: &[Range<u64>], format: Format) -> Outc
         "first_row",
     ];
     let mut list = List::start(out, format, &names)?;
-    stripes::for_each_page(tail, runs, |page| {
-        for (index, stripe) in page {
+    stripes::for_each_page(tail, runs, |first, page| {
+        for (index, &stripe) in (first..).zip(page) {
             let Stripe { offset, index_length, data_length, footer_length, rows, first_row } =
                 stripe;
             let row = [

@@ -7,4 +7,4 @@ pub mod stripes;
 pub mod summary;
 
 /// Rows that a long table holds before it prints them.
-const ROWS_AT_ONCE: u64 = 100_000;
+pub const ROWS_AT_ONCE: u64 = 100_000;

@@ -6,14 +6,14 @@ use orcmeta::orc::statistics::Stored;
 use orcmeta::plan::ValueType;
 use orcmeta::tail::{Calendar, Cell, Column, Mark, Nulls, Timestamp, TypeKind, Value, ValueKind};
 
-use super::{ROWS_AT_ONCE, schema};
+use super::schema;
 use crate::output::table::Table;
 use crate::output::text::{self, count, quoted};
 use crate::output::{Out, footnote};
 
-/// How many stripes to decode and print at once.
-pub fn stripes_at_once(columns: usize) -> u64 {
-    (ROWS_AT_ONCE / columns.max(1) as u64).max(1)
+/// How many stripes of so many `columns` to decode and print at once, to hold about `cells`.
+pub fn stripes_at_once(cells: u64, columns: usize) -> u64 {
+    (cells / columns.max(1) as u64).max(1)
 }
 
 /// Which of a cell's values this is.

@@ -1,8 +1,6 @@
 //! Shows a file's stripes, as a table or as JSON.
 
-use std::iter::Zip;
 use std::ops::Range;
-use std::vec;
 
 use orcmeta::tail::{Stripe, Tail};
 
@@ -19,16 +17,14 @@ pub fn pages(runs: &[Range<u64>], length: u64) -> impl Iterator<Item = Range<u64
     })
 }
 
-/// Hands `visit` the stripes of `runs` with their numbers, a validated page at a time.
+/// Hands `visit` the stripes of `runs`, a validated page at a time, with the number of its first.
 pub fn for_each_page(
     tail: &Tail,
     runs: &[Range<u64>],
-    mut visit: impl FnMut(Zip<Range<u64>, vec::IntoIter<Stripe>>) -> Outcome,
+    mut visit: impl FnMut(u64, &[Stripe]) -> Outcome,
 ) -> Outcome {
-    pages(runs, ROWS_AT_ONCE).try_for_each(|page| {
-        let stripes = tail.stripes(page.start, page.end - page.start)?;
-        visit(page.zip(stripes))
-    })
+    pages(runs, ROWS_AT_ONCE)
+        .try_for_each(|page| visit(page.start, &tail.stripes(page.start, page.end - page.start)?))
 }
 
 pub fn print(out: &mut Out, tail: &Tail, runs: &[Range<u64>], exact_bytes: bool) -> Outcome {
@@ -44,8 +40,8 @@ pub fn print(out: &mut Out, tail: &Tail, runs: &[Range<u64>], exact_bytes: bool)
         ">first row",
     ]);
     let (mut shown, mut rows, mut bytes) = (0, 0, 0);
-    for_each_page(tail, runs, |page| {
-        for (index, stripe) in page {
+    for_each_page(tail, runs, |first, page| {
+        for (index, stripe) in (first..).zip(page) {
             (shown, rows, bytes) = (shown + 1, rows + stripe.rows, bytes + stripe.length());
             table.row([
                 digits(index),

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::common::craft::Craft;
 use crate::common::{Run, corpus, data, expected};
 use crate::{command, each, line_with, wide};
 
@@ -61,6 +62,24 @@ fn a_long_list_of_statistics_has_every_entry_once_and_in_order() {
         each(&long, "/max/value"),
         Value::from_iter((0..1000).map(|stripe| 10 * stripe + 1))
     );
+}
+
+#[test]
+fn a_list_that_is_formatted_on_several_threads_keeps_its_order() {
+    // Twenty copies of the one column make 20,000 entries.
+    let mut craft = Craft::of(&data("stripes_1000"));
+    let column = craft.footer.types[1].clone();
+    craft.footer.types.resize(21, column);
+    craft.footer.types[0].subtypes = (1..=20).collect();
+    craft.footer.types[0].field_names = (1..=20).map(|id| format!("c{id}").into()).collect();
+    for stripe in &mut craft.statistics {
+        stripe.columns.resize(21, stripe.columns[1].clone());
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, craft.bytes()).unwrap();
+    let list = command("stats", file.path(), &["--json", "-s", "all"]).json()["statistics"].take();
+    assert_eq!(each(&list, "/min/value"), Value::from_iter((0..20_000).map(|at| at / 20 * 10)));
+    assert_eq!(each(&list, "/id"), Value::from_iter((0..20_000).map(|at| at % 20 + 1)));
 }
 
 #[test]

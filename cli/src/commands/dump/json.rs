@@ -54,11 +54,11 @@ pub fn print(out: &mut Out, tail: &Tail) -> Outcome {
     };
     let mut text = Text::opened(&head)?;
     text.put("\n\"stripes\":[");
-    stripes::for_each_page(tail, std::slice::from_ref(&(0..summary.stripe_count)), |mut page| {
-        page.try_for_each(|(_, stripe)| {
+    stripes::for_each_page(tail, std::slice::from_ref(&(0..summary.stripe_count)), |_, page| {
+        page.iter().try_for_each(|stripe| {
             text.put("\n{");
             text.number("\"offset\":", Some(stripe.offset));
-            stripe_sizes(&mut text, &stripe);
+            stripe_sizes(&mut text, stripe);
             text.close("},");
             Ok(text.hand_on(out)?)
         })

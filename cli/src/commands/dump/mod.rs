@@ -9,7 +9,7 @@ use crate::failure::{Outcome, warn};
 use crate::input::Input;
 use crate::output::{Out, heading};
 use crate::views::statistics::{StatisticsTable, stripes_at_once};
-use crate::views::{schema, stripes, summary};
+use crate::views::{ROWS_AT_ONCE, schema, stripes, summary};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,8 +53,8 @@ fn print(out: &mut Out, input: &Input, tail: &Tail) -> Outcome {
     table.finish(out)?;
 
     heading(out, "Stripe statistics, as stored")?;
-    let (mut table, at_once) =
-        (StatisticsTable::new(true, true, usize::MAX, calendar), stripes_at_once(schema.len()));
+    let mut table = StatisticsTable::new(true, true, usize::MAX, calendar);
+    let at_once = stripes_at_once(ROWS_AT_ONCE, schema.len());
     for_each_stored_stripe(tail, |stripe, entries| {
         add(&mut table, Some(stripe), entries)?;
         if (stripe + 1) % at_once == 0 {

@@ -15,7 +15,7 @@ use crate::output::json::{Listing, Text};
 use crate::output::list::List;
 use crate::typed;
 use crate::views::statistics::{Part, StatisticsTable, meant, nulls_name, plain, stripes_at_once};
-use crate::views::{schema, stripes};
+use crate::views::{ROWS_AT_ONCE, schema, stripes};
 
 /// The members of a record in a list.
 const MEMBERS: [&str; 13] = [
@@ -47,10 +47,8 @@ pub fn print(out: &mut Out, tail: &Tail, arguments: &Arguments) -> Outcome {
             true => schema.column(0).map(schema::top_level).unwrap_or_default(),
             false => typed::columns(schema, columns)?,
         });
-        let at_once = match format.json {
-            true => (JSON_CELLS_AT_ONCE / columns.len().max(1) as u64).max(1),
-            false => stripes_at_once(columns.len()),
-        };
+        let cells = if format.json { JSON_CELLS_AT_ONCE } else { ROWS_AT_ONCE };
+        let at_once = stripes_at_once(cells, columns.len());
         let runs: VecDeque<_> = match &stripes {
             Some(choice) => {
                 let runs = choice.runs(tail.summary().stripe_count)?;
@@ -154,9 +152,8 @@ fn short_json_names(column: Column<'_>) -> Option<Text> {
 fn json_figures(text: &mut Text, column: Column<'_>, cell: &Cell<'_>) {
     let Cell { count, min, max, sum, marks } = *cell;
     json_figure(text, "\"values\":", marks.count, |text| text.number(VALUE, Some(count)));
-    text.put("\"nulls\":\"");
-    text.put(nulls_name(marks.nulls));
-    json_figure(text, "\",\"min\":", marks.min, |text| json_value(text, column, Part::Min, min));
+    text.bare("\"nulls\":", nulls_name(marks.nulls).as_bytes());
+    json_figure(text, "\"min\":", marks.min, |text| json_value(text, column, Part::Min, min));
     json_figure(text, "\"max\":", marks.max, |text| json_value(text, column, Part::Max, max));
     json_figure(text, "\"sum\":", marks.sum, |text| json_value(text, column, Part::Sum, sum));
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use orcmeta::orc::statistics::Stored;
-use orcmeta::tail::{Cell, Column, ColumnStatistics, Statistics, StoredStatistics, Tail};
+use orcmeta::tail::{AnyStatistics, Cell, Column, ColumnStatistics, Tail};
 
 use crate::failure::Outcome;
 
@@ -19,18 +19,9 @@ pub enum Entry<'a> {
 pub struct Page<'a> {
     stripes: Option<Range<u64>>,
     width: usize,
-    entries: Entries<'a>,
-}
-
-enum Entries<'a> {
-    Trusted(&'a Statistics, Vec<ColumnStatistics<'a>>),
-    Stored(&'a StoredStatistics),
-}
-
-impl<'a> Entries<'a> {
-    fn of(table: &'a Statistics) -> Self {
-        Self::Trusted(table, table.columns(0).collect())
-    }
+    table: &'a AnyStatistics,
+    /// The columns of a trusted table, which are slow to look up for each entry.
+    trusted: Vec<ColumnStatistics<'a>>,
 }
 
 impl Page<'_> {
@@ -39,10 +30,7 @@ impl Page<'_> {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        match self.entries {
-            Entries::Trusted(table, _) => table.memory_bytes(),
-            Entries::Stored(table) => table.memory_bytes(),
-        }
+        self.table.memory_bytes()
     }
 
     /// Hands `visit` one entry, with its stripe and its column's position. Entries are numbered
@@ -56,9 +44,9 @@ impl Page<'_> {
         let (row, position) = (number / self.width, number % self.width);
         let stored;
         let stripe = self.stripes.as_ref().map(|run| run.start + row as u64);
-        let entry = match &self.entries {
-            Entries::Trusted(_, columns) => Entry::Trusted(columns[position].cell(row)),
-            Entries::Stored(table) => {
+        let entry = match self.table {
+            AnyStatistics::Trusted(_) => Entry::Trusted(self.trusted[position].cell(row)),
+            AnyStatistics::Stored(table) => {
                 stored = table.get(position, row).unwrap_or_default();
                 Entry::Stored(&stored)
             }
@@ -76,23 +64,8 @@ pub fn for_each_page(
     mut each: impl FnMut(&Page<'_>) -> Outcome,
 ) -> Outcome {
     let ids: Vec<_> = columns.iter().map(|column| column.id()).collect();
-    let (ids, width) = (Some(&ids[..]), columns.len());
     while let Some(stripes) = runs.pop_front() {
-        let mut print =
-            |entries: Entries<'_>| each(&Page { stripes: stripes.clone(), width, entries });
-        let printed = match (&stripes, stored) {
-            (Some(run), true) => tail
-                .stored_stripe_statistics(ids, run.start, run.end - run.start)
-                .map(|table| print(Entries::Stored(&table))),
-            (None, true) => {
-                tail.stored_file_statistics(ids).map(|table| print(Entries::Stored(&table)))
-            }
-            (Some(run), false) => tail
-                .stripe_statistics(ids, run.start, run.end - run.start)
-                .map(|table| print(Entries::of(&table))),
-            (None, false) => tail.file_statistics(ids).map(|table| print(Entries::of(&table))),
-        };
-        match (printed, stripes) {
+        match (AnyStatistics::decode(tail, &ids, stripes.clone(), stored), stripes) {
             (Err(error), Some(Range { start, end }))
                 if error.is_of_result_size() && end - start > 1 =>
             {
@@ -100,7 +73,14 @@ pub fn for_each_page(
                 runs.push_front(Some(middle..end));
                 runs.push_front(Some(start..middle));
             }
-            (printed, _) => printed??,
+            (table, stripes) => {
+                let table = &table?;
+                let trusted = match table {
+                    AnyStatistics::Trusted(table) => table.columns(0).collect(),
+                    AnyStatistics::Stored(_) => Vec::new(),
+                };
+                each(&Page { stripes, width: ids.len(), table, trusted })?;
+            }
         }
     }
     Ok(())

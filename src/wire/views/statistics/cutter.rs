@@ -169,17 +169,9 @@ impl Cutter {
         mut count: u64,
     ) -> Result<Excerpt> {
         loop {
-            let columns = Some(&self.columns.ids[positions.clone()]);
-            let table = match (self.columns.stored, self.columns.of_file) {
-                (false, true) => tail.file_statistics(columns).map(AnyStatistics::from),
-                (false, false) => {
-                    tail.stripe_statistics(columns, start, count).map(AnyStatistics::from)
-                }
-                (true, true) => tail.stored_file_statistics(columns).map(AnyStatistics::from),
-                (true, false) => {
-                    tail.stored_stripe_statistics(columns, start, count).map(AnyStatistics::from)
-                }
-            };
+            let Selection { ref ids, stored, of_file, .. } = *self.columns;
+            let stripes = (!of_file).then_some(start..start + count);
+            let table = AnyStatistics::decode(tail, &ids[positions.clone()], stripes, stored);
             let too_many = table.as_ref().is_err_and(Error::is_of_result_size);
             match (count, positions.len()) {
                 (2.., _) if too_many => count /= 2,
