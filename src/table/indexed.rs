@@ -25,7 +25,7 @@ use crate::memory::{Gather, Grow, filled, reserve};
 use crate::plan::Verdict;
 use crate::plan::prune::Zones;
 use crate::plan::row_groups::Sifted;
-use crate::tail::Schema;
+use crate::tail::{ColumnStatistics, Schema};
 use crate::{Error, Result};
 
 /// The table's index, opened for one plan.
@@ -170,6 +170,24 @@ impl Division<'_> {
     }
 }
 
+/// A file that has been planned down to its stripes.
+struct Begun<'a> {
+    file: FilePlanner<'a>,
+    opened: OpenFile,
+    /// Whether the statistics of its stripes were used.
+    used_stripes: bool,
+    /// Whether the rest of its plan may read from the file.
+    may_read: bool,
+}
+
+impl Begun<'_> {
+    async fn finish(self) -> Result<()> {
+        let (planner, number) = (self.file.planner, self.file.number);
+        let planned = self.file.finish(self.opened, self.used_stripes).await;
+        planned.map_err(|error| planner.in_file(number, error))
+    }
+}
+
 struct SegmentPlanner<'a> {
     planner: &'a Planner,
     segment: &'a IndexedSegment,
@@ -202,17 +220,24 @@ impl<'a> SegmentPlanner<'a> {
 
         let (planner, mut running) = (self.planner, stream::FuturesUnordered::new());
         for (work, footers) in pages.into_iter().zip(footers) {
-            for (file, opened, used_stripes) in self.begin(work, &footers)? {
+            let tables = [work.of_files.decode()?, work.of_stripes.decode()?];
+            let [of_files, of_stripes] = tables.each_ref().map(|table| table.columns(0).try_vec());
+            let statistics = [of_files?, of_stripes?];
+            for slot in work.slots {
+                let Some(begun) = self.begin(work.page, slot, &footers, &statistics)? else {
+                    continue;
+                };
+                // A file that reads nothing never waits, and queueing it would cost more than its plan.
+                if !begun.may_read {
+                    begun.finish().await?;
+                    continue;
+                }
                 // Several segments are planned at once, so each gets only its share of
                 // `max_open_files`.
                 if running.len() * SEGMENTS_AT_ONCE >= planner.query.max_open_files {
                     running.next().await.transpose()?;
                 }
-                running.push(async move {
-                    let number = file.number;
-                    let planned = file.finish(opened, used_stripes).await;
-                    planned.map_err(|error| planner.in_file(number, error))
-                });
+                running.push(begun.finish());
             }
         }
         running.try_collect::<()>().await?;
@@ -360,52 +385,46 @@ impl<'a> SegmentPlanner<'a> {
         Ok(())
     }
 
-    /// Plans the files of a page down to their stripes. Each that has some left comes back with
-    /// whether their statistics were used.
+    /// Plans one file of a page down to its stripes. The page's `statistics` are those of its files
+    /// and of their stripes. `None` means that the file is done, or has been given back.
     fn begin(
         &mut self,
-        work: PageWork<'a>,
+        page: &IndexedPage,
+        Slot { number: slot, bound, needs_stripes, sifted }: Slot,
         footers: &PageFooters,
-    ) -> Result<Vec<(FilePlanner<'a>, OpenFile, bool)>> {
-        let (planner, page) = (self.planner, work.page);
-        let tables = [work.of_files.decode()?, work.of_stripes.decode()?];
-        let [of_files, of_stripes] = tables.each_ref().map(|table| table.columns(0).try_vec());
-        let (of_files, of_stripes) = (of_files?, of_stripes?);
-        let (of_files, of_stripes, mut begun) =
-            (Zones::new(&of_files), Zones::new(&of_stripes), Vec::new());
-        for Slot { number: slot, bound, needs_stripes, sifted } in work.slots {
-            let (number, cells) = (page.files[slot], page.stripes(slot));
-            let listed = &planner.table.files()[number as usize];
-            let (tail, stripes, version) = match footers.open(page, slot, listed) {
-                Ok(found) => found,
-                Err(error) => {
-                    self.report(error, 1);
-                    self.returned.push(number);
-                    continue;
-                }
-            };
-            let may_read = planner.query.depth >= Depth::RowGroups
-                && (bound.read_ids.is_some()
-                    || bound.program.verdict(of_files, slot)? == Verdict::Some);
-            let may_open = may_read && !planner.table.is_confined;
-            let Some(opened) =
-                OpenFile::indexed(&planner.io, (number, listed), tail, version, may_open)
-            else {
+        statistics: &[Vec<ColumnStatistics<'_>>; 2],
+    ) -> Result<Option<Begun<'a>>> {
+        let [of_files, of_stripes] = statistics.each_ref().map(|columns| Zones::new(columns));
+        let (planner, number, cells) = (self.planner, page.files[slot], page.stripes(slot));
+        let listed = &planner.table.files()[number as usize];
+        let (tail, stripes, version) = match footers.open(page, slot, listed) {
+            Ok(found) => found,
+            Err(error) => {
+                self.report(error, 1);
                 self.returned.push(number);
-                continue;
-            };
-            let mut file = FilePlanner::new(planner, number, bound);
-            let Some(verdict) = file.judge_file(of_files, slot, Some(page.rows[slot]))? else {
-                continue;
-            };
-            if needs_stripes {
-                file.judge_stripes(0, &stripes, verdict, of_stripes, cells.start)?;
-                file.sift(&opened.tail, sifted, of_stripes, cells.start)?;
-            } else {
-                file.keep_stripes(0, &stripes, verdict, of_files, slot)?;
+                return Ok(None);
             }
-            begun.try_push((file, opened, needs_stripes))?;
+        };
+        let may_read = planner.query.depth >= Depth::RowGroups
+            && (bound.read_ids.is_some()
+                || bound.program.verdict(of_files, slot)? == Verdict::Some);
+        let may_open = may_read && !planner.table.is_confined;
+        let Some(opened) =
+            OpenFile::indexed(&planner.io, (number, listed), tail, version, may_open)
+        else {
+            self.returned.push(number);
+            return Ok(None);
+        };
+        let mut file = FilePlanner::new(planner, number, bound);
+        let Some(verdict) = file.judge_file(of_files, slot, Some(page.rows[slot]))? else {
+            return Ok(None);
+        };
+        if needs_stripes {
+            file.judge_stripes(0, &stripes, verdict, of_stripes, cells.start)?;
+            file.sift(&opened.tail, sifted, of_stripes, cells.start)?;
+        } else {
+            file.keep_stripes(0, &stripes, verdict, of_files, slot)?;
         }
-        Ok(begun)
+        Ok(Some(Begun { file, opened, used_stripes: needs_stripes, may_read }))
     }
 }
