@@ -76,8 +76,8 @@ public final class Table extends Handle {
   }
 
   /**
-   * Adds a local file, or all data files under a local folder. The library reads those itself.
-   * The index of the first folder is used, unless another or none has been chosen.
+   * Adds a local file, or all data files under a local folder. The library reads those itself. The
+   * index of the first folder is used, unless another or none has been chosen.
    */
   public synchronized Table add(Path local) throws OrcMetaException {
     run(at -> Native.tableAddLocal(at, Packer.path(local)));
