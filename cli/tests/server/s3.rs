@@ -34,6 +34,11 @@ struct S3 {
 impl S3 {
     /// A server with one bucket, `lake`.
     fn start() -> Self {
+        (0..3).find_map(|_| Self::try_start()).expect("weed ended at each of three starts")
+    }
+
+    /// `None` if the server ends at once, as it does when another test takes one of its ports first.
+    fn try_start() -> Option<Self> {
         let folder = TempDir::new().unwrap();
         let identity = serde_json::json!({"identities": [{
             "name": "test",
@@ -57,10 +62,11 @@ impl S3 {
             flags.split(' ').zip(&addresses).map(|(flag, at)| format!("-{flag}={}", at.port())),
         );
         let mut weed = Process(weed.spawn().unwrap());
-        eventually(|| {
-            assert_eq!(weed.0.try_wait().unwrap(), None, "weed ended");
-            TcpStream::connect(addresses[0]).is_ok()
-        });
+        let mut has_ended = || weed.0.try_wait().unwrap().is_some();
+        eventually(|| has_ended() || TcpStream::connect(addresses[0]).is_ok());
+        if has_ended() {
+            return None;
+        }
         #[allow(deprecated)]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let endpoint = format!("http://{}", addresses[0]);
@@ -71,13 +77,13 @@ impl S3 {
             .with_secret_access_key(SECRET)
             .with_bucket_name("lake")
             .with_retry(RetryConfig::default());
-        Self {
+        Some(Self {
             endpoint,
             metrics: addresses[1],
             store: store.build().unwrap(),
             _weed: weed,
             _folder: folder,
-        }
+        })
     }
 
     /// SeaweedFS makes the bucket on an administrator's first upload.
